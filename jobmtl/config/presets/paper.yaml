@@ -1,0 +1,36 @@
+# Nishino et al., table 3 and section 4. The paper's dictionary is NEologd: add
+# `--set text.dictionary=PATH`. It gives no beam size or number of epochs.
+text:
+  vocabulary_size: 12000
+  output_min_count: 0
+  body_words: 300
+  headline_words: 32
+  phrase_words: 8
+vectors:
+  size: 300
+  epochs: 5
+model:
+  hidden_size: 256
+  encoder_layers: 2
+  decoder_layers: 2
+  attention: additive
+  dropout: 0.5
+  coverage_weight: 0.1
+  word_cues: false
+  read_copied: false
+schedule:
+  kind: sigmoid
+  alpha: 0.5
+  category: {p_th: 0, lambda_const: 5}
+  phrase: {p_th: 1, lambda_const: 1}
+  headline: {p_th: 2, lambda_const: 1}
+train:
+  batch_size: 16
+  learning_rate: 0.001
+  l2: 0.0001
+  clip_norm: null
+  average_epochs: 0
+decode:
+  beam_size: 4
+  length_penalty: 1.0
+  no_repeat: 0

@@ -1,0 +1,141 @@
+"""Every setting of a run. The defaults here are the `default` preset."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from jobmtl.schema import Task, TextTask
+
+ColumnRole = Literal["id", "body", "headline", "phrase", "category", "company"]
+Columns = dict[ColumnRole, list[str]]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, allow_inf_nan=False, use_attribute_docstrings=True
+    )
+
+
+class DataConfig(Section):
+    columns: Columns = Field(default_factory=dict)
+    """The file's columns for each role, as `--column` gives them."""
+    valid_share: float = Field(default=0.1, gt=0, le=0.3)
+    """Share of rows held out to choose the best epoch and trial, without `--valid`."""
+    test_share: float = Field(default=0.1, ge=0, le=0.3)
+    """Share of rows held out for the final scores, without `--valid`."""
+
+
+class TextConfig(Section):
+    language: Literal["auto", "ja", "en"] = "auto"
+    """`ja` splits words with MeCab, `en` at spaces and marks. `auto` looks at the training rows."""
+    dictionary: str | None = None
+    """Folder of a compiled UTF-8 MeCab dictionary, such as NEologd. Unset means ipadic."""
+    vocabulary_size: int = Field(default=12_000, ge=10)
+    """Words that get an embedding. The others can still be copied."""
+    output_min_count: int = Field(default=3, ge=0)
+    """A decoder generates only words that this many of its training targets have; 0 means all."""
+    body_words: int = Field(default=400, ge=1, le=10_000)
+    """Words read from the start of the body."""
+    headline_words: int = Field(default=40, ge=1, le=200)
+    """Most words in a headline."""
+    phrase_words: int = Field(default=16, ge=1, le=200)
+    """Most words in a phrase."""
+
+    def max_words(self, task: TextTask) -> int:
+        return self.headline_words if task == "headline" else self.phrase_words
+
+
+class VectorsConfig(Section):
+    path: str | None = None
+    """A fastText `.bin` or `.vec` file. Unset means training fastText on the training rows."""
+    size: int = Field(default=128, ge=2)
+    """Dimensions of the word embedding. A file's own size replaces this."""
+    epochs: int | None = Field(default=None, ge=0)
+    """fastText's passes over the text; 0 means no fastText. Unset gives a small text more."""
+
+
+class ModelConfig(Section):
+    hidden_size: int = Field(default=256, ge=2, multiple_of=2)
+    """Size of the decoders' states, and of the encoder's two directions joined."""
+    encoder_layers: int = Field(default=1, ge=1)
+    """Bidirectional GRU layers in the shared encoder."""
+    decoder_layers: int = Field(default=1, ge=1)
+    """GRU layers in each decoder."""
+    attention: Literal["additive", "dot"] = "dot"
+    """How a decoder scores the body's words. `additive` is the paper's, and slower."""
+    dropout: float = Field(default=0.3, ge=0, le=0.9)
+    """Dropout on embeddings, between layers, and before each output layer."""
+    coverage_weight: float = Field(default=0.1, ge=0)
+    """Weight of the loss on attending to a word again."""
+    word_cues: bool = True
+    """Show the encoder each word's letter case, and how often the posting repeats it."""
+    read_copied: bool = True
+    """Show a decoder where its last word stands in the body, so that it can copy a whole name."""
+
+
+class TaskSchedule(Section):
+    p_th: float = Field(default=0.0, ge=0)
+    """The epoch at which this task's weight is half of `lambda_const`."""
+    lambda_const: float = Field(default=1.0, gt=0)
+    """The weight that this task's loss rises to."""
+
+
+class ScheduleConfig(Section):
+    kind: Literal["sigmoid", "constant"] = "sigmoid"
+    """`sigmoid` is eq. 11 of Nishino et al.; `constant` uses `lambda_const` throughout."""
+    alpha: float = Field(default=0.5, gt=0)
+    """How gradually a weight rises, in epochs."""
+    category: TaskSchedule = TaskSchedule()
+    phrase: TaskSchedule = TaskSchedule()
+    headline: TaskSchedule = TaskSchedule()
+
+    def of(self, task: Task) -> TaskSchedule:
+        return {"category": self.category, "phrase": self.phrase, "headline": self.headline}[task]
+
+
+class TrainConfig(Section):
+    seed: int = Field(default=0, ge=0, lt=2**32)
+    """Decides the first weights, the order of batches and dropout."""
+    epochs: int = Field(default=20, ge=1)
+    """Most passes over the training rows."""
+    patience: int = Field(default=3, ge=1)
+    """Stop after this many epochs with every task switched on and no better validation score."""
+    batch_size: int = Field(default=16, ge=1)
+    """Postings in a step, for each worker."""
+    learning_rate: float = Field(default=0.002, gt=0)
+    """Adam's step size."""
+    l2: float = Field(default=0.0, ge=0)
+    """L2 penalty on the weights."""
+    clip_norm: float | None = Field(default=2.0, gt=0)
+    """Largest norm of a step's gradient. Unset means no clipping."""
+    average_epochs: float = Field(default=1.0, ge=0)
+    """Validate and keep a moving average of the weights over this many epochs; 0 turns it off."""
+    precision: Literal["auto", "fp32", "bf16"] = "auto"
+    """`auto` trains in bf16 where the hardware has it natively. Prediction is always fp32."""
+
+
+class DecodeConfig(Section):
+    beam_size: int = Field(default=4, ge=1, le=64)
+    """Hypotheses kept for each posting."""
+    length_penalty: float = Field(default=1.0, ge=0)
+    """A finished hypothesis scores its log-probability over its length to this power."""
+    no_repeat: int = Field(default=2, ge=0)
+    """No run of this many words comes twice in an output; 0 allows it."""
+
+
+class ResourcesConfig(Section):
+    cpus: int | None = Field(default=None, ge=1)
+    """CPUs for each worker. Unset shares out what the cluster has."""
+    gpus: int | None = Field(default=None, ge=0, le=1)
+    """GPUs for each worker. Unset means one if the cluster has any."""
+
+
+class Config(Section):
+    data: DataConfig = DataConfig()
+    text: TextConfig = TextConfig()
+    vectors: VectorsConfig = VectorsConfig()
+    model: ModelConfig = ModelConfig()
+    schedule: ScheduleConfig = ScheduleConfig()
+    train: TrainConfig = TrainConfig()
+    decode: DecodeConfig = DecodeConfig()
+    resources: ResourcesConfig = ResourcesConfig()

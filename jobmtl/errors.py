@@ -1,0 +1,36 @@
+"""Errors that a user can act on. Each message names the cause, then the remedy."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class JobmtlError(Exception):
+    """The command line prints these without a traceback."""
+
+
+class SettingsError(JobmtlError):
+    """A setting or an option is unknown, out of range, or can't be met."""
+
+
+class DataError(JobmtlError):
+    """A file or a posting can't be used."""
+
+
+class ModelError(JobmtlError):
+    """A model is missing or damaged."""
+
+
+class TrainingError(JobmtlError):
+    """A run ended without a model."""
+
+
+class EndpointError(JobmtlError):
+    """The endpoint can't be started or reached, or it refused a request."""
+
+
+def suggest(wrong: str, choices: Iterable[str]) -> str:
+    """The remedy for a name that isn't one of `choices`."""
+    names = list(choices)
+    if close := get_close_matches(wrong, names, n=1):
+        return f"Did you mean {close[0]}?"
+    return f"Choose from: {', '.join(names)}."
