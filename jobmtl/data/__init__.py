@@ -1,0 +1,1 @@
+"""Files to postings and back: tables, columns, near-duplicates, splits."""

@@ -1,0 +1,65 @@
+"""Near-duplicate postings, found by MinHash in time linear in the text.
+
+A sketch is one-permutation MinHash over runs of characters, with a byte kept for each bin. No text
+can be read back from it, so a model folder can carry the sketches of its training rows.
+"""
+
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+Sketches = NDArray[np.uint8]
+
+# Model folders hold sketches: changing how they are made needs a new format version.
+_RUN = 8
+_BIN_BITS = 7
+_BINS = 2**_BIN_BITS
+_EMPTY = 0
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+# The share of their runs that two postings must have in common (Jaccard).
+_SIMILARITY = 0.7
+
+
+def sketch(bodies: Sequence[str]) -> Sketches:
+    return np.array([_sketch_one(body) for body in bodies], dtype=np.uint8).reshape(-1, _BINS)
+
+
+def duplicate_groups(sketches: Sketches) -> NDArray[np.int32]:
+    """A group number for each row, shared by near-duplicates and by chains of them."""
+    # Sorted by content, so that the groups don't depend on the order of the rows.
+    distinct, row_of = np.unique(sketches, axis=0, return_inverse=True)
+    pairs = []
+    # Only rows that share four bins in a row are compared, each with its neighbour in that set.
+    for band in distinct.view(np.uint32).T:
+        order = np.argsort(band, kind="stable")
+        neighbours = np.stack([order[:-1], order[1:]])[:, band[order[:-1]] == band[order[1:]]]
+        ours, theirs = distinct[neighbours]
+        filled = (ours != _EMPTY) | (theirs != _EMPTY)
+        similar = ((ours == theirs) & filled).sum(1) >= _SIMILARITY * filled.sum(1)
+        pairs.append(neighbours[:, similar])
+    left, right = np.concatenate(pairs, axis=1)
+    links = coo_array((np.ones(len(left)), (left, right)), shape=(len(distinct),) * 2)
+    groups: NDArray[np.int32] = connected_components(links, directed=False)[1]
+    return groups[row_of]
+
+
+def has_duplicate_in(sketches: Sketches, others: Sketches) -> NDArray[np.bool_]:
+    groups = duplicate_groups(np.concatenate([sketches, others]))
+    return np.isin(groups[: len(sketches)], groups[len(sketches) :])
+
+
+def _sketch_one(body: str) -> Sketches:
+    text = "".join(unicodedata.normalize("NFKC", body).lower().split()).ljust(_RUN)
+    characters = np.frombuffer(text.encode("utf-32-le"), dtype="<u4").astype(np.uint64)
+    hashes = np.zeros(len(characters) - _RUN + 1, dtype=np.uint64)
+    for offset in range(_RUN):
+        hashes = (hashes ^ characters[offset : offset + len(hashes)]) * _MIXER
+        hashes ^= hashes >> 32
+    unset = np.iinfo(np.uint64).max
+    smallest = np.full(_BINS, unset, dtype=np.uint64)
+    np.minimum.at(smallest, (hashes >> (64 - _BIN_BITS)).astype(np.intp), hashes)
+    return np.where(smallest == unset, _EMPTY, smallest % 255 + 1).astype(np.uint8)

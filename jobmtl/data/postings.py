@@ -1,0 +1,94 @@
+"""A table's rows as postings."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jobmtl.config.tree import ColumnRole, Columns
+from jobmtl.data.columns import choose_columns
+from jobmtl.data.tables import Row, read_table
+from jobmtl.errors import DataError
+from jobmtl.schema import Posting
+from jobmtl.text.cleaning import clean, clean_body
+
+
+@dataclass(frozen=True)
+class BadRow:
+    id: str | int
+    number: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class PostingFile:
+    path: Path
+    columns: Columns
+    unused_columns: list[str]
+    rows: list[Posting | BadRow]
+
+    @property
+    def postings(self) -> list[Posting]:
+        return [row for row in self.rows if isinstance(row, Posting)]
+
+    @property
+    def bad_rows(self) -> list[BadRow]:
+        return [row for row in self.rows if isinstance(row, BadRow)]
+
+
+def read_postings(
+    path: Path, named: Columns | None = None, remembered: Columns | None = None
+) -> PostingFile:
+    """`named` columns must be in the file; a model's `remembered` ones are used where they are."""
+    table = read_table(path)
+    columns = choose_columns(table, named or {}, remembered or {})
+    used = {name for names in columns.values() for name in names}
+    unused = [name for name in table.columns if name and name not in used]
+    rows = [_posting(row, number, columns) for number, row in table.rows.items()]
+    return PostingFile(path, columns, unused, rows)
+
+
+def as_row(posting: Posting) -> Row:
+    """The row that reads back as this posting."""
+    row = {
+        "id": posting.id,
+        "body": posting.body,
+        "headline": posting.headline,
+        "phrase": posting.phrase,
+        "category": posting.answer("category") or list(posting.categories) or None,
+        "company": posting.company,
+    }
+    return {name: value for name, value in row.items() if value is not None}
+
+
+def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
+    def cell(role: ColumnRole) -> Any:
+        return row.get(columns[role][0]) if role in columns else None
+
+    given = cell("id")
+    id_ = given if type(given) is int else (clean(str(given)) if given else number)
+    try:
+        parts = (_text(row.get(name), "body") for name in columns["body"])
+        labels = cell("category") if isinstance(cell("category"), list) else [cell("category")]
+        return Posting(
+            id=id_,
+            body=clean_body("\n".join(part for part in parts if part.strip())),
+            headline=_line(cell("headline"), "headline"),
+            phrase=_line(cell("phrase"), "phrase"),
+            categories=tuple(dict.fromkeys(filter(None, (_line(x, "category") for x in labels)))),
+            company=_line(cell("company"), "company"),
+        )
+    except DataError as error:
+        return BadRow(id_, number, str(error))
+
+
+def _text(value: Any, role: ColumnRole) -> str:
+    if isinstance(value, list | dict):
+        raise DataError(f"The {role} is a JSON list or object. Give it as text.")
+    # pandas turns whole-number labels into floats when some are missing.
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return "" if value is None else str(value)
+
+
+def _line(value: Any, role: ColumnRole) -> str | None:
+    return clean(_text(value, role)).replace("\n", " ") or None

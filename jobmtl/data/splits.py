@@ -1,0 +1,86 @@
+"""Training, validation and test rows."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from jobmtl.config.tree import DataConfig
+from jobmtl.data.duplicates import duplicate_groups, sketch
+from jobmtl.errors import DataError
+from jobmtl.schema import TASKS, Posting, Task
+
+MIN_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Splits:
+    train: list[Posting]
+    valid: list[Posting]
+    test: list[Posting]
+
+    @property
+    def tasks(self) -> list[Task]:
+        """Those that some training row teaches."""
+        return [task for task in TASKS if any(posting.teaches(task) for posting in self.train)]
+
+
+def split(
+    postings: Sequence[Posting], config: DataConfig, valid: Sequence[Posting] | None = None
+) -> Splits:
+    """With `valid` given, every posting trains. Rows with nothing to learn from are left out."""
+    labelled = [posting for posting in postings if any(map(posting.teaches, TASKS))]
+    if postings and not labelled:
+        raise DataError(
+            "No row has a headline, a phrase or a category to learn. "
+            "Name such a column, like --column headline=NAME."
+        )
+    if len(labelled) < MIN_ROWS:
+        raise DataError(
+            f"Only {len(labelled)} rows have a body and something to learn. "
+            f"Training needs at least {MIN_ROWS}, and thousands to do well: export more postings."
+        )
+    splits = _hold_out(labelled, config) if valid is None else Splits(labelled, list(valid), [])
+    tasks = splits.tasks
+    if not any(posting.answer(task) for posting in splits.valid for task in tasks):
+        raise DataError(
+            f"No validation row has a single {' or '.join(tasks)} to score the model by. "
+            "Give a --valid file whose rows do."
+        )
+    return splits
+
+
+def _hold_out(postings: Sequence[Posting], config: DataConfig) -> Splits:
+    """A group of near-duplicates goes where its text's hash says, in any order and any export."""
+    groups = defaultdict(list)
+    for row, group in enumerate(duplicate_groups(sketch([p.body for p in postings]))):
+        groups[group].append(row)
+    if len(groups) < 3:
+        raise DataError(
+            f"The {len(postings)} rows are near-copies of only {len(groups)}, so none can be held "
+            "out. Export more varied postings, or give a --valid file."
+        )
+    # A template that fills much of the file must train, or it would be the whole held-out set.
+    sizes = sorted(map(len, groups.values()))
+    largest = max(sizes[1], len(postings) * config.valid_share)
+    draws = sorted(
+        (_draw([postings[row].body for row in rows]), rows)
+        for rows in groups.values()
+        if len(rows) <= largest
+    )
+    held = sum(draw < config.test_share + config.valid_share for draw, _ in draws)
+    tested = sum(draw < config.test_share for draw, _ in draws)
+    # In a tiny file the hash may leave a split empty; the next group in line fills it.
+    spare = min(len(draws), len(groups) - 1)
+    tested = min(max(tested, int(config.test_share > 0)), spare - 1)
+    held = min(max(held, tested + 1), spare)
+    test = {row for _, rows in draws[:tested] for row in rows}
+    valid = {row for _, rows in draws[tested:held] for row in rows}
+    train = set(range(len(postings))) - test - valid
+    return Splits(*([postings[row] for row in sorted(rows)] for rows in (train, valid, test)))
+
+
+def _draw(bodies: list[str]) -> float:
+    """Uniform in [0, 1). The least digest is hashed again, as large groups have smaller ones."""
+    least = min(hashlib.sha256(body.encode()).digest() for body in bodies)
+    return int.from_bytes(hashlib.sha256(least).digest()[:6]) / 2**48

@@ -1,0 +1,1 @@
+"""Text to words and back: cleaning, tokenizing, vocabulary, spelling, word vectors."""

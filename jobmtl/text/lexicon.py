@@ -1,0 +1,33 @@
+"""Everything that a model knows about words and labels, all of it from training rows."""
+
+from functools import cached_property
+
+from pydantic import BaseModel
+
+from jobmtl.schema import TASKS, Task, TextTask
+from jobmtl.text.spelling import HouseStyle
+from jobmtl.text.tokenizer import Language
+from jobmtl.text.vocabulary import Vocabulary
+
+
+class OutputWords(BaseModel):
+    """What one decoder can generate without copying, and how it is written."""
+
+    ids: list[int]
+    style: HouseStyle
+
+
+class Lexicon(BaseModel):
+    language: Language
+    words: list[str]
+    labels: list[str]
+    outputs: dict[TextTask, OutputWords]
+
+    @cached_property
+    def vocabulary(self) -> Vocabulary:
+        return Vocabulary(self.words)
+
+    @property
+    def tasks(self) -> list[Task]:
+        learnt = {*self.outputs, *(["category"] if self.labels else [])}
+        return [task for task in TASKS if task in learnt]

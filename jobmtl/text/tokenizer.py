@@ -1,0 +1,58 @@
+"""Cleaned text to words: MeCab for Japanese, spaces and marks for English."""
+
+import re
+import threading
+from collections.abc import Sequence
+from typing import Literal
+
+from jobmtl.text.mecab import open_tagger
+from jobmtl.text.words import Words
+
+Language = Literal["ja", "en"]
+
+KANA = re.compile("[\u3041-\u30ff]")
+# Every mark is a word of its own, so no text, not even `</s>`, can pass for a special token.
+_WORD = re.compile(r"[^\W_]{1,64}|[\S\u3000]")
+# MeCab's time grows with the square of a run of letters, and a long enough text crashes it.
+_CHUNK = re.compile(r".{1,1000}(?:(?=\s)|(?<=。)|\Z)|.{1000}", re.DOTALL)
+_WIDE_ALPHANUMERIC = re.compile("[０-９Ａ-Ｚａ-ｚ]")
+_WIDE_OFFSET = ord("Ａ") - ord("A")
+_SPACE_IN_JAPANESE = re.compile(r"(?<=[\u3001-\uffff])\s+(?=[\u3001-\uffff])")
+
+
+def detect_language(texts: Sequence[str]) -> Language:
+    """MeCab copes with English but not the other way round, so a little Japanese decides."""
+    japanese = sum(bool(KANA.search(text)) for text in texts)
+    return "ja" if japanese >= 0.05 * len(texts) else "en"
+
+
+class Tokenizer:
+    """Safe to call from threads."""
+
+    def __init__(self, language: Language, dictionary: str | None = None) -> None:
+        self.language = language
+        self.dictionary = dictionary
+        self._thread = threading.local()
+
+    def split(self, text: str, limit: int | None = None) -> Words:
+        """The first `limit` words of a cleaned text, or all of them."""
+        folded = _fold(text) if self.language == "ja" else text
+        pieces: list[str] = []
+        for chunk in _CHUNK.finditer(folded):
+            pieces += _WORD.findall(self._put_spaces(chunk[0]))
+            if limit is not None and len(pieces) >= limit:
+                break
+        return Words(text, folded, pieces[:limit])
+
+    def _put_spaces(self, text: str) -> str:
+        if self.language == "en":
+            return text
+        if not hasattr(self._thread, "tagger"):
+            self._thread.tagger = open_tagger(self.dictionary)
+        return str(self._thread.tagger.parse(text))
+
+
+def _fold(text: str) -> str:
+    """Make `１０` split as `10` does, and keep spaces that MeCab would drop. Offsets don't move."""
+    text = _WIDE_ALPHANUMERIC.sub(lambda match: chr(ord(match[0]) - _WIDE_OFFSET), text)
+    return _SPACE_IN_JAPANESE.sub(lambda match: "\u3000".ljust(len(match[0])), text)

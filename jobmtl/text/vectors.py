@@ -1,0 +1,99 @@
+"""fastText vectors for a vocabulary: trained on a text file, or read from `.bin` or `.vec`."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import fasttext
+import numpy as np
+from numpy.typing import NDArray
+
+from jobmtl.config.tree import VectorsConfig
+from jobmtl.errors import SettingsError
+from jobmtl.text.vocabulary import FIRST_WORD, Vocabulary
+from jobmtl.text.words import key_of
+
+Found = dict[str, NDArray[np.float32]]
+
+# Vectors stay nearly alike until fastText has seen millions of words, however few are distinct.
+_WORDS_TO_SEE = 10_000_000
+_MAX_EPOCHS = 30
+
+
+@dataclass(frozen=True)
+class WordVectors:
+    matrix: NDArray[np.float32]
+    """A row for each id of the vocabulary; zeros where there is no vector."""
+    coverage: float
+    """The share of the vocabulary that had a vector of its own, not one built from subwords."""
+
+
+def word_vectors(config: VectorsConfig, vocabulary: Vocabulary, text: Path) -> WordVectors:
+    """`text` holds the training rows, as keys parted by spaces."""
+    if config.path is not None:
+        return _read(Path(config.path).expanduser(), vocabulary)
+    if config.epochs == 0:
+        return _as_matrix({}, 0, config.size, vocabulary)
+    model = fasttext.train_unsupervised(
+        str(text),
+        dim=config.size,
+        epoch=config.epochs or _enough_epochs(text),
+        minCount=2,
+        # fastText's two million buckets suit Wikipedia, and take gigabytes.
+        bucket=100_000,
+        thread=os.cpu_count() or 1,
+        verbose=0,
+    )
+    return _from_model(model, vocabulary)
+
+
+def _enough_epochs(text: Path) -> int:
+    with text.open("rb") as lines:
+        words = sum(line.count(b" ") + 1 for line in lines)
+    return min(-(-_WORDS_TO_SEE // words), _MAX_EPOCHS)
+
+
+def check_vectors_file(path: Path) -> None:
+    if path.suffix not in (".bin", ".vec") or not path.is_file():
+        raise SettingsError(f"{path} is no .bin or .vec file. Correct vectors.path, or unset it.")
+
+
+def _read(path: Path, vocabulary: Vocabulary) -> WordVectors:
+    check_vectors_file(path)
+    try:
+        if path.suffix == ".bin":
+            return _from_model(fasttext.load_model(str(path)), vocabulary)
+        with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as lines:
+            _, size = map(int, next(lines, "").split())
+            found = _from_lines(lines, vocabulary)
+        return _as_matrix(found, len(found), size, vocabulary)
+    except ValueError:
+        raise SettingsError(
+            f"{path} isn't a whole fastText {path.suffix} file. Download or export it again."
+        ) from None
+
+
+def _from_model(model: Any, vocabulary: Vocabulary) -> WordVectors:
+    # Words are listed commonest first, and the commonest spelling has the best vector.
+    known = {key_of(word): word for word in reversed(model.get_words(on_unicode_error="replace"))}
+    found = {key: model.get_word_vector(known.get(key, key)) for key in vocabulary.keys}
+    covered = sum(key in known for key in vocabulary.keys)
+    return _as_matrix(found, covered, model.get_dimension(), vocabulary)
+
+
+def _from_lines(lines: Iterable[str], vocabulary: Vocabulary) -> Found:
+    found: Found = {}
+    for line in lines:
+        word, _, numbers = line.partition(" ")
+        if numbers and (key := key_of(word)) in vocabulary.ids and key not in found:
+            found[key] = np.array(numbers.split(), dtype=np.float32)
+    return found
+
+
+def _as_matrix(found: Found, covered: int, size: int, vocabulary: Vocabulary) -> WordVectors:
+    matrix = np.zeros((len(vocabulary), size), dtype=np.float32)
+    for key, vector in found.items():
+        matrix[vocabulary.ids[key]] = vector.reshape(size)
+    return WordVectors(np.asarray_chkfinite(matrix), covered / max(len(matrix) - FIRST_WORD, 1))
