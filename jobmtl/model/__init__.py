@@ -1,0 +1,1 @@
+"""The network: one shared encoder and a head for each task."""

@@ -1,0 +1,84 @@
+"""How a decoder scores the body's words (eq. 4), given the attention that each already had.
+
+Q is a posting's queries: its target words in training, its beams in a search.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+# Stands for log 0. Unlike -inf it gives zero gradients, not NaN, where every choice is impossible.
+IMPOSSIBLE = -1e30
+
+
+class Attention(nn.Module, ABC):
+    @abstractmethod
+    def keys(self, states_BSH: Tensor) -> Tensor:
+        """The work that depends only on the body, done once."""
+
+    @abstractmethod
+    def queries(self, hidden_BQH: Tensor, keys_BSH: Tensor) -> Tensor:
+        """The work that doesn't depend on coverage, done for all queries at once."""
+
+    @abstractmethod
+    def scores(self, queries: Tensor, keys_BSH: Tensor, coverage_BQS: Tensor) -> Tensor: ...
+
+    def log_weights(
+        self, queries: Tensor, keys_BSH: Tensor, coverage_BQS: Tensor, padding_BS: Tensor
+    ) -> Tensor:
+        """Eq. 5."""
+        scores_BQS = self.scores(queries, keys_BSH, coverage_BQS).float()
+        return scores_BQS.masked_fill(padding_BS[:, None], IMPOSSIBLE).log_softmax(dim=-1)
+
+
+class AdditiveAttention(Attention):
+    """Eq. 4, with the coverage term of See et al."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.key = nn.Linear(size, size, bias=False)
+        self.query = nn.Linear(size, size)
+        self.coverage = nn.Parameter(torch.zeros(size))
+        self.score = nn.Linear(size, 1, bias=False)
+
+    def keys(self, states_BSH: Tensor) -> Tensor:
+        keys_BSH: Tensor = self.key(states_BSH)
+        return keys_BSH
+
+    def queries(self, hidden_BQH: Tensor, keys_BSH: Tensor) -> Tensor:
+        queries_BQH: Tensor = self.query(hidden_BQH)
+        return queries_BQH
+
+    def scores(self, queries: Tensor, keys_BSH: Tensor, coverage_BQS: Tensor) -> Tensor:
+        sums_BQSH = keys_BSH[:, None] + queries[:, :, None]
+        dtype = sums_BQSH.dtype
+        sums_BQSH.addcmul_(coverage_BQS[..., None].to(dtype), self.coverage.to(dtype))
+        scores_BQS1: Tensor = self.score(sums_BQSH.tanh_())
+        return scores_BQS1.squeeze(-1)
+
+
+class DotAttention(Attention):
+    """A bilinear score, and a learnt price on coverage. It builds nothing of size Q × S × H."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(size, size)
+        self.coverage = nn.Parameter(torch.tensor(-1.0))
+
+    def keys(self, states_BSH: Tensor) -> Tensor:
+        return states_BSH
+
+    def queries(self, hidden_BQH: Tensor, keys_BSH: Tensor) -> Tensor:
+        scores_BQS: Tensor = self.query(hidden_BQH) @ keys_BSH.mT
+        return scores_BQS.float().mul(keys_BSH.shape[-1] ** -0.25)
+
+    def scores(self, queries: Tensor, keys_BSH: Tensor, coverage_BQS: Tensor) -> Tensor:
+        return queries + self.coverage * coverage_BQS
+
+
+ATTENTIONS: dict[str, Callable[[int], Attention]] = {
+    "additive": AdditiveAttention,
+    "dot": DotAttention,
+}

@@ -1,0 +1,121 @@
+"""A GRU decoder with attention, copying and coverage (eq. 2 to 9, after See et al. 2017).
+
+Shape suffixes are explained in `batch.py`; Q is T in training and K in a search.
+"""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from jobmtl.config.tree import ModelConfig
+from jobmtl.model.attention import ATTENTIONS, IMPOSSIBLE
+from jobmtl.model.dropout import Dropout
+from jobmtl.model.embedding import WordEmbedding
+from jobmtl.model.encoder import Encoded
+from jobmtl.model.gru import ForwardGRU
+from jobmtl.text.vocabulary import FIRST_WORD, PAD, START, UNKNOWN
+
+NOT_GENERATED = -1
+
+
+class Decoder(nn.Module):
+    output_words_O: Tensor
+    output_index_V: Tensor
+
+    def __init__(
+        self, config: ModelConfig, embedding: WordEmbedding, output_words: Sequence[int]
+    ) -> None:
+        super().__init__()
+        size, embedding_size = config.hidden_size, embedding.embedding_dim
+        self.coverage_weight = config.coverage_weight
+        self.read_copied = config.read_copied
+        self.embedding = embedding
+        input_size = embedding_size + size * config.read_copied
+        self.bridge = nn.Linear(size, size * config.decoder_layers)
+        sizes = [input_size] + [size] * (config.decoder_layers - 1)
+        self.layers = nn.ModuleList(ForwardGRU(below, size) for below in sizes)
+        self.attention = ATTENTIONS[config.attention](size)
+        self.combine = nn.Linear(2 * size, size)
+        self.output = nn.Linear(size, FIRST_WORD + len(output_words))
+        self.gate = nn.Linear(2 * size + input_size, 1)
+        self.dropout = Dropout(config.dropout)
+
+        # The special ids come first, so that they are their own index in the output layer.
+        words_O = torch.tensor([*range(FIRST_WORD), *output_words])
+        # The last entry answers for every id past the vocabulary.
+        index_V = torch.full((embedding.num_embeddings + 1,), NOT_GENERATED)
+        index_V[words_O] = torch.arange(len(words_O))
+        self.register_buffer("output_words_O", words_O, persistent=False)
+        self.register_buffer("output_index_V", index_V, persistent=False)
+
+    def forward(self, encoded: Encoded, targets_BT: Tensor) -> Tensor:
+        """Each posting's loss, summed over its target's words: zero when it has no target."""
+        inputs_BTE = self.inputs(encoded, F.pad(targets_BT[:, :-1], (1, 0), value=START))
+        # No attention feeds back into the GRU (eq. 2), so it runs over the whole target at once.
+        states_TBH = self.recur(inputs_BTE.transpose(0, 1), self.first_hidden(encoded))[-1]
+        hidden_BTH = states_TBH.transpose(0, 1)
+        log_weights_BTS, overlap_BT = self._attend_in_turn(encoded, hidden_BTH)
+        generated_BTO, gate_BT = self.emit(encoded, inputs_BTE, hidden_BTH, log_weights_BTS.exp())
+
+        # Eq. 9 at the target word alone, and in logs, so that a saturated gate stays finite.
+        same_BTS = targets_BT[:, :, None] == encoded.words_BS[:, None]
+        copyable_BT = same_BTS.any(dim=-1)
+        index_BT = self.output_index(targets_BT)
+        index_BT = index_BT.masked_fill((index_BT == NOT_GENERATED) & ~copyable_BT, UNKNOWN)
+        generated_BT = generated_BTO.gather(-1, index_BT.clamp(min=0)[..., None]).squeeze(-1)
+        copied_BT = log_weights_BTS.masked_fill(~same_BTS, IMPOSSIBLE).logsumexp(dim=-1)
+        log_likelihood_BT = torch.logaddexp(
+            F.logsigmoid(gate_BT) + generated_BT.masked_fill(index_BT == NOT_GENERATED, IMPOSSIBLE),
+            F.logsigmoid(-gate_BT) + copied_BT,
+        )
+        loss_BT = self.coverage_weight * overlap_BT - log_likelihood_BT
+        return loss_BT.masked_fill(targets_BT == PAD, 0).sum(dim=1)
+
+    def first_hidden(self, encoded: Encoded) -> list[Tensor]:
+        """The bridge: this task's own start, for each layer, from the shared encoder's end."""
+        return list(self.bridge(encoded.summary_BH).tanh().chunk(len(self.layers), dim=-1))
+
+    def inputs(self, encoded: Encoded, previous_BQ: Tensor) -> Tensor:
+        embedded_BQE: Tensor = self.dropout(self.embedding(previous_BQ))
+        if not self.read_copied:
+            return embedded_BQE
+        same_BQS = previous_BQ[:, :, None] == encoded.words_BS[:, None]
+        same_BQS = (same_BQS & ~encoded.padding_BS[:, None]).float()
+        read_BQH = same_BQS / same_BQS.sum(dim=-1, keepdim=True).clamp(min=1) @ encoded.states_BSH
+        return torch.cat([embedded_BQE, self.dropout(read_BQH).float()], dim=-1)
+
+    def recur(self, inputs_TBE: Tensor, hidden: Sequence[Tensor]) -> list[Tensor]:
+        """Eq. 2: every layer's states, from the lowest up."""
+        states: list[Tensor] = []
+        for layer, first_BH in zip(self.layers, hidden, strict=True):
+            states.append(layer(self.dropout(states[-1]) if states else inputs_TBE, first_BH))
+        return states
+
+    def emit(
+        self, encoded: Encoded, inputs_BQE: Tensor, hidden_BQH: Tensor, weights_BQS: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """log P_vocab (eq. 3, 6 and 7), and the logit of p_gen (eq. 8)."""
+        joined = torch.cat([hidden_BQH, weights_BQS @ encoded.states_BSH], dim=-1)
+        logits_BQO = self.output(self.dropout(self.combine(joined)))
+        gate_BQ = self.gate(torch.cat([joined, inputs_BQE], dim=-1)).squeeze(-1)
+        return logits_BQO.float().log_softmax(dim=-1), gate_BQ.float()
+
+    def output_index(self, words: Tensor) -> Tensor:
+        return self.output_index_V[words.clamp(max=len(self.output_index_V) - 1)]
+
+    def _attend_in_turn(self, encoded: Encoded, hidden_BTH: Tensor) -> tuple[Tensor, Tensor]:
+        """Each word's log attention, and its overlap with the attention before it."""
+        keys_BSH = self.attention.keys(encoded.states_BSH)
+        coverage_B1S = torch.zeros_like(encoded.padding_BS[:, None], dtype=torch.float32)
+        log_weights, coverages = [], []
+        for query in self.attention.queries(hidden_BTH, keys_BSH).split(1, dim=1):
+            coverages.append(coverage_B1S)
+            log_weights.append(
+                self.attention.log_weights(query, keys_BSH, coverage_B1S, encoded.padding_BS)
+            )
+            coverage_B1S = coverage_B1S + log_weights[-1].exp()
+        log_weights_BTS = torch.cat(log_weights, dim=1)
+        overlap_BTS = torch.minimum(log_weights_BTS.exp(), torch.cat(coverages, dim=1))
+        return log_weights_BTS, overlap_BTS.sum(dim=-1)
