@@ -1,0 +1,1 @@
+"""What outlives a run: the model folder and the model store."""

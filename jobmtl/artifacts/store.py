@@ -1,0 +1,125 @@
+"""The model store: model folders that never change, and a log of promotions that only grows.
+
+Nothing is renamed or rewritten, so it works in a bucket, and two writers can't undo each other.
+"""
+
+import os
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field, ValidationError
+
+from jobmtl.artifacts.folder import MANIFEST, ModelFolder, Place
+from jobmtl.errors import ModelError
+
+Action = Literal["search", "promote", "rollback"]
+
+
+class Promotion(BaseModel):
+    number: int
+    model: str
+    action: Action
+    at: datetime = Field(default_factory=lambda: datetime.now(UTC))
+
+    @property
+    def by_hand(self) -> bool:
+        return self.action != "search"
+
+
+class Store:
+    def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
+        home = location or os.environ.get("JOBMTL_HOME") or Path.home() / ".jobmtl"
+        self.place = Place.at(home)
+        self._models = self.place / "models"
+        self._log = self.place / "promotions"
+
+    def names(self) -> list[str]:
+        return [name for name in self._models.names() if (self._models / name / MANIFEST).exists()]
+
+    def get(self, name: str) -> ModelFolder:
+        if name not in self.names():
+            raise ModelError(f"The store has no model {name}. `jobmtl models list` names them.")
+        return ModelFolder(self._models / name)
+
+    def add(self, folder: ModelFolder) -> ModelFolder:
+        """Copy a model in, unless it is there already. A damaged one is refused either way."""
+        manifest, files = folder.manifest, folder.read_all()
+        if manifest.name in self.names():
+            stored = self.get(manifest.name)
+            stored.read_all()
+            return stored
+        return ModelFolder.write(self._models / manifest.name, manifest, files)
+
+    def remove(self, name: str) -> None:
+        folder, latest = self.get(name), self.latest()
+        if latest is not None and latest.model == name:
+            raise ModelError(f"{name} is the current model. Promote another one first.")
+        folder.place.remove_folder()
+
+    def latest(self) -> Promotion | None:
+        records = self._record_names()
+        return self._read_record(records[-1]) if records else None
+
+    def current(self) -> ModelFolder:
+        if (latest := self.latest()) is not None:
+            return self.get(latest.model)
+        if names := self.names():
+            raise ModelError(
+                f"No model in the store at {self.place} is current. "
+                f"Choose one, like `jobmtl models promote {names[-1]}`."
+            )
+        raise ModelError(
+            f"The model store at {self.place} is empty. Fill it with `jobmtl tune DATA`, "
+            "`ray job submit tune/search.py`, or `jobmtl models promote RUN_FOLDER`."
+        )
+
+    def record(self, name: str, action: Action, after: Promotion | None) -> None:
+        """Make `name` current, in place of `after`: the latest record when this was decided.
+
+        Of two records with one number, one made by hand sorts last, so it wins over a search's.
+        """
+        record = Promotion(number=after.number + 1 if after else 1, model=name, action=action)
+        file = f"{record.number:08}-{record.by_hand:d}-{uuid.uuid4().hex}.json"
+        (self._log / file).write(record.model_dump_json(indent=2).encode())
+
+    def previous(self) -> ModelFolder:
+        """The model that a rollback returns to. Rolling back again goes further back."""
+        line: list[str] = []
+        for record in map(self._read_record, self._record_names()):
+            if record.action == "rollback":
+                while line and line.pop() != record.model:
+                    pass
+            line.append(record.model)
+        stored = self.names()
+        if earlier := [name for name in line if name != line[-1] and name in stored]:
+            return self.get(earlier[-1])
+        raise ModelError("No earlier model to roll back to. Use `jobmtl models promote MODEL`.")
+
+    def _record_names(self) -> list[str]:
+        return [name for name in self._log.names() if name.endswith(".json") and name[0].isdigit()]
+
+    def _read_record(self, name: str) -> Promotion:
+        try:
+            return Promotion.model_validate_json((self._log / name).read())
+        except ValidationError:
+            raise ModelError(f"The record {self._log / name} is damaged. Delete it.") from None
+
+
+def find_model(model: str | os.PathLike[str]) -> ModelFolder:
+    """What `MODEL` means everywhere: a model folder, a run folder, or a name in the store."""
+    place = Place.at(model)
+    for folder in (place, place / "model"):
+        if (folder / MANIFEST).exists():
+            return ModelFolder(folder)
+    if place.exists():
+        raise ModelError(
+            f"{model} holds no model: it has no {MANIFEST}. "
+            "Name the folder that a finished `jobmtl train` or `jobmtl tune` left, copied whole."
+        )
+    if str(model) in (store := Store()).names():
+        return store.get(str(model))
+    raise ModelError(
+        f"There is no model {model}. Name a run folder, or a model from `jobmtl models list`."
+    )

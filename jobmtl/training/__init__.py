@@ -1,0 +1,1 @@
+"""The one pipeline behind `train` and `tune`: prepare, fit, save. No Ray."""

@@ -1,0 +1,70 @@
+"""The end of a run: score the best weights, and save them as a model folder."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import UTC, datetime
+from uuid import uuid4
+
+from jobmtl.artifacts.folder import ModelFolder, Place
+from jobmtl.artifacts.manifest import Manifest
+from jobmtl.artifacts.predictors import predictor_files
+from jobmtl.artifacts.trained_rows import trained_rows_files
+from jobmtl.config import with_settings
+from jobmtl.data.postings import read_postings
+from jobmtl.data.splits import Splits
+from jobmtl.evaluation.baselines import Baselines
+from jobmtl.evaluation.evaluate import Evaluation, can_score, evaluate
+from jobmtl.inference.predictor import Predictor
+from jobmtl.model.network import Network
+from jobmtl.sample import SAMPLE_PATH
+from jobmtl.schema import Posting
+from jobmtl.text.mecab import dictionary_identity
+from jobmtl.training.events import Trained
+from jobmtl.training.prepare import Prepared
+from jobmtl.training.run_folder import RunFolder
+
+
+@dataclass(frozen=True)
+class Finished:
+    model: ModelFolder
+    held_out: str
+    """`test`, or `valid` where there are no test rows to score."""
+    evaluation: Evaluation
+
+
+def finish(run: RunFolder, splits: Splits, prepared: Prepared, trained: Trained) -> Finished:
+    config = with_settings(trained.config, {"train.precision": trained.best.precision})
+    lexicon, now = prepared.lexicon, datetime.now(UTC)
+    name = f"{now:%Y%m%d-%H%M%S}-{uuid4().hex[:6]}"
+    predictor = Predictor(Network.restored(config, lexicon, trained.weights), lexicon, config, name)
+    baselines = Baselines.fit(splits.train, predictor.tokenizer)
+    held_out = "test" if can_score(predictor, splits.test) else "valid"
+    evaluation = evaluate(predictor, baselines, vars(splits)[held_out])
+
+    manifest = Manifest(
+        name=name,
+        created=now,
+        tasks=lexicon.tasks,
+        labels=lexicon.labels,
+        config=config,
+        dictionary=dictionary_identity(config.text.dictionary)
+        if lexicon.language == "ja"
+        else None,
+        vector_coverage=prepared.vectors.coverage,
+        best_epoch=trained.best.epoch,
+        trained_on_sample=_is_sample(splits.train),
+        rows={split: len(rows) for split, rows in vars(splits).items()},
+        scores={"valid": trained.best.scores, held_out: evaluation.scores},
+    )
+    files = predictor_files(predictor) | baselines.files() | trained_rows_files(splits.train)
+    model = ModelFolder.write(Place.at(run.model), manifest, files)
+    # Without the precision, which is this machine's: bf16 would be slow on another.
+    run.save_config(trained.config)
+    run.save_json("history.json", [asdict(epoch) for epoch in trained.history])
+    return Finished(model, held_out, evaluation)
+
+
+def _is_sample(train: Sequence[Posting]) -> bool:
+    """By content, so that a copy of the sample, or a part of it, counts too."""
+    bodies = {posting.body for posting in read_postings(SAMPLE_PATH).postings}
+    return all(posting.body in bodies for posting in train)
