@@ -1,0 +1,5 @@
+"""`python -m jobmtl`."""
+
+from jobmtl.cli import main
+
+main()

@@ -1,0 +1,32 @@
+"""The `jobmtl` command. Each command imports torch and Ray only once it needs them."""
+
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from jobmtl.cli import evaluate, models, predict, serve, train, tune
+from jobmtl.cli.console import say
+from jobmtl.errors import JobmtlError
+
+app = typer.Typer(
+    help="A category, a job title and a headline for a job posting, from one multitask model.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Its tracebacks can show variables, and those hold postings.
+    pretty_exceptions_enable=False,
+)
+for command in (train.train, tune.tune, evaluate.evaluate, predict.predict, serve.serve):
+    app.command()(command)
+app.add_typer(models.app, name="models")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="jobmtl")
+    except JobmtlError as error:
+        say(f"Error: {error}")
+        sys.exit(1)
+    except OSError as error:
+        say(f"Error: {error}. Check the path, its permissions and the free space.")
+        sys.exit(1)

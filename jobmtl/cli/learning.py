@@ -1,0 +1,54 @@
+"""The one pipeline behind `train` and `tune`: prepare, fit on Ray, save. Only the fit differs."""
+
+from collections.abc import Callable
+
+from jobmtl.cli.console import results, say
+from jobmtl.cluster.checkpoints import checkpoint_place
+from jobmtl.cluster.resources import plan_for_cluster
+from jobmtl.cluster.session import ray_session
+from jobmtl.cluster.train import Job
+from jobmtl.config import Config
+from jobmtl.data.splits import Splits
+from jobmtl.reports.scores import evaluation_table
+from jobmtl.training.events import Trained
+from jobmtl.training.finish import Finished, finish
+from jobmtl.training.prepare import Prepared, prepare
+from jobmtl.training.run_folder import RunFolder
+
+
+def learn(
+    run: RunFolder,
+    splits: Splits,
+    config: Config,
+    fit: Callable[[Job], Trained],
+    workers: int,
+    trials: int = 1,
+) -> Finished:
+    with ray_session():
+        plan = plan_for_cluster(config.resources, workers, trials)
+        say("Preparing words and vectors.")
+        prepared = prepare(splits.train, splits.valid, config)
+        say(_describe(prepared))
+        run.save_inputs(splits, prepared.vectors)
+        each = f"{plan.cpus} CPU" + " and a GPU" * plan.gpus
+        at_once = f", {plan.runs_at_once} trials at a time" if plan.runs_at_once > 1 else ""
+        say(f"Training on {workers} worker{'s' * (workers > 1)} with {each}{at_once}.")
+        job = Job.of(prepared, plan, checkpoint_place(run, plan))
+        trained = fit(job)
+
+    say(f"Scoring the weights of epoch {trained.best.epoch}, and fitting the baselines.")
+    finished = finish(run, splits, prepared, trained)
+    job.checkpoints.remove_folder()
+    rows = "test rows" if finished.held_out == "test" else "validation rows"
+    results.print(evaluation_table(finished.evaluation, rows))
+    say(f"Saved the run in {run.path}.")
+    return finished
+
+
+def _describe(prepared: Prepared) -> str:
+    lexicon = prepared.lexicon
+    language = "Japanese" if lexicon.language == "ja" else "English"
+    return (
+        f"Learning {', '.join(lexicon.tasks)} in {language}. The vocabulary has "
+        f"{len(lexicon.words):,} words; fastText covers {prepared.vectors.coverage:.1%} of them."
+    )

@@ -1,0 +1,35 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+DATA_HELP = "Postings, as CSV, TSV or JSON Lines; gzipped or not."
+MODEL_HELP = "A run folder, a model folder, or a name from `jobmtl models list`."
+
+Data = Annotated[Path, Argument(metavar="DATA", help=DATA_HELP)]
+Model = Annotated[str, Argument(metavar="MODEL", help=MODEL_HELP)]
+Valid = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Validation rows. Without this, some of DATA is held out."),
+]
+Out = Annotated[
+    Path | None, Option(metavar="DIR", help="A new folder for the run; by default, under runs/.")
+]
+Preset = Annotated[
+    str | None,
+    Option("--config", metavar="PRESET_OR_YAML", help="default, paper, or a YAML file."),
+]
+Assignments = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Change a setting, like train.epochs=5. Repeatable."),
+]
+ColumnNames = Annotated[
+    list[str] | None,
+    Option(
+        "--column",
+        metavar="ROLE=NAME",
+        help="The column for a role, like body=仕事内容. Naming body again joins columns.",
+    ),
+]

@@ -1,0 +1,81 @@
+"""Joining the user's Ray cluster, or starting a private Ray that stays on loopback."""
+
+import logging
+import os
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+from unittest.mock import patch
+
+import ray
+from ray._private import ray_constants
+from ray._private.node import Node
+
+from jobmtl.errors import SettingsError
+
+_LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
+
+LOOPBACK_ENVIRONMENT = {
+    # Despite its name, on any system: the node's address is 127.0.0.1, and nothing binds wider.
+    "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "GLOO_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
+    "NCCL_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
+}
+_DRIVER_ENVIRONMENT = {
+    # Otherwise each checkpoint holds training up for two seconds.
+    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.1",
+    # Otherwise a search that was interrupted looks like one that finished.
+    "TUNE_DISABLE_SIGINT_HANDLER": "1",
+    "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
+}
+# jobmtl reports progress and failures itself; the workers' logs stay in Ray's log folder.
+_QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+
+
+def cluster_address() -> str | None:
+    """A cluster is joined only when named, as it is for a job. Otherwise Ray starts here."""
+    address = os.environ.get("RAY_ADDRESS")
+    return None if address in (None, "", "local") else address
+
+
+@contextmanager
+def ray_session() -> Iterator[None]:
+    """On the way out, stops whatever it started."""
+    with ExitStack() as stack:
+        stack.enter_context(patch.dict(os.environ, _DRIVER_ENVIRONMENT))
+        if address := cluster_address():
+            stack.callback(ray.shutdown)
+            _join(address)
+        else:
+            stack.enter_context(_kept_to_loopback())
+            stack.callback(ray.shutdown)
+            ray.init(address="local", include_dashboard=False, **_QUIET)
+        # Ray has just taken SIGTERM over, to print a native stack trace. End as on Ctrl-C instead.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        yield
+
+
+def _join(address: str) -> None:
+    try:
+        ray.init(address=address, **_QUIET)
+    except ConnectionError:
+        raise SettingsError(
+            f"No Ray cluster answers at RAY_ADDRESS={address}. "
+            "Start it, or unset RAY_ADDRESS to run on this machine."
+        ) from None
+
+
+@contextmanager
+def _kept_to_loopback() -> Iterator[None]:
+    with (
+        patch.dict(os.environ, LOOPBACK_ENVIRONMENT),
+        # This process read the first of those variables when it imported Ray.
+        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
+        # With the dashboard and usage statistics off, Ray still starts the dashboard's process,
+        # which asks cloud metadata addresses where it runs. No setting stops that.
+        patch.object(Node, "start_api_server"),
+    ):
+        yield

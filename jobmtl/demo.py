@@ -1,0 +1,78 @@
+"""`make demo`: search on the bundled sample, serve the best model, and call it.
+
+It runs the commands that a user would, with a store and a Ray of its own.
+"""
+
+import os
+import shlex
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from jobmtl import Client
+from jobmtl.errors import EndpointError
+from jobmtl.sample import SAMPLE_PATH
+
+# Model-written, like the sample, and not in it.
+POSTING = """\
+株式会社ミナモ計画は、町の書店向けの在庫管理サービスをつくっています。
+今回はRuby on Railsエンジニアを募集します。APIの設計と開発、コードレビューをお任せします。
+勤務地は福岡ですが、リモート勤務もできます。正社員、年収500万円から。"""
+
+_START_SECONDS = 180
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory(prefix="jobmtl-demo-") as scratch:
+        os.environ.update(JOBMTL_HOME=str(Path(scratch, "store")), RAY_ADDRESS="local")
+        budget = ["--trials", "2", "--set", "train.epochs=6"]
+        with _jobmtl("tune", str(SAMPLE_PATH), "--out", f"{scratch}/run", *budget) as search:
+            if search.wait() != 0:
+                sys.exit("The search failed; its message is above.")
+        port = _free_port()
+        with (
+            _jobmtl("serve", "--port", str(port)) as server,
+            Client(f"http://127.0.0.1:{port}") as client,
+        ):
+            _wait_until_served(client, server)
+            result = client.predict(POSTING)
+    print(f"\n>>> jobmtl.Client({client.url!r}).predict(posting)\n\n{POSTING}\n")
+    print(f"category  {result.category}\nphrase    {result.phrase}\nheadline  {result.headline}")
+
+
+@contextmanager
+def _jobmtl(*arguments: str) -> Iterator[subprocess.Popen[bytes]]:
+    print(f"\n$ jobmtl {shlex.join(arguments)}", flush=True)
+    # In its own session, so that Ctrl-C reaches it once, from here.
+    command = [sys.executable, "-m", "jobmtl", *arguments]
+    with subprocess.Popen(command, start_new_session=True) as process:
+        try:
+            yield process
+        finally:
+            process.send_signal(signal.SIGTERM)
+            process.wait()
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
+def _wait_until_served(client: Client, server: subprocess.Popen[bytes]) -> None:
+    deadline = time.monotonic() + _START_SECONDS
+    while server.poll() is None and time.monotonic() < deadline:
+        with suppress(EndpointError):
+            client.model()
+            return
+        time.sleep(0.5)
+    sys.exit("The endpoint didn't start; any message is above.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+"""The Ray Serve application, which `jobmtl serve` and `serve run serve/app.py` both deploy."""
+
+import asyncio
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+import torch
+from fastapi import FastAPI
+from ray import serve
+
+from jobmtl.artifacts.folder import ModelFolder, Place
+from jobmtl.artifacts.predictors import load_predictor
+from jobmtl.artifacts.store import Store, find_model
+from jobmtl.config.loading import checked
+from jobmtl.config.serving import ServeSettings
+from jobmtl.inference.predictor import BATCH_SIZE
+from jobmtl.schema import Prediction
+from jobmtl.serving.api import create_api
+
+
+@serve.ingress()
+class Endpoint:
+    def __init__(self, model: Place, threads: int) -> None:
+        torch.set_num_threads(threads)
+        self._model = ModelFolder(model)
+        self._predictor = load_predictor(self._model)
+
+    def __serve_build_asgi_app__(self) -> FastAPI:
+        return create_api(self._model.manifest, self._predict_together)
+
+    # No waiting: a lone request starts at once, and those that arrive meanwhile go together.
+    @serve.batch(max_batch_size=BATCH_SIZE, batch_wait_timeout_s=0)
+    async def _predict_together(self, requests: list[list[str]]) -> list[list[Prediction]]:
+        bodies = [body for request in requests for body in request]
+        results = iter(await asyncio.to_thread(self._predictor.predict_many, bodies))
+        return [list(islice(results, len(request))) for request in requests]
+
+
+def build(args: Mapping[str, Any]) -> serve.Application:
+    """The model is chosen here, once, so that replicas added later serve the same one."""
+    settings = checked(ServeSettings, args)
+    model = Store().current() if settings.model is None else find_model(settings.model)
+    deployment = serve.deployment(
+        Endpoint,
+        # Serve's default of 5 would cap the batch.
+        max_ongoing_requests=2 * BATCH_SIZE,
+        autoscaling_config=settings.model_dump(
+            include={"min_replicas", "max_replicas", "target_ongoing_requests"}
+        ),
+        ray_actor_options={"num_cpus": settings.cpus, "num_gpus": settings.gpus},
+    )
+    return deployment.bind(model.place, settings.cpus)

@@ -1,0 +1,21 @@
+# What tune/search.py searches. Arguments after `--` override this file.
+# Paths here are relative to this file.
+
+data: ../jobmtl/sample/postings.jsonl  # made-up postings: put your own export here
+valid: null                            # null holds out some of the data
+config: default                        # a preset or a YAML file, as for --config
+
+trials: 4                              # the first is `config` as it stands
+minutes: null                          # a limit on the whole search
+workers: 1                             # DDP workers for each trial
+
+# Any setting under model, schedule, train or decode: a list of choices, or a range.
+space:
+  schedule.phrase.p_th: {low: 0, high: 2}
+  schedule.headline.p_th: {low: 0, high: 3}
+  schedule.category.lambda_const: {low: 0.2, high: 5, log: true}
+  schedule.phrase.lambda_const: {low: 0.5, high: 2, log: true}
+  schedule.headline.lambda_const: {low: 0.5, high: 2, log: true}
+  model.hidden_size: [128, 256, 384]
+  model.encoder_layers: [1, 2]
+  model.dropout: {low: 0.1, high: 0.5}
