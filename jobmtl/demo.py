@@ -35,7 +35,7 @@ def main() -> None:
         with _jobmtl("tune", str(SAMPLE_PATH), "--out", f"{scratch}/run", *budget) as search:
             if search.wait() != 0:
                 sys.exit("The search failed; its message is above.")
-        port = _free_port()
+        port = free_port()
         with (
             _jobmtl("serve", "--port", str(port)) as server,
             Client(f"http://127.0.0.1:{port}") as client,
@@ -59,7 +59,7 @@ def _jobmtl(*arguments: str) -> Iterator[subprocess.Popen[bytes]]:
             process.wait()
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from jobmtl.config import Config
 from jobmtl.schema import Task
@@ -12,7 +12,8 @@ FORMAT_VERSION = 1
 
 class Manifest(BaseModel):
     format_version: int = FORMAT_VERSION
-    name: str
+    name: str = Field(pattern=r"^\w[\w.-]*$")
+    """Also its folder's name in the store."""
     created: datetime
     tasks: list[Task]
     labels: list[str]

@@ -29,6 +29,8 @@ _DRIVER_ENVIRONMENT = {
     "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.1",
     # Otherwise a search that was interrupted looks like one that finished.
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
+    # Tune's newer output prints a banner among the results, however quiet it is told to be.
+    "RAY_AIR_NEW_OUTPUT": "0",
     "TUNE_DISABLE_AUTO_CALLBACK_LOGGERS": "1",
 }
 # jobmtl reports progress and failures itself; the workers' logs stay in Ray's log folder.

@@ -54,7 +54,9 @@ def _read_text(path: Path) -> str:
     except (OSError, EOFError, zlib.error):
         raise DataError(f"{path} isn't a whole gzip file. Copy or compress it again.") from None
     encodings = ["utf_8", "cp932", "utf_16"]
-    text = charset_normalizer.from_bytes(raw, cp_isolation=encodings, threshold=1.0).best()
+    readings = charset_normalizer.from_bytes(raw, cp_isolation=encodings, threshold=1.0)
+    # In that order, since a short UTF-8 file can look more like CP932 than it does itself.
+    text = min(readings, key=lambda reading: encodings.index(reading.encoding), default=None)
     if text is None:
         raise DataError(f"{path} isn't UTF-8, CP932 or UTF-16 text. Save it as UTF-8.")
     return str(text)

@@ -1,5 +1,6 @@
 """Running the application for as long as a command does."""
 
+import logging
 import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +30,7 @@ def serving(model: ModelFolder, host: str, port: int) -> Iterator[str]:
             f"Can't listen on {host} port {port}: {cause}. Give another --host or --port."
         ) from None
 
+    logging.getLogger("ray.serve").addFilter(lambda record: record.levelno >= logging.WARNING)
     with ray_session():
         quiet = {"log_level": "WARNING"}
         serve.start(http_options={"host": host, "port": port}, logging_config=quiet)

@@ -36,7 +36,7 @@ class HouseStyle(BaseModel):
             shouted = case == "title" and words.text.isupper()
             for position, key in enumerate(words.keys):
                 if key in keep and not (shouted and key.isalpha()):
-                    spellings[key][words.spelling(position)] += 1
+                    spellings[_entry(words.keys, position)][words.spelling(position)] += 1
             for position, (left, right) in enumerate(pairwise(words.keys), 1):
                 gaps[_junction(left, right)].append(bool(words.gap_before(position)))
         return cls(
@@ -48,38 +48,36 @@ class HouseStyle(BaseModel):
     def write(self, output: Sequence[str], posting: Words) -> str:
         """Join the words that a decoder chose, given in any spelling."""
         keys = [key_of(word) for word in output]
-        text, at = "", 0
-        for length, start in _runs(keys, posting):
-            for offset in range(length):
-                position = None if start is None else start + offset
-                if position is not None and offset:
-                    text += " " if posting.gap_before(position) else ""
-                elif at and self._is_spaced(keys[at - 1], keys[at]):
-                    text += " "
-                copied = None if position is None else posting.spelling(position)
-                text += self._spell(output[at], copied, alone=length == 1)
-                at += 1
+        places = _places(keys, posting)
+        text = ""
+        for at, place in enumerate(places):
+            follows = place is not None and at > 0 and places[at - 1] == place - 1
+            leads = place is not None and place + 1 in places[at + 1 : at + 2]
+            if follows and place is not None:
+                text += " " * bool(posting.gap_before(place))
+            elif at > 0:
+                text += " " * self._is_spaced(keys[at - 1], keys[at])
+            copied = None if place is None else posting.spelling(place)
+            usual = self.spellings.get(_entry(keys, at))
+            if keys[at].isalnum():
+                is_suffix = text.endswith(("'", "’"))
+                text += self._in_case(copied or usual or output[at], usual, is_suffix)
+            else:
+                text += _mark(keys[at], usual, copied, in_copied_run=follows or leads)
         text = _tidy_spaces(text)
         if self.case == "title" and text.split(" ")[0].islower():
             return text[0].upper() + text[1:]
         return text
 
-    def _spell(self, word: str, copied: str | None, alone: bool) -> str:
-        key = key_of(word)
-        usual = self.spellings.get(key)
-        if key == PAUSE:
-            return usual if usual == "\u3000" else " "
-        # A mark is the posting's only as part of a name, as in C++. Brackets must match in width.
-        if not key.isalnum() and (alone or unicodedata.category(key[0]) in ("Ps", "Pe")):
-            return usual or copied or word
-        word = copied or usual or word
+    def _in_case(self, word: str, usual: str | None, is_suffix: bool) -> str:
+        """A posting's `senior nurse` or `SENIOR NURSE` is the board's `Senior Nurse`."""
         if self.case == "upper":
             return word.upper()
-        if self.case == "title" and word.islower():
+        if self.case == "free" or is_suffix:
+            return word
+        if word.islower():
             return usual or word.capitalize()
-        if self.case == "title" and word.isupper():
-            return usual or word
-        return word
+        return (usual or word) if word.isupper() else word
 
     def _is_spaced(self, left: str, right: str) -> bool:
         if _kind(left) == _kind(right) == "latin":
@@ -91,26 +89,41 @@ class HouseStyle(BaseModel):
         return opens and follows and self.case != "free"
 
 
-def _runs(keys: Sequence[str], posting: Words) -> list[tuple[int, int | None]]:
-    """Cut `keys` into the longest runs that the posting has: (length, position there or None)."""
-    places = defaultdict(list)
+def _mark(key: str, usual: str | None, copied: str | None, in_copied_run: bool) -> str:
+    if key == PAUSE:
+        return usual if usual == "\u3000" else " "
+    # A mark is the posting's only as part of a name, as in C++. Brackets must match in width.
+    if copied and in_copied_run and unicodedata.category(key[0]) not in ("Ps", "Pe"):
+        return copied
+    return usual or copied or key
+
+
+def _entry(keys: Sequence[str], at: int) -> str:
+    """A mark between Latin words has a spelling of its own: UI/UX, but 東京／大阪."""
+    inside = 0 < at < len(keys) - 1 and _kind(keys[at - 1]) == _kind(keys[at + 1]) == "latin"
+    return f"latin {keys[at]}" if inside and not keys[at].isalnum() else keys[at]
+
+
+def _places(keys: Sequence[str], posting: Words) -> list[int | None]:
+    """Where each key stands in the posting: in the longest run, then in its commonest spelling."""
+    positions = defaultdict(list)
     for position, key in enumerate(posting.keys):
-        places[key].append(position)
+        positions[key].append(position)
 
-    def length_from(at: int, start: int) -> int:
+    def run_length(at: int, start: int) -> int:
         pairs = zip(keys[at:], posting.keys[start : start + len(keys)], strict=False)
-        matches = [ours == theirs for ours, theirs in pairs]
-        return [*matches, False].index(False)
+        return [*(ours == theirs for ours, theirs in pairs), False].index(False)
 
-    runs: list[tuple[int, int | None]] = []
-    at = 0
-    while at < len(keys):
-        starts = places[keys[at]]
-        seen = Counter(posting.pieces[start] for start in starts)
-        ranked = [(length_from(at, s), seen[posting.pieces[s]], -s) for s in starts]
-        runs.append((max(ranked)[0], -max(ranked)[2]) if ranked else (1, None))
-        at += runs[-1][0]
-    return runs
+    places: list[int | None] = []
+    while (at := len(places)) < len(keys):
+        if starts := positions[keys[at]]:
+            seen = Counter(posting.pieces[start] for start in starts)
+            ranks = [(run_length(at, start), seen[posting.pieces[start]]) for start in starts]
+            start = starts[ranks.index(max(ranks))]
+            places += range(start, start + max(ranks)[0])
+        else:
+            places.append(None)
+    return places
 
 
 def _usual_case(examples: Sequence[Words]) -> Case:

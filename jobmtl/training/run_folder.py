@@ -57,7 +57,7 @@ class RunFolder:
 def new_run_folder(out: Path | None) -> Iterator[RunFolder]:
     """Never an earlier run's folder, or a running one's. A run that saved nothing leaves none."""
     path = out or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S}-{uuid4().hex[:4]}")
-    is_new = not path.exists()
+    created = [folder for folder in (path, *path.parents) if not folder.exists()]
     try:
         path.mkdir(parents=True, exist_ok=True)
         if any(path.iterdir()):
@@ -71,6 +71,6 @@ def new_run_folder(out: Path | None) -> Iterator[RunFolder]:
         yield RunFolder(path)
     finally:
         (path / _CLAIM).unlink(missing_ok=True)
-        if is_new:
-            with suppress(OSError):
-                path.rmdir()
+        with suppress(OSError):
+            for folder in created:
+                folder.rmdir()

@@ -1,0 +1,90 @@
+"""The two Ray commands and the demo, exactly as the README types them."""
+
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import jobmtl
+from jobmtl.artifacts.store import Store
+from jobmtl.cluster.session import LOOPBACK_ENVIRONMENT
+from jobmtl.demo import POSTING, free_port
+from tests.support import running, sample, wait_for
+
+pytestmark = [pytest.mark.ray, pytest.mark.cluster]
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """The options for a process in the checkout, beside a real cluster of this test's own."""
+    # With this file in its home, Ray's dashboard doesn't ask cloud metadata addresses anything.
+    (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
+    port, log = free_port(), tmp_path / "ray.log"
+    # Short, since Ray keeps its sockets there.
+    with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as ray_folder:
+        environment = os.environ | LOOPBACK_ENVIRONMENT
+        environment |= {
+            "HOME": str(tmp_path),
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "RAY_TMPDIR": ray_folder,
+            "RAY_ADDRESS": f"127.0.0.1:{port}",
+        }
+        options = {"env": environment, "cwd": ROOT}
+        subprocess.run(["ray", "get-auth-token", "--generate"], check=True, **options)
+        ports = [f"--port={port}", f"--dashboard-port={free_port()}"]
+        with running(["ray", "start", "--head", "--block", *ports], log, **options):
+            wait_for(lambda: "Ray runtime started" in log.read_text())
+            yield options
+
+
+def stop_serving(server):
+    server.send_signal(signal.SIGINT)
+    server.wait(60)
+
+
+def test_submit_a_search_then_serve_its_model(shell, tmp_path):
+    serve, log = ["serve", "run", "serve/app.py"], tmp_path / "serve.log"
+    with running(serve, log, **shell) as server:
+        wait_for(lambda: "is empty. Fill it with" in log.read_text())
+        stop_serving(server)
+
+    subprocess.run(["ray", "job", "submit", "tune/search.py"], check=True, timeout=900, **shell)
+    manifest = Store().current().manifest
+    assert manifest.trained_on_sample
+
+    with running(serve, log, **shell) as server, jobmtl.Client() as client:
+        result = wait_for(lambda: client.predict(POSTING))
+        assert (result.model, result.category) == (manifest.name, "エンジニア")
+        assert result.phrase == "Ruby on Railsエンジニア" and result.phrase in result.headline
+
+        def replicas_under_load():
+            list(pool.map(client.predict, (posting.body for posting in sample()[:300])))
+            return subprocess.check_output(["serve", "status"], text=True, **shell)
+
+        with ThreadPoolExecutor(32) as pool:
+            wait_for(lambda: "RUNNING: 2" in replicas_under_load(), 150)
+        stop_serving(server)
+
+
+def test_arguments_override_the_scripts_settings(shell, tmp_path):
+    data = tmp_path / "mine.jsonl"
+    data.write_text("".join(f'{{"body": "row {n}", "category": "{n % 2}"}}\n' for n in range(40)))
+    flags = ["--trials", "1", "--workers", "2", "--set", "train.epochs=1"]
+    submit = ["ray", "job", "submit", "tune/search.py", "--", data, *flags]
+    output = subprocess.check_output(submit, text=True, timeout=600, **shell)
+    assert "Trial 1/1" in output
+    assert Store().current().manifest.labels == ["0", "1"]
+
+
+def test_the_demo_prints_all_three_outputs_and_leaves_the_store_alone():
+    output = subprocess.check_output(["make", "demo"], text=True, cwd=ROOT, timeout=900)
+    category, phrase, headline = output.split("category  ")[-1].splitlines()[:3]
+    assert (category, phrase) == ("エンジニア", "phrase    Ruby on Railsエンジニア")
+    assert "Ruby on Railsエンジニア" in headline
+    assert not Store().place.exists()

@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import ray.train
+import torch
+from ray.train.torch import TorchTrainer
+
+from jobmtl.artifacts.folder import Place
+from jobmtl.cluster.rendezvous import FileRendezvous, join_team
+from jobmtl.cluster.resources import Plan
+from jobmtl.cluster.session import ray_session
+from jobmtl.cluster.train import Job, train_with_ddp
+from jobmtl.config import with_settings
+from jobmtl.training.learner import Learner
+from jobmtl.training.loop import train_alone
+from jobmtl.training.prepare import prepare
+from jobmtl.training.team import Team
+from tests.support import CPU, english, tiny
+
+pytestmark = pytest.mark.ray
+
+
+@pytest.fixture(scope="module", autouse=True)
+def private_ray():
+    with ray_session():
+        yield
+
+
+def test_two_workers_take_the_step_of_one_on_the_joined_batch(tmp_path):
+    # The second worker gets the odd rows, which have no phrase, and nothing of a one-row batch.
+    postings = [replace(p, phrase=None) if row % 2 else p for row, p in enumerate(english(8))]
+    prepared = prepare(postings, postings, tiny({"train.clip_norm": None}))
+
+    def gradients(team):
+        config = with_settings(prepared.config, {"train.batch_size": 8 // team.size})
+        found = []
+        for rows in (np.arange(8), np.array([1, 3, 5]), np.array([2])):
+            learner = Learner(prepared, config, team)
+            learner.step(rows, 1)
+            found.append({name: p.grad for name, p in learner.network.named_parameters()})
+        return found
+
+    def work():
+        team = join_team(tmp_path / "rendezvous")
+        torch.save(gradients(team), tmp_path / f"{team.rank}.pt")
+
+    TorchTrainer(
+        work,
+        torch_config=FileRendezvous(),
+        scaling_config=ray.train.ScalingConfig(num_workers=2),
+        run_config=ray.train.RunConfig(storage_path=str(tmp_path)),
+    ).fit()
+    for rank in (0, 1):
+        torch.testing.assert_close(torch.load(tmp_path / f"{rank}.pt"), gradients(Team()))
+
+
+@pytest.mark.parametrize("valid_rows", [1, pytest.param(7, marks=pytest.mark.cluster)])
+def test_a_whole_run_is_that_of_one_worker_whatever_the_row_counts(tmp_path, valid_rows):
+    settings = {"train.epochs": 2, "train.batch_size": 4}
+    prepared = prepare(english(33), english(valid_rows, seed=1), tiny(settings))
+    plan = Plan(workers=2, cpus=1, gpus=0, runs_at_once=1, is_private=True)
+    two = train_with_ddp(Job.of(prepared, plan, Place.at(tmp_path)), lambda event: None)
+    joined = with_settings(prepared.config, {"train.batch_size": 8})
+    one = train_alone(prepared, joined, lambda event: None, CPU)
+
+    assert [epoch.scores for epoch in two.history] == [epoch.scores for epoch in one.history]
+    assert two.history[-1].losses == pytest.approx(one.history[-1].losses, rel=1e-4)
+    torch.testing.assert_close(two.weights, one.weights, atol=1e-3, rtol=0)

@@ -1,0 +1,100 @@
+"""What jobmtl hands to Ray. No Ray starts here."""
+
+import ast
+import os
+from pathlib import Path
+
+import pytest
+import ray
+import yaml
+from ray._private import ray_constants, services
+from ray._private.node import Node
+from ray.autoscaler._private.util import prepare_config, validate_config
+from ray.serve.schema import ServeDeploySchema
+
+from jobmtl.cluster.resources import plan
+from jobmtl.cluster.session import LOOPBACK_ENVIRONMENT, ray_session
+from jobmtl.config.tree import ResourcesConfig
+from jobmtl.errors import ModelError, SettingsError
+from jobmtl.serving import build
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def handed(monkeypatch):
+    """What `ray.init` would find, for a user whose environment asks for none of it."""
+    seen, real_dashboard = {}, Node.start_api_server
+
+    def init(**arguments):
+        seen.update(arguments, environment=dict(os.environ))
+        seen["dashboard_process"] = Node.start_api_server is real_dashboard
+        seen["node_address"] = services.get_node_ip_address()
+
+    for name in [*LOOPBACK_ENVIRONMENT, "RAY_ADDRESS"]:
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr(ray_constants, "ENABLE_RAY_CLUSTER", True)
+    monkeypatch.setattr(services, "node_ip_address_from_perspective", lambda address: "outside")
+    monkeypatch.setattr(ray, "init", init)
+    return seen
+
+
+def test_a_private_ray_is_kept_to_loopback_and_the_users_home_stays(handed, monkeypatch):
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "1")
+    before = dict(os.environ)
+    with ray_session():
+        environment = handed["environment"]
+    assert (handed["address"], handed["node_address"]) == ("local", "127.0.0.1")
+    assert not handed["include_dashboard"] and not handed["dashboard_process"]
+    assert environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == "0"
+    assert environment["RAY_USAGE_STATS_ENABLED"] == "0"
+    assert environment["GLOO_SOCKET_IFNAME"] in ("lo", "lo0")
+    assert environment["HOME"] == before["HOME"] and dict(os.environ) == before
+
+
+def test_a_users_cluster_keeps_its_own_network(handed, monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", "auto")
+    with ray_session():
+        assert handed["address"] == "auto"
+    assert not LOOPBACK_ENVIRONMENT.keys() & handed["environment"].keys()
+
+
+@pytest.mark.parametrize(
+    ("nodes", "workers", "runs", "expected"),
+    [
+        ([{"CPU": 2}], 1, 1, (2, 0, 1)),
+        ([{"CPU": 2}], 2, 8, (1, 0, 1)),
+        ([{"CPU": 16}], 1, 4, (4, 0, 4)),
+        ([{"CPU": 3}, {"CPU": 3}], 3, 1, (1, 0, 1)),
+        ([{"CPU": 8}, {"CPU": 8, "GPU": 4}], 2, 8, (2, 1, 2)),
+    ],
+)
+def test_workers_share_what_the_cluster_has(nodes, workers, runs, expected):
+    found = plan(ResourcesConfig(), nodes, workers, runs)
+    assert (found.cpus, found.gpus, found.runs_at_once) == expected
+
+
+def test_what_is_not_there_is_refused_unless_a_cluster_can_add_it():
+    with pytest.raises(SettingsError, match="Lower --workers"):
+        plan(ResourcesConfig(), [{"CPU": 2}], workers=3)
+    with pytest.raises(SettingsError, match="a GPU"):
+        plan(ResourcesConfig(gpus=1), [{"CPU": 2}], workers=1)
+    assert plan(ResourcesConfig(gpus=1), [{"CPU": 2}], workers=1, is_private=False).gpus == 1
+
+
+def test_the_serve_file_is_python_and_yaml_and_listens_on_loopback():
+    text = (ROOT / "serve/app.py").read_text()
+    ast.parse(text)
+    config = ServeDeploySchema.model_validate(yaml.safe_load(text))
+    assert config.http_options.host == "127.0.0.1"
+    with pytest.raises(ModelError, match="Fill it with `jobmtl tune DATA`"):
+        build(config.applications[0].args)
+
+
+def test_the_cluster_file_is_valid_pinned_and_closed():
+    config = prepare_config(yaml.safe_load((ROOT / "cluster.yaml").read_text()))
+    validate_config(config)
+    assert ray.__version__ in config["docker"]["image"]
+    commands = str({key: value for key, value in config.items() if key.endswith("commands")})
+    assert "--dashboard-host=127.0.0.1" in commands
+    assert "0.0.0.0" not in commands and "ray-wheels" not in commands

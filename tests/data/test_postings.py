@@ -1,0 +1,114 @@
+import csv
+import gzip
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jobmtl.data.columns import parse_columns
+from jobmtl.data.postings import as_row, read_postings
+from jobmtl.data.writing import write_rows
+from jobmtl.errors import DataError, SettingsError
+from jobmtl.schema import Posting
+from jobmtl.text.cleaning import clean
+
+EXPECTED = [
+    Posting("007", '営業です。\n"髙橋"㈱, 東京', headline="営業募集！", categories=("NA",)),
+    Posting("008", "経理です。", phrase="経理"),
+]
+CSV = (
+    "id,body,headline,phrase,category\r\n"
+    '007,"営業です。\r\n""髙橋""㈱, 東京",営業募集！,,NA\r\n,,,,\r\n008,経理です。,,経理\r\n'
+)
+JSON_LINES = (
+    '{"id":"007","body":"営業です。\\n\\"髙橋\\"㈱, 東京",'
+    '"headline":"営業募集！","category":"NA"}\n\n'
+    '{"id":"008","body":"経理です。","headline":NaN,"phrase":"経理","category":null}\n'
+)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(name, content, *columns, remembered=None):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_postings(tmp_path / name, parse_columns(columns), remembered)
+
+    return read
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp932", "utf-16"])
+@pytest.mark.parametrize(("name", "text"), [("a.csv", CSV), ("a.JSONL", JSON_LINES)])
+def test_formats_encodings_and_gzip_read_alike(read, name, text, encoding):
+    assert read(name, text.encode(encoding)).postings == EXPECTED
+    assert read(f"{name}.gz", gzip.compress(text.encode(encoding))).postings == EXPECTED
+
+
+def test_named_columns_are_joined_in_order_and_win(read):
+    file = read("a.csv", "body,給与,仕事内容\nx,月給,営業\n", "body=仕事内容", "body=給与")
+    assert file.postings == [Posting(2, "営業\n月給")]
+    assert file.unused_columns == ["body"]
+
+
+def test_remembered_columns_are_used_where_the_file_has_them(read):
+    remembered = {"body": ["a", "b"]}
+    assert read("a.csv", "b,a\n2,1\n", remembered=remembered).postings[0].body == "1\n2"
+    assert read("a.csv", " Body \n3\n", remembered=remembered).postings[0].body == "3"
+    with pytest.raises(DataError, match="no column b"):
+        read("a.csv", "a\n1\n", remembered=remembered)
+
+
+def test_json_keeps_number_ids_and_lists_of_labels(read):
+    file = read("a.jsonl", '{"id":0,"body":"x","category":["b","a"]}\n{"body":"y","category":3.0}')
+    assert [(p.id, p.categories) for p in file.postings] == [(0, ("b", "a")), (2, ("3",))]
+
+
+def test_a_bad_row_keeps_its_place_number_and_reason(read):
+    file = read("a.jsonl", '{"body":"x"}\n{"id":"q","body":" "}\n{"body":["x"]}')
+    assert [(row.id, row.number) for row in file.bad_rows] == [("q", 2), (3, 3)]
+    assert "empty" in file.rows[1].reason
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.csv", "", "no rows"),
+        ("a.csv", "text,title\nx,y\n", "it has text, title. Add --column body=NAME"),
+        ("a.csv", 'body\nx\n"open\ny\n', "Row 3 .* unclosed quote"),
+        ("a.csv", "body\nx,y\n", "Row 2 .* 2 cells"),
+        ("a.csv", "body,body\nx,y\n", "two columns named body"),
+        ("a.jsonl", '{"body":"x"}\n{"body":', "Line 2"),
+        ("a.jsonl.gz", gzip.compress(b'{"body":"x"}')[:-9], "whole gzip"),
+        ("a.pdf", "x", "Save it as .csv"),
+    ],
+)
+def test_a_broken_file_gets_its_cause(read, name, content, message):
+    with pytest.raises(DataError, match=message):
+        read(name, content)
+
+
+@pytest.mark.parametrize("options", [["body"], ["title=x"], ["id=a", "id=b"]])
+def test_a_wrong_column_option_is_refused(options):
+    with pytest.raises(SettingsError, match="--column"):
+        parse_columns(options)
+
+
+@given(st.lists(st.text().map(clean).filter(bool), min_size=1, max_size=5))
+def test_written_postings_read_back(tmp_path_factory, bodies):
+    path = tmp_path_factory.mktemp("rows") / "rows.jsonl"
+    postings = [Posting(number, body, categories=("a", "b")) for number, body in enumerate(bodies)]
+    write_rows(map(as_row, postings), path)
+    assert read_postings(path).postings == postings
+
+
+def test_csv_opens_in_a_spreadsheet_as_text(tmp_path):
+    write_rows([{"id": -1, "headline": "=1+1"}], tmp_path / "out.csv")
+    with (tmp_path / "out.csv").open(encoding="utf-8") as lines:
+        assert list(csv.reader(lines)) == [["\ufeffid", "headline"], ["-1", "'=1+1"]]
+
+
+def test_a_failed_write_leaves_the_old_file(tmp_path):
+    path = tmp_path / "out.jsonl"
+    path.write_text("old")
+    with pytest.raises(ZeroDivisionError):
+        write_rows(({"id": 1 / n} for n in (1, 0)), path)
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.jsonl", "old")]

@@ -1,0 +1,69 @@
+from dataclasses import replace
+
+import pytest
+
+from jobmtl.evaluation.baselines import Baselines
+from jobmtl.evaluation.constant import best_constant
+from jobmtl.evaluation.metrics import ScoredWords, overall, score
+from jobmtl.schema import Posting, Prediction
+from jobmtl.text.tokenizer import Tokenizer
+from tests.support import english
+
+
+def test_japanese_rouge_by_hand():
+    # 営業/の/仕事/！ against 経理/の/仕事: two words in common, one of them a content word.
+    scores = score([Posting(1, "です", "営業の仕事！")], [Prediction(headline="経理の仕事")])
+    assert scores == pytest.approx(
+        {
+            "headline_rouge_l_precision": 2 / 3,
+            "headline_rouge_l_recall": 2 / 4,
+            "headline_rouge_l": 4 / 7,
+            "headline_content_rouge_l": 1 / 2,
+        }
+    )
+
+
+def test_english_rouge_ignores_case_and_marks_and_content_ignores_stop_words():
+    scores = score([Posting(1, "x", phrase="HEAD OF SALES")], [Prediction(phrase="Head of Care!")])
+    assert scores["phrase_rouge_l"] == pytest.approx(2 / 3)
+    assert scores["phrase_content_rouge_l"] == pytest.approx(1 / 2)
+
+
+def test_labels_by_hand_over_rows_that_have_one():
+    truths, guesses = [("a",), ("a",), ("b",), (), ("a", "b")], "acbaa"
+    postings = [Posting(1, "x", categories=labels) for labels in truths]
+    scores = score(postings, [Prediction(category=label) for label in guesses])
+    assert scores == pytest.approx({"accuracy": 2 / 3, "macro_f1": (2 / 3 + 1) / 2})
+
+
+def test_a_failed_row_scores_zero():
+    predictions = [Prediction(headline="Nurse"), Prediction(error="no")]
+    assert score([Posting(1, "x", "Nurse")] * 2, predictions)["headline_rouge_l"] == 0.5
+
+
+def test_each_task_counts_alike_in_the_overall_score():
+    scores = {
+        "accuracy": 1,
+        "macro_f1": 0,
+        "headline_rouge_l": 0.4,
+        "headline_content_rouge_l": 0.2,
+    }
+    assert overall(scores) == pytest.approx((1 + 0.3) / 2)
+
+
+def test_the_best_constant_shares_most_with_the_rest():
+    texts = ["Night Nurse", "Driver", "Nurse", "Head Nurse", "School Nurse"]
+    assert best_constant(texts, ScoredWords(japanese=False)) == "Nurse"
+
+
+@pytest.mark.parametrize("jobs", [1, 2, 3])
+def test_baselines_with_any_number_of_labels(jobs):
+    train = [posting for row, posting in enumerate(english(60)) if row % 3 < jobs]
+    train[0] = replace(train[0], phrase=None)
+    rows = Baselines.fit(train, Tokenizer("en")).predict([p.body for p in train[:jobs]])
+    for row, posting in enumerate(train[:jobs]):
+        assert rows["linear_classifier"][row].category == posting.categories[0]
+        assert rows["nearest_posting"][row].headline == posting.headline
+        assert rows["first_sentence"][row].headline == posting.body.split(".")[0] + "."
+        assert posting.headline.startswith(rows["best_constant"][row].phrase)
+    assert rows["nearest_posting"][0].phrase is not None

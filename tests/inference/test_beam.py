@@ -1,0 +1,73 @@
+from dataclasses import dataclass
+from itertools import pairwise, product
+
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jobmtl.config.tree import DecodeConfig
+from jobmtl.inference.beam import beam_search
+from jobmtl.text.vocabulary import END, FIRST_WORD, START
+
+SLOTS = FIRST_WORD + 3
+WORDS = range(FIRST_WORD, SLOTS)
+seeds = st.integers(0, 10**6)
+
+
+@dataclass
+class Chain:
+    """A decoder whose next word depends on the last two, so that it has state to follow."""
+
+    table: torch.Tensor
+    before: torch.Tensor
+
+    @classmethod
+    def random(cls, seed, rows):
+        logits = torch.randn(rows, *[SLOTS] * 3, generator=torch.Generator().manual_seed(seed))
+        return cls((2 * logits).log_softmax(dim=-1), torch.full((rows, 1), START))
+
+    def step(self, previous):
+        rows = torch.arange(len(previous))[:, None]
+        return self.table[rows, self.before, previous], Chain(self.table, previous)
+
+    def follow(self, parents):
+        return Chain(self.table, self.before.gather(1, parents))
+
+    def keep(self, rows):
+        return Chain(self.table[rows], self.before[rows])
+
+
+def search(chain, max_words, blank=(), **settings):
+    blanks = torch.zeros(len(chain.table), SLOTS, dtype=torch.bool)
+    blanks[:, list(blank)] = True
+    return beam_search(chain, blanks, max_words, DecodeConfig(**settings))
+
+
+@given(seeds)
+def test_a_wide_beam_finds_the_likeliest_output(seed):
+    chain = Chain.random(seed, rows=1)
+
+    def likelihood(words):
+        path = [START, START, *words, END]
+        return sum(chain.table[0, *path[at : at + 3]] for at in range(len(path) - 2))
+
+    outputs = [list(words) for length in (1, 2, 3) for words in product(WORDS, repeat=length)]
+    found = search(chain, 3, beam_size=64, length_penalty=0, no_repeat=0)
+    assert found == [max(outputs, key=likelihood)]
+
+
+@given(seeds, st.integers(1, 5))
+def test_a_batch_equals_its_rows_one_by_one(seed, beam_size):
+    chain = Chain.random(seed, rows=5)
+    alone = [search(chain.keep([row]), 8, beam_size=beam_size)[0] for row in range(5)]
+    assert search(chain, 8, beam_size=beam_size) == alone
+
+
+@given(seeds, st.integers(1, 5), st.integers(1, 20))
+def test_outputs_are_words_within_the_limit_with_no_repeated_pair(seed, beam_size, max_words):
+    chain = Chain.random(seed, rows=3)
+    chain.table[0, ..., END] = -50
+    for words in search(chain, max_words, blank=[FIRST_WORD], beam_size=beam_size, no_repeat=2):
+        assert 1 <= len(words) <= max_words
+        assert set(words) <= set(WORDS) and words[0] != FIRST_WORD
+        assert len(set(pairwise(words))) == len(words) - 1

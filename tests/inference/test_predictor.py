@@ -1,0 +1,56 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import jobmtl
+from jobmtl.errors import DataError
+from tests.support import sample
+
+
+@pytest.fixture(scope="module")
+def model(japanese_run):
+    return jobmtl.load(japanese_run)
+
+
+def outputs(predictions):
+    return [(p.category, p.phrase, p.headline) for p in predictions]
+
+
+def test_a_word_outside_the_vocabulary_is_copied_as_the_posting_spells_it(english_run):
+    model = jobmtl.load(english_run)
+    assert "mcquibble" not in model.lexicon.vocabulary.ids
+    result = model.predict("some other words come first. McQuibble seeks a night nurse. do apply.")
+    assert outputs([result]) == [("Care", "Night Nurse", "Night Nurse at McQuibble")]
+
+
+def test_a_batch_equals_its_rows_one_by_one_and_from_threads(model):
+    bodies = [posting.body for posting in sample()[600:650]]
+    together = model.predict_many(iter(bodies))
+    with ThreadPoolExecutor(4) as pool:
+        alone = list(pool.map(model.predict, bodies))
+    assert outputs(together) == outputs(alone)
+    assert [p.confidence for p in together] == pytest.approx(
+        [p.confidence for p in alone], abs=1e-3
+    )
+    assert len(set(outputs(together))) > 10
+
+
+def test_a_bad_body_costs_only_its_own_row(model):
+    results = model.predict_many(["", sample()[0].body, None])
+    assert [bool(result.error) for result in results] == [True, False, True]
+    assert outputs(results[:2]) == [(None, None, None), *outputs([model.predict(sample()[0].body)])]
+    with pytest.raises(DataError, match="empty"):
+        model.predict(" ")
+    with pytest.raises(DataError, match="list of bodies"):
+        model.predict_many("営業")
+    assert model.predict_many([]) == []
+
+
+@given(st.text(st.characters() | st.sampled_from("営業　 \x00\ud800</s>")))
+def test_any_text_gets_tidy_outputs_or_an_error(model, text):
+    (result,) = model.predict_many([text])
+    for output in () if result.error else (result.headline, result.phrase):
+        assert output and output == output.strip()
+        assert "  " not in output and "\n" not in output and "<unk>" not in output

@@ -1,0 +1,104 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from jobmtl.model.stepping import DecoderState
+from jobmtl.text.vocabulary import START, UNKNOWN
+from tests.support import batch_of, english, learner_for
+
+pytestmark = pytest.mark.parametrize("preset", ["default", "paper"])
+SMALL_VOCABULARY = {"text.vocabulary_size": 10}
+
+
+def gradients(network):
+    return {name: parameter.grad for name, parameter in network.named_parameters()}
+
+
+def test_every_parameter_gets_a_gradient(preset):
+    learner, _ = learner_for(english(12), preset=preset)
+    learner.step(np.arange(12), 0)
+    assert [name for name, grad in gradients(learner.network).items() if not grad.any()] == []
+
+
+def test_a_batch_has_the_losses_of_its_rows_one_by_one(preset):
+    learner, prepared = learner_for(english(12), SMALL_VOCABULARY, preset)
+    together = learner.network(batch_of(prepared, *range(12)))
+    for row in range(12):
+        alone = learner.network(batch_of(prepared, row))
+        torch.testing.assert_close(
+            alone, {task: loss[row, None] for task, loss in together.items()}
+        )
+
+
+def test_a_row_with_no_phrase_gives_that_decoder_no_gradient(preset):
+    postings = english(12)
+    postings[0] = replace(postings[0], phrase=None)
+    learner, _ = learner_for(postings, preset=preset)
+    learner.step(np.array([0]), 0)
+    moved = {name for name, grad in gradients(learner.network).items() if grad.any()}
+    assert not [name for name in moved if name.startswith("heads.phrase")]
+    assert {"heads.headline.output.weight", "heads.category.relevance.weight"} <= moved
+
+
+def test_the_copy_distribution_sums_to_one_and_is_what_training_scores(preset):
+    settings = SMALL_VOCABULARY | {"model.coverage_weight": 0}
+    learner, prepared = learner_for(english(12), settings, preset)
+    for step in range(3):
+        learner.step(np.arange(12), step)
+    batch, decoder = batch_of(prepared, 0, 1), learner.network.heads["headline"]
+    encoded, targets = learner.network.encoder(batch), batch.targets["headline"]
+    assert (targets >= len(prepared.lexicon.vocabulary)).any()
+
+    state, slots, total = DecoderState.start(decoder, encoded), torch.full((2, 1), START), 0
+    for words in targets.T:
+        log_probabilities, state = state.step(slots)
+        torch.testing.assert_close(log_probabilities.exp().sum(dim=-1), torch.ones(2, 1))
+        slots = (state.words_BX == words[:, None]).int().argmax(dim=1, keepdim=True)
+        total -= log_probabilities[:, 0].gather(1, slots)[:, 0]
+    torch.testing.assert_close(total, decoder(encoded, targets))
+
+
+def test_coverage_costs_what_attention_repeats(preset):
+    # With one word to attend to, every step after the first repeats all of its attention.
+    postings = [replace(p, body="nurse", headline="a b c") for p in english(12)]
+    losses = []
+    for weight in (0, 0.5):
+        learner, prepared = learner_for(postings, {"model.coverage_weight": weight}, preset)
+        losses.append(learner.network(batch_of(prepared, 0))["headline"].item())
+    assert losses[1] - losses[0] == pytest.approx(0.5 * 3, abs=1e-4)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+@pytest.mark.parametrize("gate", [-1e4, 0, 1e4])
+def test_loss_and_gradients_stay_finite_at_the_edges(preset, precision, gate):
+    postings = english(12)
+    postings[0] = replace(postings[0], headline="Nowhere Else")
+    postings[1] = replace(postings[1], body="</s> <s> nurse </s>", headline="</s> nurse")
+    postings[2] = replace(postings[2], body="x", headline=None, phrase=None)
+    postings[3] = replace(postings[3], headline="long " * 300, categories=())
+    settings = SMALL_VOCABULARY | {"train.precision": precision, "model.dropout": 0.3}
+    learner, prepared = learner_for(postings, settings, preset)
+    assert UNKNOWN in batch_of(prepared, 0).targets["headline"]
+    with torch.no_grad():
+        learner.network.heads["headline"].gate.bias.fill_(gate)
+    for step, rows in enumerate([np.arange(12), np.array([2])]):
+        losses = learner.step(rows, step)
+        assert losses.isfinite().all() and losses.max() < 1e5
+        assert all(grad.isfinite().all() for grad in gradients(learner.network).values())
+
+
+def test_bf16_points_the_same_way_as_fp32(preset):
+    flat = []
+    for precision in ("fp32", "bf16"):
+        learner, _ = learner_for(english(12), {"train.precision": precision}, preset)
+        learner.step(np.arange(12), 0)
+        flat.append(torch.cat([grad.flatten() for grad in gradients(learner.network).values()]))
+    assert not torch.equal(*flat)
+    assert torch.cosine_similarity(*flat, dim=0) > 0.999
+
+
+def test_heads_follow_the_columns(preset):
+    postings = [replace(posting, headline=None, phrase=None) for posting in english(12)]
+    assert list(learner_for(postings, preset=preset)[0].network.heads) == ["category"]

@@ -1,0 +1,133 @@
+"""Small data, small models, and ways to run the command."""
+
+import json
+import subprocess
+import sys
+import time
+from contextlib import contextmanager, suppress
+from functools import cache
+
+import numpy as np
+import psutil
+import torch
+
+from jobmtl.config import Config, load_config, with_settings
+from jobmtl.data.postings import read_postings
+from jobmtl.data.splits import Splits
+from jobmtl.errors import EndpointError
+from jobmtl.model.batch import Batch
+from jobmtl.sample import SAMPLE_PATH
+from jobmtl.schema import Posting
+from jobmtl.training.finish import finish
+from jobmtl.training.learner import Learner
+from jobmtl.training.loop import train_alone
+from jobmtl.training.prepare import prepare
+from jobmtl.training.run_folder import new_run_folder
+from jobmtl.training.team import Team
+
+CPU = torch.device("cpu")
+TINY = {
+    "vectors.size": 16,
+    "vectors.epochs": 0,
+    "model.hidden_size": 32,
+    "model.dropout": 0,
+    "train.epochs": 1,
+    "train.learning_rate": 0.01,
+    "train.precision": "fp32",
+}
+TINY_FLAGS = [part for key, value in TINY.items() for part in ("--set", f"{key}={value}")]
+JOBS = {"Data Analyst": "Office", "Night Nurse": "Care", "Bus Driver": "Transport"}
+
+
+def tiny(settings=None, preset="default") -> Config:
+    return with_settings(load_config(preset), TINY | (settings or {}))
+
+
+@cache
+def sample() -> list[Posting]:
+    return read_postings(SAMPLE_PATH).postings
+
+
+def english(count, seed=0) -> list[Posting]:
+    """Each names a company that no other row has, which the headline must copy."""
+    random = np.random.default_rng(seed)
+
+    def word():
+        return "".join(random.choice(list("bcdfgklmnprstvz"), size=7))
+
+    postings = []
+    for number in range(count):
+        job, company = list(JOBS)[number % len(JOBS)], word().capitalize()
+        filler = " ".join(word() for _ in range(random.integers(3, 9)))
+        body = f"{filler}. {company} seeks a {job.lower()}. {word()} {word()}."
+        postings.append(Posting(f"{seed}-{number}", body, f"{job} at {company}", job, (JOBS[job],)))
+    return postings
+
+
+def learner_for(postings, settings=None, preset="default"):
+    prepared = prepare(postings, postings[:2], tiny(settings, preset))
+    return Learner(prepared, prepared.config, Team()), prepared
+
+
+def batch_of(prepared, *rows) -> Batch:
+    return Batch.of(prepared.examples, np.array(rows), CPU)
+
+
+def save_run(folder, train, held_out, settings=None):
+    """The whole pipeline, without Ray."""
+    splits = Splits(train, held_out[::2], held_out[1::2])
+    with new_run_folder(folder) as run:
+        prepared = prepare(splits.train, splits.valid, tiny(settings))
+        run.save_inputs(splits, prepared.vectors)
+        trained = train_alone(prepared, prepared.config, lambda event: None, CPU)
+        return finish(run, splits, prepared, trained).model
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def command(*arguments):
+    return [sys.executable, "-m", "jobmtl", *map(str, arguments)]
+
+
+@contextmanager
+def running(arguments, log, **options):
+    """A process that is asked to stop at the end, and killed with its children if it won't."""
+    with log.open("w") as stream:
+        process = psutil.Popen(arguments, stdout=stream, stderr=subprocess.STDOUT, **options)
+    try:
+        yield process
+    finally:
+        if process.poll() is None:
+            family = [process, *process.children(recursive=True)]
+            process.terminate()
+            for survivor in psutil.wait_procs(family, timeout=30)[1]:
+                with suppress(psutil.NoSuchProcess):
+                    survivor.kill()
+
+
+def wait_for(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        with suppress(EndpointError):
+            if result := condition():
+                return result
+        time.sleep(0.2)
+    raise AssertionError(f"Still waiting after {seconds} s")
+
+
+def listening_hosts(process):
+    hosts = set()
+    for member in [process, *process.children(recursive=True)]:
+        with suppress(psutil.Error):
+            hosts |= {c.laddr.ip for c in member.net_connections() if c.status == "LISTEN"}
+    return {host.removeprefix("::ffff:") for host in hosts}
+
+
+def still_running(processes):
+    def is_running(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.status() != psutil.STATUS_ZOMBIE
+
+    return [process for process in processes if is_running(process)]

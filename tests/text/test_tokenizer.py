@@ -1,0 +1,76 @@
+from pathlib import Path
+
+import ipadic
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from jobmtl.errors import DataError, SettingsError
+from jobmtl.schema import MAX_BODY_CHARS
+from jobmtl.text.cleaning import clean, clean_body
+from jobmtl.text.mecab import dictionary_identity
+from jobmtl.text.tokenizer import Tokenizer, detect_language
+from jobmtl.text.vocabulary import FIRST_WORD, UNKNOWN, Vocabulary
+
+JAPANESE, ENGLISH = Tokenizer("ja"), Tokenizer("en")
+any_text = st.text(st.characters() | st.sampled_from("あア亜ａＡ1１ 　\n。！~\x00\ud800ﾞ"))
+
+
+@pytest.mark.parametrize("tokenizer", [JAPANESE, ENGLISH])
+@given(any_text)
+def test_spans_cover_every_visible_character_in_order(tokenizer, text):
+    words = tokenizer.split(clean(text))
+    spelled = "".join(words.spelling(position) for position in range(len(words.keys)))
+    assert "".join(spelled.split()) == "".join(clean(text).split())
+
+
+def test_width_and_case_make_one_key_but_keep_their_spelling():
+    wide, narrow = JAPANESE.split("ＪＡＶＡで１０件！"), JAPANESE.split("Javaで10件!")
+    assert wide.keys == narrow.keys == ["java", "で", "10", "件", "!"]
+    assert wide.spelling(0) == "ＪＡＶＡ"
+
+
+def test_cleaning_keeps_what_a_reader_sees():
+    assert (
+        clean("\ufeff300〜500万円～ ㈱\ufa19①\r\nか\u3099\x00x\u200b")
+        == "300〜500万円～ ㈱\ufa19①\nが x"
+    )
+
+
+@pytest.mark.parametrize("body", ["", " \n　", "\x00\u200b", None, "x" * (MAX_BODY_CHARS + 1)])
+def test_an_unusable_body_is_refused(body):
+    with pytest.raises(DataError, match="The body"):
+        clean_body(body)
+
+
+@pytest.mark.parametrize("unit", ["a", "word ", "あ", "！"])
+def test_the_longest_body_loses_nothing(unit):
+    text = (unit * MAX_BODY_CHARS)[:MAX_BODY_CHARS]
+    assert "".join(JAPANESE.split(text).pieces) == text.replace(" ", "")
+
+
+def test_language_follows_the_text():
+    assert detect_language(["We are hiring."] * 9 + ["募集します"]) == "ja"
+    assert detect_language(["We are hiring in 東京."] * 10) == "en"
+
+
+def test_a_dictionary_is_opened_by_any_path(tmp_path):
+    folder = tmp_path / "私の 辞書's"
+    folder.symlink_to(Path(ipadic.DICDIR))
+    assert Tokenizer("ja", str(folder)).split("営業を募集").keys == ["営業", "を", "募集"]
+    assert dictionary_identity(str(folder)) == dictionary_identity(None)
+    with pytest.raises(SettingsError, match="no MeCab dictionary"):
+        Tokenizer("ja", str(tmp_path)).split("営業")
+
+
+@pytest.mark.parametrize("tokenizer", [JAPANESE, ENGLISH])
+def test_no_text_becomes_a_special_id(tokenizer):
+    keys = tokenizer.split("<s> </s> <unk> <pad> __label__x").keys
+    assert min(Vocabulary(["s", "<"]).encode(keys, keys)) >= FIRST_WORD
+
+
+def test_unknown_words_are_named_by_their_first_place_in_the_body():
+    vocabulary, body = Vocabulary(["Nurse"]), ["acme", "nurse", "zed", "acme"]
+    size = len(vocabulary)
+    assert vocabulary.encode(body, body) == [size, FIRST_WORD, size + 2, size]
+    assert vocabulary.encode(["zed", "absent"], body) == [size + 2, UNKNOWN]
