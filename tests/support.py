@@ -1,6 +1,7 @@
 """Small data, small models, and ways to run the command."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
@@ -95,14 +96,22 @@ def command(*arguments):
 def running(arguments, log, **options):
     """A process that is asked to stop at the end, and killed with its children if it won't."""
     with log.open("w") as stream:
-        process = psutil.Popen(arguments, stdout=stream, stderr=subprocess.STDOUT, **options)
+        process = psutil.Popen(
+            arguments,
+            stdout=stream,
+            stderr=subprocess.STDOUT,
+            # A shell makes its background jobs ignore Ctrl-C, and their children inherit that.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+            **options,
+        )
     try:
         yield process
     finally:
         if process.poll() is None:
-            family = [process, *process.children(recursive=True)]
+            children = process.children(recursive=True)
             process.terminate()
-            for survivor in psutil.wait_procs(family, timeout=30)[1]:
+            psutil.wait_procs([process], timeout=30)
+            for survivor in still_running([process, *children]):
                 with suppress(psutil.NoSuchProcess):
                     survivor.kill()
 

@@ -69,8 +69,6 @@ class ModelConfig(Section):
     """Weight of the loss on attending to a word again."""
     word_cues: bool = True
     """Show the encoder each word's letter case, and how often the posting repeats it."""
-    read_copied: bool = True
-    """Show a decoder where its last word stands in the body, so that it can copy a whole name."""
 
 
 class TaskSchedule(Section):

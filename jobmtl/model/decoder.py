@@ -30,16 +30,14 @@ class Decoder(nn.Module):
         super().__init__()
         size, embedding_size = config.hidden_size, embedding.embedding_dim
         self.coverage_weight = config.coverage_weight
-        self.read_copied = config.read_copied
         self.embedding = embedding
-        input_size = embedding_size + size * config.read_copied
         self.bridge = nn.Linear(size, size * config.decoder_layers)
-        sizes = [input_size] + [size] * (config.decoder_layers - 1)
+        sizes = [embedding_size] + [size] * (config.decoder_layers - 1)
         self.layers = nn.ModuleList(ForwardGRU(below, size) for below in sizes)
         self.attention = ATTENTIONS[config.attention](size)
         self.combine = nn.Linear(2 * size, size)
         self.output = nn.Linear(size, FIRST_WORD + len(output_words))
-        self.gate = nn.Linear(2 * size + input_size, 1)
+        self.gate = nn.Linear(2 * size + embedding_size, 1)
         self.dropout = Dropout(config.dropout)
 
         # The special ids come first, so that they are their own index in the output layer.
@@ -52,7 +50,7 @@ class Decoder(nn.Module):
 
     def forward(self, encoded: Encoded, targets_BT: Tensor) -> Tensor:
         """Each posting's loss, summed over its target's words: zero when it has no target."""
-        inputs_BTE = self.inputs(encoded, F.pad(targets_BT[:, :-1], (1, 0), value=START))
+        inputs_BTE = self.inputs(F.pad(targets_BT[:, :-1], (1, 0), value=START))
         # No attention feeds back into the GRU (eq. 2), so it runs over the whole target at once.
         states_TBH = self.recur(inputs_BTE.transpose(0, 1), self.first_hidden(encoded))[-1]
         hidden_BTH = states_TBH.transpose(0, 1)
@@ -77,14 +75,9 @@ class Decoder(nn.Module):
         """The bridge: this task's own start, for each layer, from the shared encoder's end."""
         return list(self.bridge(encoded.summary_BH).tanh().chunk(len(self.layers), dim=-1))
 
-    def inputs(self, encoded: Encoded, previous_BQ: Tensor) -> Tensor:
+    def inputs(self, previous_BQ: Tensor) -> Tensor:
         embedded_BQE: Tensor = self.dropout(self.embedding(previous_BQ))
-        if not self.read_copied:
-            return embedded_BQE
-        same_BQS = previous_BQ[:, :, None] == encoded.words_BS[:, None]
-        same_BQS = (same_BQS & ~encoded.padding_BS[:, None]).float()
-        read_BQH = same_BQS / same_BQS.sum(dim=-1, keepdim=True).clamp(min=1) @ encoded.states_BSH
-        return torch.cat([embedded_BQE, self.dropout(read_BQH).float()], dim=-1)
+        return embedded_BQE
 
     def recur(self, inputs_TBE: Tensor, hidden: Sequence[Tensor]) -> list[Tensor]:
         """Eq. 2: every layer's states, from the lowest up."""

@@ -49,7 +49,7 @@ class DecoderState:
     def step(self, previous_BK: Tensor) -> tuple[Tensor, "DecoderState"]:
         """The log-probability of each slot as the next word (eq. 9), and the state after it."""
         decoder, encoded = self.decoder, self.encoded
-        inputs_BKE = decoder.inputs(encoded, self.words_BX.gather(1, previous_BK))
+        inputs_BKE = decoder.inputs(self.words_BX.gather(1, previous_BK))
         layers = decoder.recur(
             inputs_BKE.flatten(0, 1)[None], self.hidden_LBKH.flatten(1, 2).unbind()
         )

@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation
 
 from jobmtl.artifacts.manifest import Manifest
 from jobmtl.errors import DataError
@@ -19,7 +19,8 @@ PredictMany = Callable[[list[str]], Awaitable[list[Prediction]]]
 
 class PostingRequest(BaseModel):
     model_config = ConfigDict(extra="forbid")
-    body: str = Field(description="The posting's text.")
+    # The model checks it, so that one that isn't text costs only its own row of a batch.
+    body: SkipValidation[str] = Field(description="The posting's text.")
 
 
 class BatchRequest(BaseModel):

@@ -5,9 +5,12 @@ from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
+import ray
 import torch
 from fastapi import FastAPI
 from ray import serve
+from ray._common.tls_utils import add_port_to_grpc_server
+from ray.serve._private import replica
 
 from jobmtl.artifacts.folder import ModelFolder, Place
 from jobmtl.artifacts.predictors import load_predictor
@@ -22,6 +25,7 @@ from jobmtl.serving.api import create_api
 @serve.ingress()
 class Endpoint:
     def __init__(self, model: Place, threads: int) -> None:
+        _keep_replica_port_on_node_address()
         torch.set_num_threads(threads)
         self._model = ModelFolder(model)
         self._predictor = load_predictor(self._model)
@@ -35,6 +39,18 @@ class Endpoint:
         bodies = [body for request in requests for body in request]
         results = iter(await asyncio.to_thread(self._predictor.predict_many, bodies))
         return [list(islice(results, len(request))) for request in requests]
+
+
+def _keep_replica_port_on_node_address() -> None:
+    """After its constructor, a replica opens a gRPC port on every interface, with no setting.
+
+    Its peers only ever use the node's address, which on a private Ray is loopback.
+    """
+    host = ray.util.get_node_ip_address()
+    address = f"[{host}]:0" if ":" in host else f"{host}:0"
+    vars(replica)["add_port_to_grpc_server"] = lambda server, _: add_port_to_grpc_server(
+        server, address
+    )
 
 
 def build(args: Mapping[str, Any]) -> serve.Application:

@@ -25,7 +25,7 @@ def shell(tmp_path):
     """The options for a process in the checkout, beside a real cluster of this test's own."""
     # With this file in its home, Ray's dashboard doesn't ask cloud metadata addresses anything.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
-    port, log = free_port(), tmp_path / "ray.log"
+    port, dashboard, log = free_port(), free_port(), tmp_path / "ray.log"
     # Short, since Ray keeps its sockets there.
     with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as ray_folder:
         environment = os.environ | LOOPBACK_ENVIRONMENT
@@ -34,10 +34,12 @@ def shell(tmp_path):
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "RAY_TMPDIR": ray_folder,
             "RAY_ADDRESS": f"127.0.0.1:{port}",
+            "RAY_DASHBOARD_ADDRESS": f"http://127.0.0.1:{dashboard}",
+            "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S": "0",
         }
         options = {"env": environment, "cwd": ROOT}
         subprocess.run(["ray", "get-auth-token", "--generate"], check=True, **options)
-        ports = [f"--port={port}", f"--dashboard-port={free_port()}"]
+        ports = [f"--port={port}", f"--dashboard-port={dashboard}"]
         with running(["ray", "start", "--head", "--block", *ports], log, **options):
             wait_for(lambda: "Ray runtime started" in log.read_text())
             yield options

@@ -17,7 +17,6 @@ model:
   dropout: 0.5
   coverage_weight: 0.1
   word_cues: false
-  read_copied: false
 schedule:
   kind: sigmoid
   alpha: 0.5
