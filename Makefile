@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: install demo lint test test-quick test-cluster
+.PHONY: install demo lint test test-quick test-cluster benchmark
 
 install: $(INSTALLED)
 
@@ -29,3 +29,15 @@ test-quick: install
 
 test-cluster: install
 	$(BIN)/pytest -m cluster
+
+# The peer has an environment of its own. Its pins on torch are too old, hence --no-deps.
+PEER := .venv-peer
+$(PEER)/.installed: benchmarks/peer-requirements.txt constraints.txt
+	$(PYTHON) -m venv $(PEER)
+	$(PEER)/bin/pip install --quiet --constraint constraints.txt --requirement $<
+	$(PEER)/bin/pip install --quiet --no-deps OpenNMT-py==3.5.1
+	touch $@
+
+# make benchmark DATA=postings.jsonl [CORES=2]
+benchmark: install $(PEER)/.installed
+	$(BIN)/python -m benchmarks.against_peer '$(DATA)' $(PEER)/bin/python --cores $(or $(CORES),1)

@@ -39,7 +39,7 @@ available_node_types:
 
 file_mounts:
   ~/jobmtl: .
-rsync_exclude: ["**/.git", "**/.venv", "**/runs"]
+rsync_exclude: ["**/.git", "**/.venv*", "**/runs"]
 
 # These replace Ray's defaults, which install a nightly Ray and open the dashboard to everyone.
 setup_commands:

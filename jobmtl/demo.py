@@ -13,7 +13,6 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
 from jobmtl import Client
 from jobmtl.errors import EndpointError
@@ -30,7 +29,8 @@ _START_SECONDS = 180
 
 def main() -> None:
     with tempfile.TemporaryDirectory(prefix="jobmtl-demo-") as scratch:
-        os.environ.update(JOBMTL_HOME=str(Path(scratch, "store")), RAY_ADDRESS="local")
+        own = {"JOBMTL_HOME": f"{scratch}/store", "JOBMTL_CACHE": f"{scratch}/cache"}
+        os.environ.update(own, RAY_ADDRESS="local")
         budget = ["--trials", "2", "--set", "train.epochs=6"]
         with _jobmtl("tune", str(SAMPLE_PATH), "--out", f"{scratch}/run", *budget) as search:
             if search.wait() != 0:

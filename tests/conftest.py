@@ -17,6 +17,7 @@ def no_users_ray_or_store(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("RAY_ADDRESS", "local")
         patch.setenv("JOBMTL_HOME", str(tmp_path_factory.mktemp("store")))
+        patch.setenv("JOBMTL_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
 
 

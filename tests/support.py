@@ -16,12 +16,11 @@ from jobmtl.config import Config, load_config, with_settings
 from jobmtl.data.postings import read_postings
 from jobmtl.data.splits import Splits
 from jobmtl.errors import EndpointError
-from jobmtl.model.batch import Batch
 from jobmtl.sample import SAMPLE_PATH
 from jobmtl.schema import Posting
+from jobmtl.training.batching import share_of
 from jobmtl.training.finish import finish
-from jobmtl.training.learner import Learner
-from jobmtl.training.loop import train_alone
+from jobmtl.training.loop import TrainingLoop, train_alone
 from jobmtl.training.prepare import prepare
 from jobmtl.training.run_folder import new_run_folder
 from jobmtl.training.team import Team
@@ -67,11 +66,15 @@ def english(count, seed=0) -> list[Posting]:
 
 def learner_for(postings, settings=None, preset="default"):
     prepared = prepare(postings, postings[:2], tiny(settings, preset))
-    return Learner(prepared, prepared.config, Team()), prepared
+    return TrainingLoop(prepared, prepared.config, Team()).learner, prepared
 
 
-def batch_of(prepared, *rows) -> Batch:
-    return Batch.of(prepared.examples, np.array(rows), CPU)
+def batch_of(prepared, *rows):
+    return prepared.examples.batch(np.array(rows))
+
+
+def share(prepared, rows):
+    return share_of(prepared.examples, np.array(rows), Team())
 
 
 def save_run(folder, train, held_out, settings=None):

@@ -22,7 +22,7 @@ def test_paper_preset_has_the_papers_values():
     assert (model.hidden_size, model.encoder_layers, model.decoder_layers) == (256, 2, 2)
     assert (model.attention, model.dropout, model.coverage_weight) == ("additive", 0.5, 0.1)
     assert (train.learning_rate, train.batch_size, train.l2) == (0.001, 16, 0.0001)
-    schedules = [paper.schedule.of(task) for task in TASKS]
+    schedules = [getattr(paper.schedule, task) for task in TASKS]
     assert [(s.p_th, s.lambda_const) for s in schedules] == [(0, 5), (1, 1), (2, 1)]
 
 

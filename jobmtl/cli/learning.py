@@ -10,9 +10,10 @@ from jobmtl.cluster.train import Job
 from jobmtl.config import Config
 from jobmtl.data.splits import Splits
 from jobmtl.reports.scores import evaluation_table
+from jobmtl.training.cache import cache_folder, prepare_cached
 from jobmtl.training.events import Trained
 from jobmtl.training.finish import Finished, finish
-from jobmtl.training.prepare import Prepared, prepare
+from jobmtl.training.prepare import Prepared
 from jobmtl.training.run_folder import RunFolder
 
 
@@ -27,7 +28,9 @@ def learn(
     with ray_session():
         plan = plan_for_cluster(config.resources, workers, trials)
         say("Preparing words and vectors.")
-        prepared = prepare(splits.train, splits.valid, config)
+        prepared, was_cached = prepare_cached(splits.train, splits.valid, config)
+        if was_cached:
+            say(f"Took them from the cache in {cache_folder()}.")
         say(_describe(prepared))
         run.save_inputs(splits, prepared.vectors)
         each = f"{plan.cpus} CPU" + " and a GPU" * plan.gpus

@@ -9,7 +9,6 @@ from typing import Any
 
 import ray
 import ray.train
-import torch
 from ray.train.torch import TorchTrainer
 from ray.util.queue import Empty, Queue
 
@@ -19,6 +18,7 @@ from jobmtl.cluster.rendezvous import FileRendezvous, join_team
 from jobmtl.cluster.resources import Plan
 from jobmtl.config import Config
 from jobmtl.errors import JobmtlError, TrainingError
+from jobmtl.model.process import dedicate_process
 from jobmtl.training.events import EpochEnd, Event, Trained
 from jobmtl.training.loop import TrainingLoop
 from jobmtl.training.prepare import Prepared
@@ -81,15 +81,9 @@ def failure_cause(error: BaseException) -> str:
     return f"{lines[-1].strip()} (Ray's logs have the rest.)"
 
 
-def use_cpus(count: int) -> None:
-    torch.set_num_threads(count)
-    # Vanishing gradients reach the denormal range, where a CPU is many times slower.
-    torch.set_flush_denormal(True)
-
-
 def _work(arguments: dict[str, Any]) -> None:
     job, events = arguments["job"], arguments["events"]
-    use_cpus(job.plan.cpus)
+    dedicate_process(job.plan.cpus)
     team = join_team(Path(job.checkpoints.path, "rendezvous"))
     try:
         loop = TrainingLoop(ray.get(job.prepared), job.config, team, job.deadline)

@@ -10,10 +10,11 @@ from ray import tune
 
 from jobmtl.cluster.checkpoints import as_checkpoint, checkpoint_weights
 from jobmtl.cluster.searcher import BaselineFirstSearcher
-from jobmtl.cluster.train import Job, failure_cause, train_with_ddp, use_cpus
+from jobmtl.cluster.train import Job, failure_cause, train_with_ddp
 from jobmtl.config import with_settings
 from jobmtl.config.search import Space
 from jobmtl.errors import JobmtlError, TrainingError
+from jobmtl.model.process import dedicate_process
 from jobmtl.training.events import EpochEnd, Event, Trained, Trial
 from jobmtl.training.loop import train_alone
 
@@ -69,7 +70,7 @@ def _run_trial(suggested: dict[str, Any], job: Job) -> None:
             place = job.checkpoints / f"trial-{suggested['number']}"
             trained = train_with_ddp(replace(job, config=config, checkpoints=place), report)
         else:
-            use_cpus(job.plan.cpus)
+            dedicate_process(job.plan.cpus)
             device = torch.device("cuda" if job.plan.gpus else "cpu")
             trained = train_alone(ray.get(job.prepared), config, report, device, job.deadline)
     except JobmtlError as error:

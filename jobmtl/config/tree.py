@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from jobmtl.schema import Task, TextTask
+from jobmtl.schema import TextTask
 
 ColumnRole = Literal["id", "body", "headline", "phrase", "category", "company"]
 Columns = dict[ColumnRole, list[str]]
@@ -87,9 +87,6 @@ class ScheduleConfig(Section):
     phrase: TaskSchedule = TaskSchedule()
     headline: TaskSchedule = TaskSchedule()
 
-    def of(self, task: Task) -> TaskSchedule:
-        return {"category": self.category, "phrase": self.phrase, "headline": self.headline}[task]
-
 
 class TrainConfig(Section):
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -119,6 +116,8 @@ class DecodeConfig(Section):
     """A finished hypothesis scores its log-probability over its length to this power."""
     no_repeat: int = Field(default=2, ge=0)
     """No run of this many words comes twice in an output; 0 allows it."""
+    shortlist: bool = True
+    """Generate only words that three training targets have. Any word can still be copied."""
 
 
 class ResourcesConfig(Section):

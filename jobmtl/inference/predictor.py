@@ -10,17 +10,17 @@ import torch
 from jobmtl.config import Config
 from jobmtl.errors import DataError
 from jobmtl.inference.beam import beam_search
-from jobmtl.model.batch import Batch
 from jobmtl.model.classifier import Classifier
 from jobmtl.model.decoder import Decoder
 from jobmtl.model.encoder import Encoded
-from jobmtl.model.examples import Examples, Ragged, word_cues
+from jobmtl.model.examples import Examples, Ragged, letter_case, word_cues
 from jobmtl.model.network import Network
 from jobmtl.model.stepping import DecoderState
 from jobmtl.schema import Prediction, TextTask, refuse_single_text
 from jobmtl.text.cleaning import clean_body
 from jobmtl.text.lexicon import Lexicon
 from jobmtl.text.tokenizer import Tokenizer
+from jobmtl.text.vocabulary import END
 from jobmtl.text.words import PAUSE, Words
 
 BATCH_SIZE = 32
@@ -39,6 +39,12 @@ class Predictor:
         self.config = config
         self.name = name
         self.tokenizer = Tokenizer(lexicon.language, config.text.dictionary)
+        self._decoders = {
+            task: cast(Decoder, network.heads[task]).for_search(
+                output.shortlist if config.decode.shortlist else None
+            )
+            for task, output in lexicon.outputs.items()
+        }
 
     def predict(self, body: str) -> Prediction:
         """Raises `DataError` for a body that is empty or too long."""
@@ -73,14 +79,12 @@ class Predictor:
 
     @torch.inference_mode()
     def _predict_batch(self, bodies: Sequence[Words]) -> list[Prediction]:
-        vocabulary = self.lexicon.vocabulary
-        examples = Examples(
-            words=Ragged.of(vocabulary.encode(body.keys, body.keys) for body in bodies),
-            cues=Ragged.of(map(word_cues, bodies)),
-            targets={},
-        )
+        encode = self.lexicon.vocabulary.encode
+        ids = [np.array(encode(body.keys, body.keys), dtype=np.int32) for body in bodies]
+        cases = [list(map(letter_case, body.pieces)) for body in bodies]
+        examples = Examples(Ragged.of(ids), Ragged.of(map(word_cues, ids, cases)), targets={})
         device = self.network.encoder.embedding.weight.device
-        encoded = self.network.encoder(Batch.of(examples, np.arange(len(bodies)), device))
+        encoded = self.network.encoder(examples.batch(np.arange(len(bodies))).to(device))
         columns: dict[str, list[Any]] = {
             task: self._write(task, encoded, bodies) for task in self.lexicon.outputs
         }
@@ -96,13 +100,13 @@ class Predictor:
 
     def _write(self, task: TextTask, encoded: Encoded, bodies: Sequence[Words]) -> list[str]:
         vocabulary, style = self.lexicon.vocabulary, self.lexicon.outputs[task].style
-        state = DecoderState.start(cast(Decoder, self.network.heads[task]), encoded)
+        state = DecoderState.start(self._decoders[task], encoded)
         pause_B1 = torch.tensor([vocabulary.encode([PAUSE], body.keys) for body in bodies])
         blank_BX = state.words_BX == pause_B1.to(state.words_BX.device)
-        outputs = beam_search(state, blank_BX, self.config.text.max_words(task), self.config.decode)
+        slots_BT = beam_search(
+            state, blank_BX, self.config.text.max_words(task), self.config.decode
+        )
         return [
-            style.write(
-                [vocabulary.spelling(id_, body.pieces) for id_ in ids[slots].tolist()], body
-            )
-            for slots, ids, body in zip(outputs, state.words_BX.cpu(), bodies, strict=True)
+            style.write([vocabulary.spelling(id_, body.pieces) for id_ in ids if id_ != END], body)
+            for ids, body in zip(state.words_BX.gather(1, slots_BT).tolist(), bodies, strict=True)
         ]

@@ -9,6 +9,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from jobmtl.model.additive import sigmoid_scores
+from jobmtl.model.linear import Linear
+
 # Stands for log 0. Unlike -inf it gives zero gradients, not NaN, where every choice is impossible.
 IMPOSSIBLE = -1e30
 
@@ -34,29 +37,28 @@ class Attention(nn.Module, ABC):
 
 
 class AdditiveAttention(Attention):
-    """Eq. 4, with the coverage term of See et al."""
+    """Eq. 4, with the coverage term of See et al.
+
+    tanh(x) is 2σ(2x) − 1, whose constant the softmax ignores: hence each factor of 2.
+    """
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.key = nn.Linear(size, size, bias=False)
-        self.query = nn.Linear(size, size)
+        self.key = Linear(size, size, bias=False)
+        self.query = Linear(size, size)
         self.coverage = nn.Parameter(torch.zeros(size))
-        self.score = nn.Linear(size, 1, bias=False)
+        self.score = nn.Parameter(torch.empty(size).uniform_(-(size**-0.5), size**-0.5))
 
     def keys(self, states_BSH: Tensor) -> Tensor:
         keys_BSH: Tensor = self.key(states_BSH)
-        return keys_BSH
+        return 2 * keys_BSH.float()
 
     def queries(self, hidden_BQH: Tensor, keys_BSH: Tensor) -> Tensor:
         queries_BQH: Tensor = self.query(hidden_BQH)
-        return queries_BQH
+        return 2 * queries_BQH.float()
 
     def scores(self, queries: Tensor, keys_BSH: Tensor, coverage_BQS: Tensor) -> Tensor:
-        sums_BQSH = keys_BSH[:, None] + queries[:, :, None]
-        dtype = sums_BQSH.dtype
-        sums_BQSH.addcmul_(coverage_BQS[..., None].to(dtype), self.coverage.to(dtype))
-        scores_BQS1: Tensor = self.score(sums_BQSH.tanh_())
-        return scores_BQS1.squeeze(-1)
+        return sigmoid_scores(keys_BSH, queries, coverage_BQS, 2 * self.coverage, 2 * self.score)
 
 
 class DotAttention(Attention):
@@ -64,7 +66,7 @@ class DotAttention(Attention):
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.query = nn.Linear(size, size)
+        self.query = Linear(size, size)
         self.coverage = nn.Parameter(torch.tensor(-1.0))
 
     def keys(self, states_BSH: Tensor) -> Tensor:

@@ -1,4 +1,4 @@
-"""Padded tensors for some rows of `Examples`.
+"""Some postings as padded tensors.
 
 Shape suffixes, here and in the rest of the model:
     B postings        S body words       T target words      K beams
@@ -6,37 +6,36 @@ Shape suffixes, here and in the rest of the model:
     O words that a decoder can generate  X those, and then a slot for each body word
 """
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor
 
-from jobmtl.model.examples import Examples, Ragged, Rows
-from jobmtl.schema import Task
-from jobmtl.text.vocabulary import PAD
+if TYPE_CHECKING:
+    from jobmtl.schema import Task
 
 NO_LABEL = -1
+# A cue is a word's letter case, with how often the posting repeats the word.
+CASES, REPEAT_LEVELS = 3, 5
+CUE_COUNT = CASES * REPEAT_LEVELS
 
 
 @dataclass(frozen=True)
 class Batch:
     words_BS: Tensor
     cues_BS: Tensor
-    lengths_B: Tensor
-    """Stays on the CPU, where cuDNN wants it."""
     targets: dict[Task, Tensor]
 
-    @classmethod
-    def of(cls, examples: Examples, rows: Rows, device: torch.device) -> "Batch":
-        def padded(ragged: Ragged, fill: int = PAD) -> Tensor:
-            return torch.from_numpy(ragged.padded(rows, fill)).to(device)
+    def pinned(self) -> Batch:
+        return self._map(Tensor.pin_memory)
 
-        return cls(
-            words_BS=padded(examples.words),
-            cues_BS=padded(examples.cues),
-            lengths_B=torch.from_numpy(examples.words.lengths(rows)),
-            targets={
-                task: padded(targets, NO_LABEL if task == "category" else PAD)
-                for task, targets in examples.targets.items()
-            },
-        )
+    def to(self, device: torch.device) -> Batch:
+        return self._map(lambda tensor: tensor.to(device, non_blocking=True))
+
+    def _map(self, change: Callable[[Tensor], Tensor]) -> Batch:
+        targets = {task: change(tensor) for task, tensor in self.targets.items()}
+        return Batch(change(self.words_BS), change(self.cues_BS), targets)

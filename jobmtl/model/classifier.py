@@ -1,25 +1,32 @@
 """The category head: a multilayer perceptron on the encoder's states."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import torch
 from torch import Tensor, nn
 
-from jobmtl.config.tree import ModelConfig
 from jobmtl.model.batch import NO_LABEL
 from jobmtl.model.dropout import Dropout
 from jobmtl.model.encoder import Encoded
+from jobmtl.model.linear import Linear
+
+if TYPE_CHECKING:
+    from jobmtl.config.tree import ModelConfig
 
 
 class Classifier(nn.Module):
     def __init__(self, config: ModelConfig, label_count: int) -> None:
         super().__init__()
         size = config.hidden_size
-        self.relevance = nn.Linear(size, 1, bias=False)
+        self.relevance = Linear(size, 1, bias=False)
         self.perceptron = nn.Sequential(
             Dropout(config.dropout),
-            nn.Linear(size, size),
+            Linear(size, size),
             nn.ReLU(),
             Dropout(config.dropout),
-            nn.Linear(size, label_count),
+            Linear(size, label_count),
         )
 
     def log_probabilities(self, encoded: Encoded) -> Tensor:

@@ -3,19 +3,27 @@
 Shape suffixes are explained in `batch.py`; Q is T in training and K in a search.
 """
 
+from __future__ import annotations
+
+import copy
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from jobmtl.config.tree import ModelConfig
 from jobmtl.model.attention import ATTENTIONS, IMPOSSIBLE
 from jobmtl.model.dropout import Dropout
 from jobmtl.model.embedding import WordEmbedding
 from jobmtl.model.encoder import Encoded
-from jobmtl.model.gru import ForwardGRU
+from jobmtl.model.gru import gru_step, run_grus
+from jobmtl.model.linear import Linear
+from jobmtl.model.softmax import log_softmax_at
 from jobmtl.text.vocabulary import FIRST_WORD, PAD, START, UNKNOWN
+
+if TYPE_CHECKING:
+    from jobmtl.config.tree import ModelConfig
 
 NOT_GENERATED = -1
 
@@ -31,38 +39,43 @@ class Decoder(nn.Module):
         size, embedding_size = config.hidden_size, embedding.embedding_dim
         self.coverage_weight = config.coverage_weight
         self.embedding = embedding
-        self.bridge = nn.Linear(size, size * config.decoder_layers)
+        self.bridge = Linear(size, size * config.decoder_layers)
         sizes = [embedding_size] + [size] * (config.decoder_layers - 1)
-        self.layers = nn.ModuleList(ForwardGRU(below, size) for below in sizes)
+        self.layers = nn.ModuleList(nn.GRU(below, size) for below in sizes)
         self.attention = ATTENTIONS[config.attention](size)
-        self.combine = nn.Linear(2 * size, size)
-        self.output = nn.Linear(size, FIRST_WORD + len(output_words))
-        self.gate = nn.Linear(2 * size + embedding_size, 1)
+        self.combine = Linear(2 * size, size)
+        self.output = Linear(size, FIRST_WORD + len(output_words))
+        self.gate = Linear(2 * size + embedding_size, 1)
         self.dropout = Dropout(config.dropout)
 
         # The special ids come first, so that they are their own index in the output layer.
-        words_O = torch.tensor([*range(FIRST_WORD), *output_words])
-        # The last entry answers for every id past the vocabulary.
-        index_V = torch.full((embedding.num_embeddings + 1,), NOT_GENERATED)
-        index_V[words_O] = torch.arange(len(words_O))
-        self.register_buffer("output_words_O", words_O, persistent=False)
-        self.register_buffer("output_index_V", index_V, persistent=False)
+        self._set_output_words(torch.tensor([*range(FIRST_WORD), *output_words]))
+
+    def for_search(self, shortlist: int | None) -> Decoder:
+        """A copy that generates only its first `shortlist` words, or all of them."""
+        words_O = self.output_words_O[: None if shortlist is None else FIRST_WORD + shortlist]
+        shared = {id(module): module for module in (self.embedding, self.output)}
+        searcher = copy.deepcopy(self, shared)
+        searcher.output = self.output.first_outputs(len(words_O))
+        searcher._set_output_words(words_O)
+        for weight in searcher.layers.parameters():
+            # In memory as `Linear` keeps its own, since a step multiplies only a few rows.
+            weight.data = weight.data.t().contiguous().t()
+        return searcher
 
     def forward(self, encoded: Encoded, targets_BT: Tensor) -> Tensor:
         """Each posting's loss, summed over its target's words: zero when it has no target."""
-        inputs_BTE = self.inputs(F.pad(targets_BT[:, :-1], (1, 0), value=START))
-        # No attention feeds back into the GRU (eq. 2), so it runs over the whole target at once.
-        states_TBH = self.recur(inputs_BTE.transpose(0, 1), self.first_hidden(encoded))[-1]
-        hidden_BTH = states_TBH.transpose(0, 1)
+        inputs_BTE = self.dropout(self.embedding(F.pad(targets_BT[:, :-1], (1, 0), value=START)))
+        hidden_BTH = self._recur(inputs_BTE, self.first_hidden(encoded))
         log_weights_BTS, overlap_BT = self._attend_in_turn(encoded, hidden_BTH)
-        generated_BTO, gate_BT = self.emit(encoded, inputs_BTE, hidden_BTH, log_weights_BTS.exp())
+        logits_BTO, gate_BT = self.emit(encoded, inputs_BTE, hidden_BTH, log_weights_BTS.exp())
 
         # Eq. 9 at the target word alone, and in logs, so that a saturated gate stays finite.
         same_BTS = targets_BT[:, :, None] == encoded.words_BS[:, None]
         copyable_BT = same_BTS.any(dim=-1)
         index_BT = self.output_index(targets_BT)
         index_BT = index_BT.masked_fill((index_BT == NOT_GENERATED) & ~copyable_BT, UNKNOWN)
-        generated_BT = generated_BTO.gather(-1, index_BT.clamp(min=0)[..., None]).squeeze(-1)
+        generated_BT = log_softmax_at(logits_BTO, index_BT.clamp(min=0))
         copied_BT = log_weights_BTS.masked_fill(~same_BTS, IMPOSSIBLE).logsumexp(dim=-1)
         log_likelihood_BT = torch.logaddexp(
             F.logsigmoid(gate_BT) + generated_BT.masked_fill(index_BT == NOT_GENERATED, IMPOSSIBLE),
@@ -75,28 +88,39 @@ class Decoder(nn.Module):
         """The bridge: this task's own start, for each layer, from the shared encoder's end."""
         return list(self.bridge(encoded.summary_BH).tanh().chunk(len(self.layers), dim=-1))
 
-    def inputs(self, previous_BQ: Tensor) -> Tensor:
-        embedded_BQE: Tensor = self.dropout(self.embedding(previous_BQ))
-        return embedded_BQE
-
-    def recur(self, inputs_TBE: Tensor, hidden: Sequence[Tensor]) -> list[Tensor]:
-        """Eq. 2: every layer's states, from the lowest up."""
-        states: list[Tensor] = []
-        for layer, first_BH in zip(self.layers, hidden, strict=True):
-            states.append(layer(self.dropout(states[-1]) if states else inputs_TBE, first_BH))
-        return states
+    def recur_once(self, inputs_BE: Tensor, hidden_LBH: Tensor) -> Tensor:
+        """Eq. 2 for one word: every layer's next state."""
+        states = [inputs_BE]
+        for layer, state_BH in zip(self.layers, hidden_LBH, strict=True):
+            states.append(gru_step(cast(nn.GRU, layer), states[-1], state_BH))
+        return torch.stack(states[1:])
 
     def emit(
         self, encoded: Encoded, inputs_BQE: Tensor, hidden_BQH: Tensor, weights_BQS: Tensor
     ) -> tuple[Tensor, Tensor]:
-        """log P_vocab (eq. 3, 6 and 7), and the logit of p_gen (eq. 8)."""
+        """The logits of P_vocab (eq. 3, 6 and 7) and of p_gen (eq. 8)."""
         joined = torch.cat([hidden_BQH, weights_BQS @ encoded.states_BSH], dim=-1)
         logits_BQO = self.output(self.dropout(self.combine(joined)))
         gate_BQ = self.gate(torch.cat([joined, inputs_BQE], dim=-1)).squeeze(-1)
-        return logits_BQO.float().log_softmax(dim=-1), gate_BQ.float()
+        return logits_BQO, gate_BQ.float()
 
     def output_index(self, words: Tensor) -> Tensor:
         return self.output_index_V[words.clamp(max=len(self.output_index_V) - 1)]
+
+    def _recur(self, inputs_BTE: Tensor, first: Sequence[Tensor]) -> Tensor:
+        """Eq. 2 feeds no attention back into the GRU, so it runs over the whole target at once."""
+        states = inputs_BTE.transpose(0, 1)
+        for depth, (layer, first_BH) in enumerate(zip(self.layers, first, strict=True)):
+            below = self.dropout(states) if depth else states
+            (states,) = run_grus([cast(nn.GRU, layer)], [below], first_BH[None])
+        return states.transpose(0, 1).contiguous()
+
+    def _set_output_words(self, words_O: Tensor) -> None:
+        # The last entry answers for every id past the vocabulary.
+        index_V = words_O.new_full((self.embedding.num_embeddings + 1,), NOT_GENERATED)
+        index_V[words_O] = torch.arange(len(words_O), device=words_O.device)
+        self.register_buffer("output_words_O", words_O, persistent=False)
+        self.register_buffer("output_index_V", index_V, persistent=False)
 
     def _attend_in_turn(self, encoded: Encoded, hidden_BTH: Tensor) -> tuple[Tensor, Tensor]:
         """Each word's log attention, and its overlap with the attention before it."""

@@ -1,17 +1,21 @@
 """The encoder that all tasks share (eq. 1). Shape suffixes are explained in `batch.py`."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from torch import Tensor, nn
 
-from jobmtl.config.tree import ModelConfig
-from jobmtl.model.batch import Batch
+from jobmtl.model.batch import CUE_COUNT, Batch
 from jobmtl.model.dropout import Dropout
 from jobmtl.model.embedding import SPREAD, WordEmbedding
-from jobmtl.model.examples import CUE_COUNT
 from jobmtl.model.gru import BidirectionalGRU
 from jobmtl.model.precision import to_compute_type
 from jobmtl.text.vocabulary import PAD
+
+if TYPE_CHECKING:
+    from jobmtl.config.tree import ModelConfig
 
 
 @dataclass(frozen=True)
@@ -36,10 +40,12 @@ class Encoder(nn.Module):
         self.dropout = Dropout(config.dropout)
 
     def forward(self, batch: Batch) -> Encoded:
+        padding_BS = batch.words_BS == PAD
+        lengths_B = (~padding_BS).sum(dim=1)
         states = self.embedding(batch.words_BS.T)
         if self.cues is not None:
             states = states + self.cues(batch.cues_BS.T)
         for layer in self.layers:
-            states, summary_BH = layer(self.dropout(to_compute_type(states)), batch.lengths_B)
+            states, summary_BH = layer(self.dropout(to_compute_type(states)), lengths_B)
         states_BSH = states.transpose(0, 1).contiguous()
-        return Encoded(states_BSH, summary_BH, batch.words_BS, batch.words_BS == PAD)
+        return Encoded(states_BSH, summary_BH, batch.words_BS, padding_BS)

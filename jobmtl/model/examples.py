@@ -1,20 +1,21 @@
 """Postings as ids, in flat arrays that workers share through Ray's object store without a copy."""
 
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
+import torch
+from numpy.typing import ArrayLike, NDArray
 
+from jobmtl.model.batch import CASES, NO_LABEL, REPEAT_LEVELS, Batch
 from jobmtl.schema import Task
-from jobmtl.text.words import Words
+from jobmtl.text.vocabulary import PAD
 
 Rows = NDArray[np.int64]
 
-_CASES = 3
-_REPEAT_LEVELS = 5
-CUE_COUNT = _CASES * _REPEAT_LEVELS
+# Bodies are padded to a multiple of this, since oneDNN builds and keeps a kernel for every shape.
+WIDTH_STEP = 20
+_MORE_REPEATS_THAN = 2 ** np.arange(REPEAT_LEVELS - 1)
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Ragged:
     offsets: NDArray[np.int64]
 
     @classmethod
-    def of(cls, rows: Iterable[Sequence[int]]) -> "Ragged":
+    def of(cls, rows: Iterable[ArrayLike]) -> "Ragged":
         arrays = [np.asarray(row, dtype=np.int32) for row in rows]
         return cls(np.concatenate(arrays), np.cumsum([0, *map(len, arrays)]))
 
@@ -35,10 +36,10 @@ class Ragged:
     def lengths(self, rows: Rows) -> NDArray[np.int64]:
         return self.offsets[rows + 1] - self.offsets[rows]
 
-    def padded(self, rows: Rows, fill: int) -> NDArray[np.int64]:
+    def padded(self, rows: Rows, fill: int, step: int = 1) -> NDArray[np.int64]:
         """At least one column wide, even when every row is empty."""
         lengths = self.lengths(rows)
-        columns = np.arange(max(lengths.max(), 1))
+        columns = np.arange(-(-max(lengths.max(), 1) // step) * step)
         inside = columns < lengths[:, None]
         matrix = np.full(inside.shape, fill, dtype=np.int64)
         matrix[inside] = self.values[(self.offsets[rows, None] + columns)[inside]]
@@ -55,12 +56,22 @@ class Examples:
     def __len__(self) -> int:
         return len(self.words)
 
+    def batch(self, rows: Rows) -> Batch:
+        return Batch(
+            words_BS=torch.from_numpy(self.words.padded(rows, PAD, WIDTH_STEP)),
+            cues_BS=torch.from_numpy(self.cues.padded(rows, 0, WIDTH_STEP)),
+            targets={
+                task: torch.from_numpy(ids.padded(rows, NO_LABEL if task == "category" else PAD))
+                for task, ids in self.targets.items()
+            },
+        )
 
-def word_cues(body: Words) -> list[int]:
-    """For each word, what its id hides: its letter case and how often the posting repeats it."""
-    counts = Counter(body.keys)
-    level = {key: min((n - 1).bit_length(), _REPEAT_LEVELS - 1) for key, n in counts.items()}
-    return [
-        level[key] * _CASES + (2 if piece.isupper() else piece[0].isupper())
-        for key, piece in zip(body.keys, body.pieces, strict=True)
-    ]
+
+def letter_case(spelling: str) -> int:
+    return 2 if spelling.isupper() else spelling[0].isupper()
+
+
+def word_cues(ids: NDArray[np.int32], cases: ArrayLike) -> NDArray[np.int32]:
+    """For each word of a body, what its id hides: its letter case and how often the body has it."""
+    levels = _MORE_REPEATS_THAN.searchsorted(np.bincount(ids)[ids])
+    return np.asarray(levels * CASES + np.asarray(cases), dtype=np.int32)

@@ -1,58 +1,97 @@
-"""GRU layers with `nn.GRU`'s weights: cuDNN on a GPU, `gru_scan` on a CPU."""
+"""GRU layers: `nn.GRU`, and so cuDNN, on a GPU; `gru_scan` over the same weights on a CPU."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
+from jobmtl.model.linear import linear
 from jobmtl.model.scan import gru_scan
 
 
 class BidirectionalGRU(nn.Module):
-    """One layer. Padding changes no real word's state; its own states mean nothing."""
+    """One layer. Padding changes no real word's state; its own states mean nothing.
+
+    Each row is reversed within its own length, so padding comes last in both directions. Packed
+    sequences would be slower on a CPU, and would make the host wait for a GPU.
+    """
 
     def __init__(self, input_size: int, joined_size: int) -> None:
         super().__init__()
-        self.gru = nn.GRU(input_size, joined_size // 2, bidirectional=True)
+        self.forwards = nn.GRU(input_size, joined_size // 2)
+        self.backwards = nn.GRU(input_size, joined_size // 2)
 
     def forward(self, inputs_SBE: Tensor, lengths_B: Tensor) -> tuple[Tensor, Tensor]:
         """Each word's state, and the two directions' last states joined."""
-        run = self.scanned if inputs_SBE.device.type == "cpu" else self.packed
-        states_SBH, last_DBH = run(inputs_SBE, lengths_B)
-        return states_SBH, torch.cat(last_DBH.unbind(), dim=-1)
+        rows_B = torch.arange(len(lengths_B), device=lengths_B.device)
+        times_S1 = torch.arange(len(inputs_SBE), device=lengths_B.device)[:, None]
+        mirror_SB = torch.where(times_S1 < lengths_B, lengths_B - 1 - times_S1, times_S1)
+        order = (mirror_SB * len(rows_B) + rows_B).flatten()
 
-    def packed(self, inputs_SBE: Tensor, lengths_B: Tensor) -> tuple[Tensor, Tensor]:
-        inputs = pack_padded_sequence(inputs_SBE, lengths_B, enforce_sorted=False)
-        states, last_DBH = self.gru(inputs)
-        return pad_packed_sequence(states, total_length=len(inputs_SBE))[0], last_DBH
-
-    def scanned(self, inputs_SBE: Tensor, lengths_B: Tensor) -> tuple[Tensor, Tensor]:
-        weights_in, weights, biases_in, biases = zip(*self.gru.all_weights, strict=True)
-        directions = zip((inputs_SBE, inputs_SBE.flip(0)), weights_in, biases_in, strict=True)
-        padding_SB = torch.arange(len(inputs_SBE))[:, None] >= lengths_B
-        states_SDBH = gru_scan(
-            torch.stack([F.linear(*direction) for direction in directions], dim=1),
-            inputs_SBE.new_zeros(2, len(lengths_B), self.gru.hidden_size),
-            torch.stack(weights),
-            torch.stack(biases),
-            torch.stack([padding_SB, padding_SB.flip(0)], dim=1),
-        )
-        forwards, backwards = states_SDBH.unbind(1)
-        last_DBH = torch.stack([forwards[-1], backwards[-1]])
-        return torch.cat([forwards, backwards.flip(0)], dim=-1), last_DBH
+        first_DBH = inputs_SBE.new_zeros(2, len(rows_B), self.forwards.hidden_size)
+        both = [inputs_SBE, _Mirror.apply(inputs_SBE, order)]  # type: ignore[no-untyped-call]
+        forwards, backwards = run_grus([self.forwards, self.backwards], both, first_DBH)
+        backwards = _Mirror.apply(backwards, order)  # type: ignore[no-untyped-call]
+        last_BH = forwards.gather(0, (lengths_B - 1)[None, :, None].expand_as(forwards[:1]))[0]
+        return torch.cat([forwards, backwards], dim=-1), torch.cat([last_BH, backwards[0]], dim=-1)
 
 
-class ForwardGRU(nn.Module):
-    """One layer, run from a given state."""
+def run_grus(
+    grus: Sequence[nn.GRU], inputs_TBE: Sequence[Tensor], first_DBH: Tensor
+) -> Sequence[Tensor]:
+    """One-layer GRUs of one size side by side, each over its own inputs from its own state."""
+    return (scanned if first_DBH.is_cpu else native)(grus, inputs_TBE, first_DBH)
 
-    def __init__(self, input_size: int, hidden_size: int) -> None:
-        super().__init__()
-        self.gru = nn.GRU(input_size, hidden_size)
 
-    def forward(self, inputs_TBE: Tensor, first_BH: Tensor) -> Tensor:
-        if inputs_TBE.device.type != "cpu":
-            states_TBH: Tensor = self.gru(inputs_TBE, first_BH[None].contiguous())[0]
-            return states_TBH
-        weight_in, weight, bias_in, bias = self.gru.all_weights[0]
-        projected_T1BG = F.linear(inputs_TBE, weight_in, bias_in)[:, None]
-        return gru_scan(projected_T1BG, first_BH[None], weight[None], bias[None]).squeeze(1)
+def native(
+    grus: Sequence[nn.GRU], inputs_TBE: Sequence[Tensor], first_DBH: Tensor
+) -> Sequence[Tensor]:
+    # Autocast may run cuDNN's GRU in fp16, whose gradients underflow with no loss scaling.
+    with torch.autocast("cuda", enabled=False):
+        return [
+            gru(inputs.float(), first[None].float().contiguous())[0]
+            for gru, inputs, first in zip(grus, inputs_TBE, first_DBH, strict=True)
+        ]
+
+
+def scanned(
+    grus: Sequence[nn.GRU], inputs_TBE: Sequence[Tensor], first_DBH: Tensor
+) -> Sequence[Tensor]:
+    projected, new_biases = [], []
+    weights: list[Tensor] = []
+    for gru, inputs in zip(grus, inputs_TBE, strict=True):
+        weight_in, weight, bias_in, bias = gru.all_weights[0]
+        gates_bias, new_bias = bias.split_with_sizes([2 * gru.hidden_size, gru.hidden_size])
+        projected.append(linear(inputs, weight_in, bias_in + F.pad(gates_bias, (0, len(new_bias)))))
+        weights.append(weight)
+        new_biases.append(new_bias)
+    return gru_scan(projected, first_DBH, weights, new_biases)
+
+
+def gru_step(gru: nn.GRU, inputs_BE: Tensor, state_BH: Tensor) -> Tensor:
+    """One step of a one-layer GRU, without what a sequence's worth of steps must set up."""
+    weight_in, weight, bias_in, bias = gru.all_weights[0]
+    sizes = [2 * gru.hidden_size, gru.hidden_size]
+    gates, new = linear(inputs_BE, weight_in, bias_in).split_with_sizes(sizes, dim=1)
+    recurrent_gates, recurrent_new = linear(state_BH, weight, bias).split_with_sizes(sizes, dim=1)
+    reset, update = (gates + recurrent_gates).sigmoid_().chunk(2, dim=1)
+    return torch.lerp(new.addcmul(reset, recurrent_new).tanh_(), state_BH, update)
+
+
+class _Mirror(torch.autograd.Function):
+    """A reordering that is its own inverse, so that its gradient needs no scatter."""
+
+    @staticmethod
+    def forward(ctx: Any, states_SBH: Tensor, order: Tensor) -> Tensor:
+        ctx.save_for_backward(order)
+        return _reordered(states_SBH, order)
+
+    @staticmethod
+    def backward(ctx: Any, *grad_outputs: Tensor) -> tuple[Tensor, None]:
+        return _reordered(grad_outputs[0], *ctx.saved_tensors), None
+
+
+def _reordered(states_SBH: Tensor, order: Tensor) -> Tensor:
+    return states_SBH.flatten(0, 1).index_select(0, order).view(states_SBH.shape)

@@ -1,29 +1,55 @@
-"""The shared encoder with a head for each task that the data has."""
+"""The shared encoder with a head for each task that the data has.
+
+The network, its training step and beam search run with torch alone, so that they can be timed on a
+machine that has nothing else. That is why they import settings only for their types.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from torch import Tensor, nn
 
-from jobmtl.config.tree import Config, ModelConfig
 from jobmtl.model.batch import Batch
 from jobmtl.model.classifier import Classifier
 from jobmtl.model.decoder import Decoder
 from jobmtl.model.embedding import WordEmbedding
 from jobmtl.model.encoder import Encoder
-from jobmtl.schema import Task
-from jobmtl.text.lexicon import Lexicon
+
+if TYPE_CHECKING:
+    from jobmtl.config import Config
+    from jobmtl.schema import Task, TextTask
+    from jobmtl.text.lexicon import Lexicon
 
 Weights = dict[str, Tensor]
 
 
+@dataclass(frozen=True)
+class Sizes:
+    """What the data decides of the network's shape."""
+
+    vocabulary: int
+    labels: int
+    output_words: Mapping[TextTask, Sequence[int]]
+
+    @classmethod
+    def of(cls, lexicon: Lexicon) -> Sizes:
+        outputs = {task: output.ids for task, output in lexicon.outputs.items()}
+        return cls(len(lexicon.vocabulary), len(lexicon.labels), outputs)
+
+
 class Network(nn.Module):
-    def __init__(self, config: ModelConfig, embedding_size: int, lexicon: Lexicon) -> None:
+    def __init__(self, config: Config, sizes: Sizes) -> None:
         super().__init__()
-        embedding = WordEmbedding(len(lexicon.vocabulary), embedding_size)
-        self.encoder = Encoder(config, embedding)
+        embedding = WordEmbedding(sizes.vocabulary, config.vectors.size)
+        self.encoder = Encoder(config.model, embedding)
         self.heads = nn.ModuleDict()
-        if lexicon.labels:
-            self.heads["category"] = Classifier(config, len(lexicon.labels))
-        for task, output in lexicon.outputs.items():
-            self.heads[task] = Decoder(config, embedding, output.ids)
+        if sizes.labels:
+            self.heads["category"] = Classifier(config.model, sizes.labels)
+        for task, words in sizes.output_words.items():
+            self.heads[task] = Decoder(config.model, embedding, words)
 
     def forward(self, batch: Batch) -> dict[Task, Tensor]:
         """Each task's loss for each posting.
@@ -38,8 +64,8 @@ class Network(nn.Module):
         return {name: p.detach().to("cpu", copy=True) for name, p in self.named_parameters()}
 
     @classmethod
-    def restored(cls, config: Config, lexicon: Lexicon, weights: Weights) -> "Network":
-        network = cls(config.model, config.vectors.size, lexicon)
+    def restored(cls, config: Config, lexicon: Lexicon, weights: Weights) -> Network:
+        network = cls(config, Sizes.of(lexicon))
         shapes = {name: parameter.shape for name, parameter in network.named_parameters()}
         if shapes != {name: weight.shape for name, weight in weights.items()}:
             raise ValueError("the weights don't fit the settings")

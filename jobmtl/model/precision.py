@@ -26,7 +26,7 @@ def computing_in(precision: Precision, device: torch.device) -> torch.autocast:
 
 def to_compute_type(tensor: Tensor) -> Tensor:
     """Cast now what autocast would cast later, so that the steps between move half the bytes."""
-    device = tensor.device.type
-    return (
-        tensor.to(torch.get_autocast_dtype(device)) if torch.is_autocast_enabled(device) else tensor
-    )
+    device = "cpu" if tensor.is_cpu else "cuda"
+    if not torch.is_autocast_enabled(device):
+        return tensor
+    return tensor.to(torch.get_autocast_dtype(device))

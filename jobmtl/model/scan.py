@@ -7,87 +7,104 @@ both directions share one matrix product.
 Shapes: T time, D directions, B batch, H hidden size, G = 3H gates (reset, update, new).
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from jobmtl.model.linear import linear
+
+_aten = torch.ops.aten
+
 
 def gru_scan(
-    inputs_TDBG: Tensor,
+    inputs_TBG: Sequence[Tensor],
     first_DBH: Tensor,
-    weight_DGH: Tensor,
-    bias_DG: Tensor,
-    padding_TDB: Tensor | None = None,
-) -> Tensor:
-    """The state after each step, given projected inputs. A padded step leaves the state alone."""
-    recurrent = (tensor.to(inputs_TDBG.dtype) for tensor in (first_DBH, weight_DGH, bias_DG))
-    states_TDBH: Tensor = _Scan.apply(inputs_TDBG, *recurrent, padding_TDB)  # type: ignore[no-untyped-call]
-    return states_TDBH
+    weights_GH: list[Tensor],
+    new_biases_H: list[Tensor],
+) -> Sequence[Tensor]:
+    """Each direction's state after each step.
+
+    The inputs are already projected, and include every bias but the one that the reset gate scales.
+    """
+    dtype = inputs_TBG[0].dtype
+    recurrent = (
+        x.to(dtype) for x in (first_DBH, torch.stack(weights_GH), torch.stack(new_biases_H))
+    )
+    states_TBH: Sequence[Tensor] = _Scan.apply(*recurrent, *inputs_TBG)  # type: ignore[no-untyped-call]
+    return states_TBH
 
 
 class _Scan(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any,
-        inputs_TDBG: Tensor,
-        first_DBH: Tensor,
-        weight_DGH: Tensor,
-        bias_DG: Tensor,
-        padding_TDB: Tensor | None,
-    ) -> Tensor:
-        size = first_DBH.shape[-1]
-        # Copies of the inputs, which the loop turns into the gates' values in place.
-        gates, new = (
-            part.clone(memory_format=torch.contiguous_format)
-            for part in inputs_TDBG.split(2 * size, dim=-1)
-        )
-        reset, update = gates.split(size, dim=-1)
-        if padding_TDB is not None:
-            update[padding_TDB] = torch.inf
-        recurrent = inputs_TDBG.new_empty(inputs_TDBG.shape)
-        recurrent_gates, recurrent_new = recurrent.split(2 * size, dim=-1)
-        states = first_DBH.new_empty(len(inputs_TDBG) + 1, *first_DBH.shape)
+        ctx: Any, first_DBH: Tensor, weight_DGH: Tensor, bias_DH: Tensor, *inputs_TBG: Tensor
+    ) -> tuple[Tensor, ...]:
+        length, size = len(inputs_TBG[0]), first_DBH.shape[-1]
+        states = first_DBH.new_empty(length + 1, *first_DBH.shape)
         states[0] = first_DBH
+        # These start as what is known before the loop, which completes them in place.
+        new = torch.stack([inputs[..., 2 * size :] for inputs in inputs_TBG], dim=1)
+        sums = new.new_empty(*new.shape[:-1], 3 * size)
+        gates, recurrent_new = sums.split(2 * size, dim=-1)
+        for direction, inputs in enumerate(inputs_TBG):
+            gates[:, direction] = inputs[..., : 2 * size]
+        recurrent_new.copy_(bias_DH[:, None])
 
-        weight_DHG, bias_D1G, state = weight_DGH.mT, bias_DG[:, None], states[0]
-        steps = (recurrent, recurrent_gates, recurrent_new, gates, reset, update, new, states[1:])
-        for product, for_gates, for_new, both, r, z, n, out in zip(*steps, strict=True):
-            torch.baddbmm(bias_D1G, state, weight_DHG, out=product)
-            both.add_(for_gates).sigmoid_()
-            n.addcmul_(r, for_new).tanh_()
-            state = torch.lerp(n, state, z, out=out)
+        weight_DHG, state = weight_DGH.mT.contiguous(), states[0]
+        steps = (sums, gates, *gates.split(size, dim=-1), recurrent_new, new, states[1:])
+        for summed, both, r, z, for_new, n, out in zip(*steps, strict=True):
+            summed.baddbmm_(state, weight_DHG)
+            both.sigmoid_()
+            state = torch.lerp(n.addcmul_(r, for_new).tanh_(), state, z, out=out)
 
-        ctx.save_for_backward(reset, update, new, recurrent_new, states, weight_DGH)
-        return states[1:]
+        ctx.save_for_backward(sums, new, states, weight_DGH)
+        return states[1:].unbind(1)
 
     @staticmethod
-    def backward(ctx: Any, *grad_outputs: Tensor) -> tuple[Tensor | None, ...]:
-        reset, update, new, recurrent_new, states, weight_DGH = ctx.saved_tensors
+    def backward(ctx: Any, *grad_outputs: Tensor) -> tuple[Tensor, ...]:
+        sums, new, states, weight_DGH = ctx.saved_tensors
+        reset, update, recurrent_new = sums.chunk(3, dim=-1)
         previous = states[:-1]
-        # How each state responds to what goes into its gates, for all steps at once.
-        by_new = (1 - update) * (1 - new * new)
-        by_recurrent_new = by_new * reset
-        by_reset = by_recurrent_new * recurrent_new * (1 - reset)
-        by_update = (previous - new) * update * (1 - update)
-        slopes_TDB3H = torch.stack([by_reset, by_update, by_recurrent_new], dim=-2)
-        grad_TDBG = slopes_TDB3H.flatten(-2)
 
-        grad_states = torch.cat([torch.zeros_like(states[:1]), grad_outputs[0]])
-        steps = (slopes_TDB3H, grad_TDBG, update, grad_states[1:], grad_states[1:, :, :, None])
-        for slopes, grad_gates, z, grad, spread, earlier in reversed(
-            list(zip(*steps, grad_states[:-1], strict=True))
-        ):
-            slopes.mul_(spread)
-            earlier.addcmul_(grad, z).baddbmm_(grad_gates, weight_DGH)
+        # How each state responds to its three recurrent sums, for all steps at once.
+        grad_TDBG = torch.empty_like(sums)
+        slopes_TDB3H = grad_TDBG.unflatten(-1, (3, -1))
+        by_reset, by_update, by_recurrent_new = slopes_TDB3H.unbind(-2)
+        by_new = 1 - update
+        _aten.tanh_backward(by_new, new, grad_input=by_new)
+        torch.mul(by_new, reset, out=by_recurrent_new)
+        torch.mul(by_new, recurrent_new, out=by_reset)
+        _aten.sigmoid_backward(by_reset, reset, grad_input=by_reset)
+        torch.sub(previous, new, out=by_update)
+        _aten.sigmoid_backward(by_update, update, grad_input=by_update)
 
-        grad_weight = torch.stack(
-            [
-                gates.flatten(0, 1).T @ before.flatten(0, 1)
-                for gates, before in zip(grad_TDBG.unbind(1), previous.unbind(1), strict=True)
-            ]
+        grad_states = torch.empty_like(states)
+        grad_states[0] = 0
+        for direction, grad_output in enumerate(grad_outputs):
+            grad_states[1:, direction] = grad_output
+        grads = grad_states.unbind()
+        steps = (
+            slopes_TDB3H,
+            grad_TDBG,
+            update,
+            grad_states[1:, :, :, None],
+            grads[1:],
+            grads[:-1],
         )
-        grad_bias = grad_TDBG.sum(dim=(0, 2))
-        # The input's gradient differs only in the new gate, which it enters without the reset.
-        torch.mul(by_new, grad_states[1:], out=slopes_TDB3H[..., 2, :])
-        return grad_TDBG, grad_states[0], grad_weight, grad_bias, None
+        for slopes, grad_sums, z, spread, grad, earlier in reversed(list(zip(*steps, strict=True))):
+            slopes.mul_(spread)
+            earlier.addcmul_(grad, z).baddbmm_(grad_sums, weight_DGH)
+
+        grad_bias = by_recurrent_new.sum(dim=0).sum(dim=1)
+        grad_inputs, grad_weights = [], []
+        for direction in range(len(weight_DGH)):
+            grad_TBG = grad_TDBG[:, direction].contiguous()
+            before = previous[:, direction].flatten(0, 1)
+            grad_weights.append(linear(before.T, grad_TBG.flatten(0, 1).T, None).T)
+            # The input's gradient differs only in the new gate, which it enters without the reset.
+            grad_new = grad_TBG.chunk(3, dim=-1)[2]
+            torch.mul(by_new[:, direction], grad_states[1:, direction], out=grad_new)
+            grad_inputs.append(grad_TBG)
+        return grads[0], torch.stack(grad_weights), grad_bias, *grad_inputs

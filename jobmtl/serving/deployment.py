@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Any
 
 import ray
-import torch
 from fastapi import FastAPI
 from ray import serve
 from ray._common.tls_utils import add_port_to_grpc_server
@@ -18,6 +17,7 @@ from jobmtl.artifacts.store import Store, find_model
 from jobmtl.config.loading import checked
 from jobmtl.config.serving import ServeSettings
 from jobmtl.inference.predictor import BATCH_SIZE
+from jobmtl.model.process import dedicate_process
 from jobmtl.schema import Prediction
 from jobmtl.serving.api import create_api
 
@@ -26,7 +26,7 @@ from jobmtl.serving.api import create_api
 class Endpoint:
     def __init__(self, model: Place, threads: int) -> None:
         _keep_replica_port_on_node_address()
-        torch.set_num_threads(threads)
+        dedicate_process(threads)
         self._model = ModelFolder(model)
         self._predictor = load_predictor(self._model)
 

@@ -14,6 +14,9 @@ class OutputWords(BaseModel):
     """What one decoder can generate without copying, and how it is written."""
 
     ids: list[int]
+    """Those in most training targets first."""
+    shortlist: int
+    """How many of them are in enough targets to be worth considering in a search."""
     style: HouseStyle
 
 

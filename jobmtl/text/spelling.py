@@ -7,6 +7,7 @@ posting's spelling and spacing; the rest get the board's, learnt from its past h
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
@@ -111,8 +112,10 @@ def _places(keys: Sequence[str], posting: Words) -> list[int | None]:
         positions[key].append(position)
 
     def run_length(at: int, start: int) -> int:
-        pairs = zip(keys[at:], posting.keys[start : start + len(keys)], strict=False)
-        return [*(ours == theirs for ours, theirs in pairs), False].index(False)
+        most, length = min(len(keys) - at, len(posting.keys) - start), 1
+        while length < most and keys[at + length] == posting.keys[start + length]:
+            length += 1
+        return length
 
     places: list[int | None] = []
     while (at := len(places)) < len(keys):
@@ -138,6 +141,7 @@ def _usual_case(examples: Sequence[Words]) -> Case:
     return "title" if sum(word[0].isupper() for word in long) > 0.8 * len(long) else "free"
 
 
+@lru_cache(maxsize=2**16)
 def _kind(key: str) -> str:
     if not key.isalnum():
         return "pause" if key == PAUSE else key

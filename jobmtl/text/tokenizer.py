@@ -17,7 +17,7 @@ _WORD = re.compile(r"[^\W_]{1,64}|[\S\u3000]")
 _CHUNK = re.compile(r".{1,1000}(?:(?=\s)|(?<=。)|\Z)|.{1000}", re.DOTALL)
 _WIDE_ALPHANUMERIC = re.compile("[０-９Ａ-Ｚａ-ｚ]")
 _WIDE_OFFSET = ord("Ａ") - ord("A")
-_SPACE_IN_JAPANESE = re.compile(r"(?<=[\u3001-\uffff])\s+(?=[\u3001-\uffff])")
+_SPACE_IN_JAPANESE = re.compile(r"\s(?<=[\u3001-\uffff]\s)\s*(?=[\u3001-\uffff])")
 
 
 def detect_language(texts: Sequence[str]) -> Language:
@@ -36,13 +36,20 @@ class Tokenizer:
 
     def split(self, text: str, limit: int | None = None) -> Words:
         """The first `limit` words of a cleaned text, or all of them."""
-        folded = _fold(text) if self.language == "ja" else text
+        folded = self._fold(text)
         pieces: list[str] = []
         for chunk in _CHUNK.finditer(folded):
-            pieces += _WORD.findall(self._put_spaces(chunk[0]))
+            pieces += words_in(self._put_spaces(chunk[0]))
             if limit is not None and len(pieces) >= limit:
                 break
         return Words(text, folded, pieces[:limit])
+
+    def spaced(self, text: str) -> str:
+        """A whole text with spaces put in, for `words_in` to finish."""
+        return " ".join(map(self._put_spaces, _CHUNK.findall(self._fold(text))))
+
+    def _fold(self, text: str) -> str:
+        return _fold_japanese(text) if self.language == "ja" else text
 
     def _put_spaces(self, text: str) -> str:
         if self.language == "en":
@@ -52,7 +59,11 @@ class Tokenizer:
         return str(self._thread.tagger.parse(text))
 
 
-def _fold(text: str) -> str:
+def words_in(spaced: str) -> list[str]:
+    return _WORD.findall(spaced)
+
+
+def _fold_japanese(text: str) -> str:
     """Make `１０` split as `10` does, and keep spaces that MeCab would drop. Offsets don't move."""
     text = _WIDE_ALPHANUMERIC.sub(lambda match: chr(ord(match[0]) - _WIDE_OFFSET), text)
     return _SPACE_IN_JAPANESE.sub(lambda match: "\u3000".ljust(len(match[0])), text)

@@ -1,8 +1,14 @@
 """Which rows make up each step. Every worker works this out alike, with no messages."""
 
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 
-from jobmtl.model.examples import Examples, Rows
+from jobmtl.model.examples import WIDTH_STEP, Examples, Rows
+from jobmtl.schema import TEXT_TASKS
+from jobmtl.training.learner import Share
+from jobmtl.training.team import Team
 
 # Rows are sorted by length within this many batches: little padding, but still well shuffled.
 _BATCHES_PER_BUCKET = 20
@@ -11,11 +17,34 @@ _BATCHES_PER_BUCKET = 20
 def epoch_batches(examples: Examples, size: int, seed: int, epoch: int) -> list[Rows]:
     """Every row once, in batches of `size` for all workers together. One batch may be short."""
     random = np.random.default_rng([seed, epoch])
-    shuffled = random.permutation(len(examples))
     batches = []
-    for bucket in _cut(shuffled, size * _BATCHES_PER_BUCKET):
-        batches += _cut(bucket[np.argsort(examples.words.lengths(bucket), kind="stable")], size)
+    for bucket in _cut(random.permutation(len(examples)), size * _BATCHES_PER_BUCKET):
+        # Many bodies fill the limit, and among those the targets' lengths decide.
+        targets = [ids.lengths(bucket) for t, ids in examples.targets.items() if t in TEXT_TASKS]
+        widths = -(-examples.words.lengths(bucket) // WIDTH_STEP)
+        batches += _cut(bucket[np.lexsort([*targets, widths])], size)
     return [batches[index] for index in random.permutation(len(batches))]
+
+
+def share_of(examples: Examples, rows: Rows, team: Team) -> Share:
+    own = rows[team.rank :: team.size]
+    # A worker with no rows must still join the step, so it runs one that counts for nothing.
+    batch = examples.batch(own if len(own) else rows[:1])
+    scales = {
+        task: bool(len(own)) / max(int(targets.lengths(rows).sum()), 1)
+        for task, targets in examples.targets.items()
+    }
+    return Share(batch.pinned() if team.device.type == "cuda" else batch, scales)
+
+
+def shares_ahead(examples: Examples, batches: Sequence[Rows], team: Team) -> Iterator[Share]:
+    """Each share is made while the one before it trains."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(share_of, examples, batches[0], team)
+        for rows in batches[1:]:
+            ready, coming = coming.result(), thread.submit(share_of, examples, rows, team)
+            yield ready
+        yield coming.result()
 
 
 def _cut(rows: Rows, size: int) -> list[Rows]:

@@ -1,64 +1,68 @@
 """One worker's copy of the network, and the step that all workers take together."""
 
-import copy
+from __future__ import annotations
 
-import numpy as np
+import copy
+import random
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from jobmtl.config import Config
 from jobmtl.model.batch import Batch
-from jobmtl.model.examples import Rows
 from jobmtl.model.network import Network
 from jobmtl.model.precision import choose_precision, computing_in
-from jobmtl.training.prepare import Prepared
 from jobmtl.training.schedule import loss_weight
 from jobmtl.training.team import Team
 
+if TYPE_CHECKING:
+    from jobmtl.config import Config
+    from jobmtl.schema import Task
+
+
+@dataclass(frozen=True)
+class Share:
+    """One worker's part of a step."""
+
+    batch: Batch
+    scales: dict[Task, float]
+    """One over all workers' words or labels, so that their step is that of the joined batch."""
+
 
 class Learner:
-    def __init__(self, prepared: Prepared, config: Config, team: Team) -> None:
-        self.examples = prepared.examples
+    def __init__(self, network: Network, config: Config, team: Team, steps_per_epoch: int) -> None:
         self.config = config
         self.team = team
-        self.steps_per_epoch = -(-len(self.examples) // (config.train.batch_size * team.size))
+        self.steps_per_epoch = steps_per_epoch
         self.precision = team.gather(choose_precision(config.train.precision, team.device))[0]
-
-        torch.manual_seed(config.train.seed)
-        self.network = Network(config.model, config.vectors.size, prepared.lexicon)
-        self.network.encoder.embedding.start_from(torch.tensor(prepared.vectors.matrix))
         # The copy that is validated and kept: a moving average of the weights.
-        self.averaged = copy.deepcopy(self.network).to(team.device)
-        self.network.to(team.device)
-        self._synchronised: nn.Module = self.network
+        self.averaged = copy.deepcopy(network) if config.train.average_epochs else network
+        self.averaged.to(team.device)
+        self.network = network.to(team.device)
+        self._synchronised: nn.Module = network
         if team.size > 1:
             self._synchronised = DistributedDataParallel(
-                self.network, forward_sync_buffers=False, gradient_as_bucket_view=True
+                network, forward_sync_buffers=False, gradient_as_bucket_view=True
             )
         self._optimizer = torch.optim.Adam(
-            self.network.parameters(),
+            network.parameters(),
             lr=config.train.learning_rate,
             weight_decay=config.train.l2,
             fused=True,
         )
 
-    def step(self, rows: Rows, number: int) -> Tensor:
-        """Learn from this worker's share of `rows`. Returns its part of each task's mean loss."""
+    def step(self, share: Share, number: int) -> Tensor:
+        """This worker's part of each task's mean loss. Nothing here waits for a GPU."""
         train, team = self.config.train, self.team
-        seeds = np.random.SeedSequence([train.seed, number, team.rank])
-        torch.manual_seed(int(seeds.generate_state(1)[0]))
-        own = rows[team.rank :: team.size]
-        # A worker with no rows must still join the step, so it runs one that counts for nothing.
-        batch = Batch.of(self.examples, own if len(own) else rows[:1], team.device)
+        torch.manual_seed(random.Random(f"{train.seed} {number} {team.rank}").getrandbits(63))
+        if not self.network.training:
+            self.network.train()
         with computing_in(self.precision, team.device):
-            losses = self._synchronised(batch)
+            losses = self._synchronised(share.batch.to(team.device))
 
-        # Means over all workers' words and labels, so that the step is that of the joined batch.
-        means = {
-            task: losses[task][: len(own)].sum() / max(int(targets.lengths(rows).sum()), 1)
-            for task, targets in self.examples.targets.items()
-        }
+        means = {task: losses[task].sum() * scale for task, scale in share.scales.items()}
         progress = number / self.steps_per_epoch
         weighted = [loss_weight(self.config.schedule, t, progress) * m for t, m in means.items()]
         self._optimizer.zero_grad()
@@ -67,7 +71,8 @@ class Learner:
         if train.clip_norm is not None:
             nn.utils.clip_grad_norm_(self.network.parameters(), train.clip_norm, foreach=True)
         self._optimizer.step()
-        self._update_average(number)
+        if self.averaged is not self.network:
+            self._update_average(number)
         return torch.stack(list(means.values())).detach()
 
     @torch.no_grad()

@@ -10,8 +10,8 @@ from jobmtl.config import Config
 from jobmtl.errors import TrainingError
 from jobmtl.evaluation.metrics import Scores, overall, score
 from jobmtl.inference.predictor import Predictor
-from jobmtl.model.network import Weights
-from jobmtl.training.batching import epoch_batches
+from jobmtl.model.network import Network, Sizes, Weights
+from jobmtl.training.batching import epoch_batches, shares_ahead
 from jobmtl.training.events import EpochEnd, Event, Progress, Trained
 from jobmtl.training.learner import Learner
 from jobmtl.training.prepare import Prepared
@@ -32,8 +32,11 @@ class TrainingLoop:
         self.config = config
         self.team = team
         self.deadline = deadline
-        self.learner = Learner(prepared, config, team)
-        self._predictor = Predictor(self.learner.averaged, prepared.lexicon, config)
+        torch.manual_seed(config.train.seed)
+        network = Network(config, Sizes.of(prepared.lexicon))
+        network.encoder.embedding.start_from(torch.tensor(prepared.vectors.matrix))
+        steps_per_epoch = -(-len(prepared.examples) // (config.train.batch_size * team.size))
+        self.learner = Learner(network, config, team, steps_per_epoch)
 
     def weights(self) -> Weights:
         """After an `EpochEnd`, the weights that it scored."""
@@ -47,8 +50,8 @@ class TrainingLoop:
         for epoch in range(train.epochs):
             totals = torch.zeros(len(tasks), device=self.team.device)
             batches = epoch_batches(examples, train.batch_size * self.team.size, train.seed, epoch)
-            for done, rows in enumerate(batches, 1):
-                totals += self.learner.step(rows, epoch * steps + done - 1)
+            for done, share in enumerate(shares_ahead(examples, batches, self.team), 1):
+                totals += self.learner.step(share, epoch * steps + done - 1)
                 if done % _STEPS_PER_PROGRESS == 0:
                     yield Progress(epoch + done / steps, time.monotonic() - started)
                     if self._out_of_time():
@@ -82,7 +85,8 @@ class TrainingLoop:
         """Each row is predicted by one worker, and every worker scores them all."""
         valid, team = self.prepared.valid, self.team
         own = valid[team.rank :: team.size]
-        shares = team.gather(self._predictor.predict_many(posting.body for posting in own))
+        predictor = Predictor(self.learner.averaged, self.prepared.lexicon, self.config)
+        shares = team.gather(predictor.predict_many(posting.body for posting in own))
         return score(
             valid, [shares[row % team.size][row // team.size] for row in range(len(valid))]
         )

@@ -12,8 +12,8 @@ from jobmtl.cluster.resources import Plan
 from jobmtl.cluster.session import ray_session
 from jobmtl.cluster.train import Job, train_with_ddp
 from jobmtl.config import with_settings
-from jobmtl.training.learner import Learner
-from jobmtl.training.loop import train_alone
+from jobmtl.training.batching import share_of
+from jobmtl.training.loop import TrainingLoop, train_alone
 from jobmtl.training.prepare import prepare
 from jobmtl.training.team import Team
 from tests.support import CPU, english, tiny
@@ -36,8 +36,8 @@ def test_two_workers_take_the_step_of_one_on_the_joined_batch(tmp_path):
         config = with_settings(prepared.config, {"train.batch_size": 8 // team.size})
         found = []
         for rows in (np.arange(8), np.array([1, 3, 5]), np.array([2])):
-            learner = Learner(prepared, config, team)
-            learner.step(rows, 1)
+            learner = TrainingLoop(prepared, config, team).learner
+            learner.step(share_of(prepared.examples, rows, team), 1)
             found.append({name: p.grad for name, p in learner.network.named_parameters()})
         return found
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jobmtl.config.tree import DecodeConfig
-from jobmtl.inference.beam import beam_search
+from jobmtl.inference.beam import beam_search, top_k
 from jobmtl.text.vocabulary import END, FIRST_WORD, START
 
 SLOTS = FIRST_WORD + 3
@@ -40,7 +40,8 @@ class Chain:
 def search(chain, max_words, blank=(), **settings):
     blanks = torch.zeros(len(chain.table), SLOTS, dtype=torch.bool)
     blanks[:, list(blank)] = True
-    return beam_search(chain, blanks, max_words, DecodeConfig(**settings))
+    found = beam_search(chain, blanks, max_words, DecodeConfig(**settings)).tolist()
+    return [[slot for slot in slots if slot != END] for slots in found]
 
 
 @given(seeds)
@@ -71,3 +72,13 @@ def test_outputs_are_words_within_the_limit_with_no_repeated_pair(seed, beam_siz
         assert 1 <= len(words) <= max_words
         assert set(words) <= set(WORDS) and words[0] != FIRST_WORD
         assert len(set(pairwise(words))) == len(words) - 1
+
+
+@given(seeds, st.integers(1, 6000), st.integers(1, 8))
+def test_top_k_equals_torchs(seed, width, k):
+    scores = torch.randn(3, width, generator=torch.Generator().manual_seed(seed)).double()
+    scores[0, -1] = scores[1, :2] = 9
+    values, indices = top_k(scores, k)
+    assert torch.equal(values, scores.topk(min(k, width)).values)
+    assert torch.equal(scores.gather(1, indices), values)
+    assert all(len(set(row)) == len(row) for row in indices.tolist())

@@ -6,7 +6,7 @@ import torch
 
 from jobmtl.model.stepping import DecoderState
 from jobmtl.text.vocabulary import START, UNKNOWN
-from tests.support import batch_of, english, learner_for
+from tests.support import batch_of, english, learner_for, share
 
 pytestmark = pytest.mark.parametrize("preset", ["default", "paper"])
 SMALL_VOCABULARY = {"text.vocabulary_size": 10}
@@ -17,8 +17,8 @@ def gradients(network):
 
 
 def test_every_parameter_gets_a_gradient(preset):
-    learner, _ = learner_for(english(12), preset=preset)
-    learner.step(np.arange(12), 0)
+    learner, prepared = learner_for(english(12), preset=preset)
+    learner.step(share(prepared, range(12)), 0)
     assert [name for name, grad in gradients(learner.network).items() if not grad.any()] == []
 
 
@@ -35,8 +35,8 @@ def test_a_batch_has_the_losses_of_its_rows_one_by_one(preset):
 def test_a_row_with_no_phrase_gives_that_decoder_no_gradient(preset):
     postings = english(12)
     postings[0] = replace(postings[0], phrase=None)
-    learner, _ = learner_for(postings, preset=preset)
-    learner.step(np.array([0]), 0)
+    learner, prepared = learner_for(postings, preset=preset)
+    learner.step(share(prepared, [0]), 0)
     moved = {name for name, grad in gradients(learner.network).items() if grad.any()}
     assert not [name for name in moved if name.startswith("heads.phrase")]
     assert {"heads.headline.output.weight", "heads.category.relevance.weight"} <= moved
@@ -46,14 +46,15 @@ def test_the_copy_distribution_sums_to_one_and_is_what_training_scores(preset):
     settings = SMALL_VOCABULARY | {"model.coverage_weight": 0}
     learner, prepared = learner_for(english(12), settings, preset)
     for step in range(3):
-        learner.step(np.arange(12), step)
+        learner.step(share(prepared, range(12)), step)
     batch, decoder = batch_of(prepared, 0, 1), learner.network.heads["headline"]
     encoded, targets = learner.network.encoder(batch), batch.targets["headline"]
     assert (targets >= len(prepared.lexicon.vocabulary)).any()
 
     state, slots, total = DecoderState.start(decoder, encoded), torch.full((2, 1), START), 0
     for words in targets.T:
-        log_probabilities, state = state.step(slots)
+        with torch.no_grad():
+            log_probabilities, state = state.step(slots)
         torch.testing.assert_close(log_probabilities.exp().sum(dim=-1), torch.ones(2, 1))
         slots = (state.words_BX == words[:, None]).int().argmax(dim=1, keepdim=True)
         total -= log_probabilities[:, 0].gather(1, slots)[:, 0]
@@ -84,7 +85,7 @@ def test_loss_and_gradients_stay_finite_at_the_edges(preset, precision, gate):
     with torch.no_grad():
         learner.network.heads["headline"].gate.bias.fill_(gate)
     for step, rows in enumerate([np.arange(12), np.array([2])]):
-        losses = learner.step(rows, step)
+        losses = learner.step(share(prepared, rows), step)
         assert losses.isfinite().all() and losses.max() < 1e5
         assert all(grad.isfinite().all() for grad in gradients(learner.network).values())
 
@@ -92,8 +93,8 @@ def test_loss_and_gradients_stay_finite_at_the_edges(preset, precision, gate):
 def test_bf16_points_the_same_way_as_fp32(preset):
     flat = []
     for precision in ("fp32", "bf16"):
-        learner, _ = learner_for(english(12), {"train.precision": precision}, preset)
-        learner.step(np.arange(12), 0)
+        learner, prepared = learner_for(english(12), {"train.precision": precision}, preset)
+        learner.step(share(prepared, range(12)), 0)
         flat.append(torch.cat([grad.flatten() for grad in gradients(learner.network).values()]))
     assert not torch.equal(*flat)
     assert torch.cosine_similarity(*flat, dim=0) > 0.999
@@ -102,3 +103,23 @@ def test_bf16_points_the_same_way_as_fp32(preset):
 def test_heads_follow_the_columns(preset):
     postings = [replace(posting, headline=None, phrase=None) for posting in english(12)]
     assert list(learner_for(postings, preset=preset)[0].network.heads) == ["category"]
+
+
+def test_a_shortlist_generates_only_its_words_and_still_copies_the_rest(preset):
+    learner, prepared = learner_for(english(12), preset=preset)
+    decoder, encoded = (
+        learner.network.heads["headline"],
+        learner.network.encoder(batch_of(prepared, 0)),
+    )
+
+    @torch.no_grad()
+    def first_word(searcher):
+        state = DecoderState.start(searcher, encoded)
+        probabilities = state.step(torch.tensor([[START]]))[0].exp()[0, 0]
+        return torch.zeros(200).index_add(0, state.words_BX[0], probabilities)
+
+    whole, short = first_word(decoder), first_word(decoder.for_search(4))
+    torch.testing.assert_close(first_word(decoder.for_search(None)), whole)
+    assert short.sum().item() == pytest.approx(1)
+    allowed = {*decoder.output_words_O[:8].tolist(), *encoded.words_BS[0].tolist()}
+    assert set(short.nonzero()[:, 0].tolist()) == allowed < set(whole.nonzero()[:, 0].tolist())

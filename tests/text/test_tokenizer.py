@@ -9,6 +9,7 @@ from jobmtl.errors import DataError, SettingsError
 from jobmtl.schema import MAX_BODY_CHARS
 from jobmtl.text.cleaning import clean, clean_body
 from jobmtl.text.mecab import dictionary_identity
+from jobmtl.text.numbering import Numbering
 from jobmtl.text.tokenizer import Tokenizer, detect_language
 from jobmtl.text.vocabulary import FIRST_WORD, UNKNOWN, Vocabulary
 
@@ -22,6 +23,15 @@ def test_spans_cover_every_visible_character_in_order(tokenizer, text):
     words = tokenizer.split(clean(text))
     spelled = "".join(words.spelling(position) for position in range(len(words.keys)))
     assert "".join(spelled.split()) == "".join(clean(text).split())
+
+
+@pytest.mark.parametrize("tokenizer", [JAPANESE, ENGLISH])
+@given(st.lists(any_text, max_size=4))
+def test_training_numbers_the_words_that_prediction_reads(tokenizer, texts):
+    numbering = Numbering(tokenizer)
+    for text in map(clean, texts):
+        numbers = numbering.read(text)
+        assert [numbering.spellings[n] for n in numbers] == tokenizer.split(text).pieces
 
 
 def test_width_and_case_make_one_key_but_keep_their_spelling():

@@ -15,7 +15,7 @@ from jobmtl.training.batching import epoch_batches
 from jobmtl.training.loop import TrainingLoop, train_alone
 from jobmtl.training.prepare import prepare
 from jobmtl.training.schedule import loss_weight
-from tests.support import CPU, english, learner_for, tiny
+from tests.support import CPU, english, learner_for, share, tiny
 
 
 def train(postings, settings, valid=None, deadline=None):
@@ -37,8 +37,8 @@ def test_a_steep_or_constant_schedule():
 
 def test_a_step_weighs_each_task_by_its_place_in_the_epoch():
     def gradient(settings):
-        learner, _ = learner_for(english(32), {"train.clip_norm": None} | settings)
-        learner.step(np.arange(16), number=3)  # p = 1.5, at two steps an epoch
+        learner, prepared = learner_for(english(32), {"train.clip_norm": None} | settings)
+        learner.step(share(prepared, range(16)), number=3)  # p = 1.5, at two steps an epoch
         return learner.network.heads["phrase"].output.bias.grad
 
     scheduled = gradient({"schedule.phrase.p_th": 2, "schedule.phrase.lambda_const": 3})

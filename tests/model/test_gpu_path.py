@@ -1,0 +1,92 @@
+"""The branches that a GPU takes.
+
+A `meta` tensor has no values, so anything that would make the host wait for a device raises.
+"""
+
+from functools import partial
+
+import pytest
+import safetensors.torch
+import torch
+
+from jobmtl.inference.beam import beam_search
+from jobmtl.inference.predictor import Predictor
+from jobmtl.model import precision
+from jobmtl.model.network import Network
+from jobmtl.model.stepping import DecoderState
+from jobmtl.training import learner as learning
+from jobmtl.training.loop import train_alone
+from jobmtl.training.prepare import prepare
+from jobmtl.training.team import Team
+from tests.support import CPU, batch_of, english, learner_for, share, tiny
+
+META = torch.device("meta")
+both_presets = pytest.mark.parametrize("preset", ["default", "paper"])
+
+
+@both_presets
+def test_a_training_step_never_reads_a_value(preset, monkeypatch):
+    on_cpu, prepared = learner_for(english(12), {"model.dropout": 0.3}, preset)
+    # Autocast and the fused kernels don't exist for `meta`.
+    monkeypatch.setattr(learning, "computing_in", lambda *_: torch.enable_grad())
+    monkeypatch.setattr(torch.optim, "Adam", lambda weights, **_: torch.optim.SGD(weights))
+    clip = torch.nn.utils.clip_grad_norm_
+    monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", lambda *a, **_: clip(*a))
+    learner = learning.Learner(on_cpu.network, prepared.config, Team(device=META), 1)
+    assert learner.step(share(prepared, range(12)), 0).is_meta
+    assert all(weight.grad.is_meta for weight in learner.network.parameters())
+
+
+@both_presets
+def test_the_beam_reads_no_value_before_its_eighth_word(preset):
+    learner, prepared = learner_for(english(12), preset=preset)
+    network = learner.network.to(META).eval()
+    with torch.inference_mode():
+        encoded = network.encoder(batch_of(prepared, 0, 1).to(META))
+        state = DecoderState.start(network.heads["headline"].for_search(3), encoded)
+        search = partial(beam_search, state, state.words_BX < 0, config=prepared.config.decode)
+        assert search(max_words=6).shape == (2, 6)
+        with pytest.raises((RuntimeError, NotImplementedError), match="nonzero"):
+            search(max_words=7)
+
+
+@pytest.mark.parametrize(("native", "expected"), [(True, "bf16"), (False, "fp32")])
+def test_bf16_is_chosen_only_where_it_is_native(monkeypatch, native, expected):
+    # A T4 and an older Xeon both say yes if emulation counts.
+    monkeypatch.setattr(
+        torch.cuda, "is_bf16_supported", lambda including_emulation: native or including_emulation
+    )
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
+    for device in (CPU, torch.device("cuda")):
+        assert precision.choose_precision("auto", device) == expected
+
+
+def test_weights_leave_as_independent_copies_even_from_one_flat_buffer():
+    learner, prepared = learner_for(english(12))
+    parameters = list(learner.network.parameters())
+    flat = torch.nn.utils.parameters_to_vector(parameters).detach()
+    torch.nn.utils.vector_to_parameters(flat, parameters)
+    weights, before = learner.network.weights(), flat.clone()
+    flat.zero_()
+    saved = safetensors.torch.load(safetensors.torch.save(weights))
+    restored = Network.restored(prepared.config, prepared.lexicon, saved)
+    assert torch.equal(torch.nn.utils.parameters_to_vector(restored.parameters()), before)
+    assert restored.heads["phrase"].embedding is restored.encoder.embedding
+
+
+@both_presets
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_model_trained_on_a_gpu_predicts_alike_on_a_cpu(preset):
+    settings = {"train.epochs": 12, "train.precision": "auto", "text.vocabulary_size": 12}
+    prepared = prepare(english(240), english(9, seed=1), tiny(settings, preset))
+    trained = train_alone(prepared, prepared.config, lambda event: None, torch.device("cuda"))
+    assert trained.best.scores["accuracy"] == 1
+
+    def headlines(device):
+        network = Network.restored(prepared.config, prepared.lexicon, trained.weights).to(device)
+        predictor = Predictor(network, prepared.lexicon, prepared.config)
+        return [
+            result.headline for result in predictor.predict_many(p.body for p in prepared.valid)
+        ]
+
+    assert headlines("cuda") == headlines("cpu")
