@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
+from typing import cast
 
 import typer
 
@@ -22,6 +24,8 @@ app.add_typer(models.app, name="models")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    # JSON is UTF-8, whatever the locale.
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     try:
         app(arguments, prog_name="jobmtl")
     except JobmtlError as error:

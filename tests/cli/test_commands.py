@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -6,7 +7,7 @@ import pytest
 
 from jobmtl.artifacts.store import find_model
 from jobmtl.sample import SAMPLE_PATH
-from tests.support import json_lines
+from tests.support import command, json_lines
 
 
 @pytest.mark.parametrize("split", ["valid", "test"])
@@ -40,6 +41,12 @@ def test_predict_writes_a_row_for_each_row_in_order(jobmtl, japanese_run, tmp_pa
 
     jobmtl("predict", japanese_run, data, "--column", "body=本文", "--out", tmp_path / "out.jsonl")
     assert json_lines((tmp_path / "out.jsonl").read_text(encoding="utf-8")) == rows
+
+
+def test_predictions_are_utf8_in_any_locale(japanese_run):
+    arguments = command("predict", japanese_run, japanese_run / "test.jsonl")
+    output = subprocess.check_output(arguments, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert not json_lines(output.decode())[0]["headline"].isascii()
 
 
 @pytest.mark.parametrize(

@@ -22,9 +22,12 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture
 def shell(tmp_path):
-    """The options for a process in the checkout, beside a real cluster of this test's own."""
+    """The options for a process beside a real cluster of this test's own."""
     # With this file in its home, Ray's dashboard doesn't ask cloud metadata addresses anything.
     (tmp_path / "ray_bootstrap_config.yaml").write_text("{}")
+    # As in the checkout, but the job's run folder doesn't land there.
+    for folder in ("tune", "serve"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
     port, dashboard, log = free_port(), free_port(), tmp_path / "ray.log"
     # Short, since Ray keeps its sockets there.
     with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as ray_folder:
@@ -37,7 +40,7 @@ def shell(tmp_path):
             "RAY_DASHBOARD_ADDRESS": f"http://127.0.0.1:{dashboard}",
             "RAY_GRACEFUL_SHUTDOWN_DRAIN_TIMEOUT_S": "0",
         }
-        options = {"env": environment, "cwd": ROOT}
+        options = {"env": environment, "cwd": tmp_path}
         subprocess.run(["ray", "get-auth-token", "--generate"], check=True, **options)
         ports = [f"--port={port}", f"--dashboard-port={dashboard}"]
         with running(["ray", "start", "--head", "--block", *ports], log, **options):
