@@ -117,7 +117,7 @@ class DecodeConfig(Section):
     no_repeat: int = Field(default=2, ge=0)
     """No run of this many words comes twice in an output; 0 allows it."""
     shortlist: bool = True
-    """Generate only words that three training targets have. Any word can still be copied."""
+    """Generate only words that two training targets have. Any word can still be copied."""
 
 
 class ResourcesConfig(Section):

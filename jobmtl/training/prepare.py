@@ -21,7 +21,7 @@ from jobmtl.text.vectors import WordVectors, word_vectors
 from jobmtl.text.vocabulary import END, Vocabulary
 from jobmtl.text.words import Words, key_of
 
-_SHORTLIST_MIN_COUNT = 3
+_SHORTLIST_MIN_COUNT = 2
 
 
 @dataclass(frozen=True)
