@@ -9,6 +9,7 @@ import typer
 
 from jobmtl.cli import evaluate, models, predict, serve, train, tune
 from jobmtl.cli.console import say
+from jobmtl.cli.interrupts import redeliver_dropped_interrupts
 from jobmtl.errors import JobmtlError
 
 app = typer.Typer(
@@ -26,6 +27,7 @@ app.add_typer(models.app, name="models")
 def main(arguments: Sequence[str] | None = None) -> None:
     # JSON is UTF-8, whatever the locale.
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
+    redeliver_dropped_interrupts()
     try:
         app(arguments, prog_name="jobmtl")
     except JobmtlError as error:
