@@ -51,7 +51,7 @@ def search(
     finished = [trial for trial in trials if trial.number in checkpoints]
     if not finished:
         raise TrainingError(f"Every trial failed. The first: {trials[0].error}")
-    best = max(finished, key=lambda trial: trial.overall)
+    best = max(finished, key=lambda trial: trial.best.overall)
     config = with_settings(job.config, best.settings)
     return best, Trained(config, best.history, checkpoint_weights(checkpoints[best.number])), trials
 

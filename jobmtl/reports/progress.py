@@ -90,7 +90,7 @@ def _outcome(trial: Trial) -> str:
     if trial.error:
         result = f"failed: {trial.error}"
     else:
-        best = max(trial.history, key=lambda epoch: epoch.overall)
+        best = trial.best
         result = f"overall {best.overall:.3f} at epoch {best.epoch}  valid: {_summary(best.scores)}"
     return f"{result}\n  {settings or 'the settings as given'}"
 

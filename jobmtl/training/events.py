@@ -41,7 +41,7 @@ class Trained:
 
     @property
     def best(self) -> EpochEnd:
-        return [epoch for epoch in self.history if epoch.is_best][-1]
+        return _best_of(self.history)
 
 
 @dataclass
@@ -55,5 +55,10 @@ class Trial:
     error: str | None = None
 
     @property
-    def overall(self) -> float:
-        return max(epoch.overall for epoch in self.history)
+    def best(self) -> EpochEnd:
+        return _best_of(self.history)
+
+
+def _best_of(history: list[EpochEnd]) -> EpochEnd:
+    """The last that the loop marked, which is the one whose weights were kept."""
+    return [epoch for epoch in history if epoch.is_best][-1]
