@@ -44,6 +44,26 @@ def refuse_single_text(bodies: object) -> None:
         raise DataError("predict_many takes a list of bodies. For one body, call predict.")
 
 
+Flag = Literal["disagreement", "low_confidence", "unfamiliar", "sex_or_age", "rough_wording"]
+
+
+class CategoryProbability(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    label: str
+    probability: float
+
+
+class Passage(BaseModel):
+    """`text` is `body[start:end]`, counted in code points."""
+
+    model_config = ConfigDict(frozen=True)
+
+    start: int
+    end: int
+    text: str
+
+
 class Prediction(BaseModel):
     """The outputs for one posting. An output that the model never learnt is None."""
 
@@ -52,9 +72,13 @@ class Prediction(BaseModel):
     category: str | None = None
     phrase: str | None = Field(default=None, description="The short job title.")
     headline: str | None = None
-    confidence: float | None = Field(
-        default=None, description="The category's probability, uncalibrated."
+    candidates: list[str] = Field(default=[], description="Headlines, the chosen one first.")
+    confidence: float | None = Field(default=None, description="The category's probability.")
+    categories: list[CategoryProbability] = Field(
+        default=[], description="The five likeliest categories, likeliest first."
     )
+    flags: list[Flag] = Field(default=[], description="Reasons for a person to look.")
+    passages: list[Passage] = Field(default=[], description="What the network read of the body.")
     model: str | None = Field(default=None, description="The name of the model that answered.")
     error: str | None = Field(default=None, description="Why this row of a batch has no outputs.")
 
