@@ -61,7 +61,7 @@ class Bench:
         def search(batch: Batch) -> None:
             state = DecoderState.start(decoder, network.encoder(batch.to(self.device)))
             no_blanks = torch.zeros_like(state.words_BX, dtype=torch.bool)
-            beam_search(state, no_blanks, FORCED_WORDS, self.config.decode).tolist()
+            beam_search(state, no_blanks, FORCED_WORDS, self.config.decode)
 
         return DECODED_POSTINGS / self._seconds(search, [*map(self._batch, self.ids[batches])])
 

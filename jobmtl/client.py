@@ -3,12 +3,18 @@
 import json
 from collections.abc import Iterable
 from itertools import islice
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import httpx
 
 from jobmtl.errors import DataError, EndpointError
-from jobmtl.schema import MAX_POSTINGS_PER_REQUEST, Prediction, refuse_single_text
+from jobmtl.schema import (
+    MAX_POSTINGS_PER_REQUEST,
+    Options,
+    Prediction,
+    checked_options,
+    refuse_single_text,
+)
 
 _THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 
@@ -22,16 +28,19 @@ class Client:
         remote = httpx.URL(url).host not in _THIS_MACHINE
         self._http = httpx.Client(base_url=url, timeout=timeout, trust_env=remote)
 
-    def predict(self, body: str) -> Prediction:
-        """Raises `DataError` for a body that is empty or too long."""
-        return Prediction.model_validate(self._request("POST", "/v1/predict", {"body": body}))
+    def predict(self, body: str, **options: Unpack[Options]) -> Prediction:
+        """Raises `DataError` for a wrong option, and for a body that is empty or too long."""
+        posting = {"body": body, **checked_options(options)}
+        return Prediction.model_validate(self._request("POST", "/v1/predict", posting))
 
-    def predict_many(self, bodies: Iterable[str]) -> list[Prediction]:
+    def predict_many(self, bodies: Iterable[str], **options: Unpack[Options]) -> list[Prediction]:
         """One result for each body, in order. A body that can't be read gets only `error`."""
         refuse_single_text(bodies)
+        options = checked_options(options)
         postings, results = ({"body": body} for body in bodies), []
         while part := list(islice(postings, MAX_POSTINGS_PER_REQUEST)):
-            results += self._request("POST", "/v1/predict/batch", {"postings": part})["predictions"]
+            batch = {"postings": part, **options}
+            results += self._request("POST", "/v1/predict/batch", batch)["predictions"]
         return [Prediction.model_validate(result) for result in results]
 
     def model(self) -> dict[str, Any]:

@@ -1,11 +1,13 @@
 """What goes into the model and what comes out, in files, in Python and over HTTP."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from typing_extensions import TypedDict
 
-from jobmtl.errors import DataError
+from jobmtl.errors import DataError, suggest
 
 TextTask = Literal["phrase", "headline"]
 Task = Literal["category", "phrase", "headline"]
@@ -36,6 +38,39 @@ class Posting:
 
     def teaches(self, task: Task) -> bool:
         return bool(self.categories if task == "category" else self.answer(task))
+
+
+Line = Annotated[str, Field(max_length=500)]
+
+
+class Options(TypedDict, total=False):
+    """What a caller may ask of a prediction, named alike in Python and over HTTP."""
+
+    candidates: Annotated[
+        int | None, Field(ge=1, le=10, description="How many different headlines to return.")
+    ]
+    max_chars: Annotated[int | None, Field(ge=1, description="The longest that a headline may be.")]
+    board: Annotated[Line | None, Field(description="A board whose limits and rules apply.")]
+    company: Annotated[Line | None, Field(description="Its name, which outputs may then use.")]
+    avoid: Annotated[
+        list[Line] | None, Field(max_length=1000, description="Headlines that are already used.")
+    ]
+    category: Annotated[Line | None, Field(description="Fixed; the other outputs follow it.")]
+    phrase: Annotated[Line | None, Field(description="Fixed; the other outputs follow it.")]
+
+
+_OPTIONS = TypeAdapter(Options)
+
+
+def checked_options(options: Mapping[str, object]) -> Options:
+    if unknown := [name for name in options if name not in Options.__annotations__]:
+        remedy = suggest(unknown[0], Options.__annotations__)
+        raise DataError(f"There is no option {unknown[0]}. {remedy}")
+    try:
+        return _OPTIONS.validate_python(options)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise DataError(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
 
 
 def refuse_single_text(bodies: object) -> None:

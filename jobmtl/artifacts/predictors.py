@@ -2,6 +2,7 @@
 
 import os
 
+import safetensors.numpy
 import safetensors.torch
 import torch
 
@@ -9,20 +10,33 @@ from jobmtl.artifacts.folder import ModelFolder
 from jobmtl.artifacts.manifest import Manifest
 from jobmtl.config import Config, with_settings
 from jobmtl.errors import ModelError, SettingsError
+from jobmtl.inference.choice import Calibration
 from jobmtl.inference.predictor import Predictor
 from jobmtl.model.network import Network
+from jobmtl.signals.past import Past, PastTexts
+from jobmtl.signals.salience import Salience
 from jobmtl.text.lexicon import Lexicon
 from jobmtl.text.mecab import dictionary_identity
 
 _WEIGHTS = "weights.safetensors"
 _LEXICON = "lexicon.json"
+_CALIBRATION = "calibration.json"
+_SALIENCE = "salience.safetensors"
+_PAST_TEXTS, _PAST_ARRAYS = "past.json", "past.safetensors"
 
 
 def predictor_files(predictor: Predictor) -> dict[str, bytes]:
-    return {
+    files = {
         _WEIGHTS: safetensors.torch.save(predictor.network.weights()),
         _LEXICON: predictor.lexicon.model_dump_json().encode(),
+        _CALIBRATION: predictor.calibration.model_dump_json(indent=2).encode(),
     }
+    if predictor.salience is not None:
+        files[_SALIENCE] = safetensors.numpy.save(predictor.salience.arrays())
+    if predictor.past is not None:
+        files[_PAST_TEXTS] = predictor.past.texts.model_dump_json().encode()
+        files[_PAST_ARRAYS] = safetensors.numpy.save(predictor.past.arrays)
+    return files
 
 
 def load_predictor(folder: ModelFolder) -> Predictor:
@@ -34,7 +48,14 @@ def load_predictor(folder: ModelFolder) -> Predictor:
     except ValueError as error:
         raise folder.damaged(str(error)) from None
     network.to("cuda" if torch.cuda.is_available() else "cpu")
-    return Predictor(network, lexicon, config, folder.manifest.name)
+    salience = past = None
+    if config.text.passages and lexicon.outputs:
+        salience = Salience.from_arrays(safetensors.numpy.load(folder.read(_SALIENCE)))
+    if config.decode.joint:
+        texts = PastTexts.model_validate_json(folder.read(_PAST_TEXTS))
+        past = Past(texts, safetensors.numpy.load(folder.read(_PAST_ARRAYS)))
+    calibration = Calibration.model_validate_json(folder.read(_CALIBRATION))
+    return Predictor(network, lexicon, config, salience, past, calibration, folder.manifest.name)
 
 
 def _with_local_dictionary(manifest: Manifest) -> Config:

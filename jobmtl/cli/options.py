@@ -33,3 +33,7 @@ ColumnNames = Annotated[
         help="The column for a role, like body=仕事内容. Naming body again joins columns.",
     ),
 ]
+MaxChars = Annotated[int | None, Option(metavar="N", help="The longest that a headline may be.")]
+Board = Annotated[
+    str | None, Option(metavar="NAME", help="Apply a board's limits and rules, like wantedly.")
+]

@@ -11,11 +11,10 @@ from jobmtl.cli import options
 from jobmtl.cli.console import say
 from jobmtl.config.tree import Columns
 from jobmtl.errors import SettingsError
-from jobmtl.schema import Posting, Prediction
+from jobmtl.schema import Options, Posting, Prediction, checked_options
 
 if TYPE_CHECKING:
     from jobmtl.data.postings import BadRow
-    from jobmtl.inference.predictor import Predictor
 
 
 def predict(
@@ -24,6 +23,23 @@ def predict(
     text: Annotated[str | None, Option(help="One posting's body, in place of FILE.")] = None,
     out: Annotated[
         Path | None, Option(metavar="FILE", help="Write .jsonl or .csv here, not standard output.")
+    ] = None,
+    candidates: Annotated[
+        int | None, Option(metavar="N", help="How many different headlines to give.")
+    ] = None,
+    max_chars: options.MaxChars = None,
+    board: options.Board = None,
+    company: Annotated[
+        str | None, Option(metavar="NAME", help="The company, which outputs may then name.")
+    ] = None,
+    avoid: Annotated[
+        list[str] | None, Option(metavar="HEADLINE", help="One that is already used. Repeatable.")
+    ] = None,
+    category: Annotated[
+        str | None, Option(metavar="LABEL", help="Fix the category; the other outputs follow it.")
+    ] = None,
+    phrase: Annotated[
+        str | None, Option(metavar="TITLE", help="Fix the job title; the other outputs follow it.")
     ] = None,
     columns: options.ColumnNames = None,
 ) -> None:
@@ -36,10 +52,22 @@ def predict(
 
     if (file is None) == (text is None):
         raise SettingsError("Give either a FILE of postings or one --text.")
+    asked = checked_options(
+        Options(
+            candidates=candidates,
+            max_chars=max_chars,
+            board=board,
+            company=company,
+            avoid=avoid,
+            category=category,
+            phrase=phrase,
+        )
+    )
     folder = find_model(model)
     rows: Sequence[Posting | BadRow]
     if file is None:
-        rows = [Posting(id=1, body=clean_body(text))]
+        clean_body(text)
+        rows = [Posting(id=1, body=text or "")]
     else:
         remembered = folder.manifest.config.data.columns
         wanted: Columns = {
@@ -51,7 +79,9 @@ def predict(
 
     from jobmtl.artifacts.predictors import load_predictor
 
-    predictions = _predictions(load_predictor(folder), rows)
+    predictor = load_predictor(folder)
+    results = predictor.stream((row.body for row in rows if isinstance(row, Posting)), **asked)
+    predictions = _in_order(rows, results, predictor.name)
     if out is None:
         write_json_lines(predictions, sys.stdout)
     else:
@@ -59,13 +89,12 @@ def predict(
         say(f"Wrote {len(rows):,} rows to {out}.")
 
 
-def _predictions(
-    predictor: "Predictor", rows: "Sequence[Posting | BadRow]"
+def _in_order(
+    rows: "Sequence[Posting | BadRow]", results: Iterator[Prediction], model: str | None
 ) -> Iterator[dict[str, Any]]:
-    results = predictor.stream(row.body for row in rows if isinstance(row, Posting))
     for row in rows:
         if isinstance(row, Posting):
             prediction = next(results)
         else:
-            prediction = Prediction(model=predictor.name, error=row.reason)
+            prediction = Prediction(model=model, error=row.reason)
         yield {"id": row.id} | prediction.model_dump()

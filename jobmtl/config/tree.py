@@ -34,8 +34,10 @@ class TextConfig(Section):
     """Words that get an embedding. The others can still be copied."""
     output_min_count: int = Field(default=3, ge=0)
     """A decoder generates only words that this many of its training targets have; 0 means all."""
-    body_words: int = Field(default=400, ge=1, le=10_000)
-    """Words read from the start of the body."""
+    body_words: int = Field(default=300, ge=1, le=10_000)
+    """Words of the body that the network reads."""
+    passages: bool = True
+    """Read the passages that likeliest hold the headline and phrase, and not the body's start."""
     headline_words: int = Field(default=40, ge=1, le=200)
     """Most words in a headline."""
     phrase_words: int = Field(default=16, ge=1, le=200)
@@ -68,7 +70,9 @@ class ModelConfig(Section):
     coverage_weight: float = Field(default=0.1, ge=0)
     """Weight of the loss on attending to a word again."""
     word_cues: bool = True
-    """Show the encoder each word's letter case, and how often the posting repeats it."""
+    """Show the encoder each word's letter case, its repeats in the posting, and its salience."""
+    hints: bool = True
+    """Teach the decoders to follow a given category, and to end after a given number of words."""
 
 
 class TaskSchedule(Section):
@@ -116,6 +120,12 @@ class DecodeConfig(Section):
     """A finished hypothesis scores its log-probability over its length to this power."""
     no_repeat: int = Field(default=2, ge=0)
     """No run of this many words comes twice in an output; 0 allows it."""
+    slack: float = Field(default=2.0, ge=0)
+    """Also keep outputs whose log-probability misses the beam by this much, for more to choose from."""
+    guards: bool = True
+    """Allow no claim that the posting lacks, and no form that the board's own outputs avoid."""
+    joint: bool = True
+    """Choose the outputs together, with a linear classifier and the nearest past postings."""
     shortlist: bool = True
     """Generate only words that two training targets have. Any word can still be copied."""
 

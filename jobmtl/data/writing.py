@@ -40,7 +40,14 @@ def _write_csv(rows: Iterable[Row], stream: TextIO) -> None:
     for number, row in enumerate(rows):
         if number == 0:
             writer.writerow(row)
-        writer.writerow(map(_inert, row.values()))
+        writer.writerow(_inert(_cell(value)) for value in row.values())
+
+
+def _cell(value: Any) -> Any:
+    """A list has a line for each item, and an item's fields are parted by spaces."""
+    if isinstance(value, list):
+        return "\n".join(map(_cell, value))
+    return " ".join(map(str, value.values())) if isinstance(value, dict) else value
 
 
 def _inert(value: Any) -> Any:

@@ -5,11 +5,12 @@ Shapes: B postings still searched, K beams, T words so far, X slots that a next 
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Protocol, Self
+from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 import torch
 from torch import Tensor
 
+from jobmtl.inference.steering import Steering
 from jobmtl.text.vocabulary import END, FIRST_WORD, START
 
 if TYPE_CHECKING:
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 # Asking a GPU which postings are done makes the host wait for it, so that is done seldom.
 _WORDS_PER_GPU_CHECK = 8
 _BLOCK = 128
+# With steering, this many next words for each beam are looked at, since some will be refused.
+_SPARES = 4
 
 
 class SearchState(Protocol):
@@ -30,55 +33,88 @@ class SearchState(Protocol):
     def keep(self, rows: Tensor) -> Self: ...
 
 
-def beam_search(
-    state: SearchState, blank_BX: Tensor, max_words: int, config: DecodeConfig
-) -> Tensor:
-    """Each posting's best slots, padded with `END`, whatever else is in the batch.
+class Ending(NamedTuple):
+    slots: list[int]
+    score: float
+    """The log-probability of the words and of ending after them."""
+    end: float
+    """That of ending alone."""
 
-    No output starts with a slot that is true in `blank_BX`, so none is empty.
-    """
-    count, device = len(blank_BX), blank_BX.device
-    best = torch.full((count, max_words), END, device=device)
+    def rank(self, length_penalty: float) -> float:
+        return float(self.score / (len(self.slots) + 1) ** length_penalty)
+
+
+def beam_search(
+    state: SearchState,
+    not_first_BX: Tensor,
+    max_words: int,
+    config: DecodeConfig,
+    steering: Steering | None = None,
+) -> list[list[Ending]]:
+    """Each posting's finished outputs, best first, whatever else is in the batch."""
+    count, device = len(not_first_BX), not_first_BX.device
     rows_B = torch.arange(count, device=device)
-    best_B = torch.full((count,), -torch.inf, device=device)
-    open_B = torch.ones(count, dtype=torch.bool, device=device)
-    slots_BKT = torch.full((count, 1, 1), START, device=device)
+    best_B1 = torch.full((count, 1), -torch.inf, device=device)
+    slots_BKT = torch.full((count, 1, max_words + 2), START, device=device)
     scores_BK = torch.zeros(count, 1, device=device)
+    found = []
 
     for length in range(max_words + 1):
-        next_BKX, state = state.step(slots_BKT[..., -1])
+        next_BKX, state = state.step(slots_BKT[..., length])
+        end_BK = next_BKX[..., END].clone()
+        ended_BK = scores_BK + end_BK
         next_BKX += scores_BK[..., None]
-        ended_B, ended_beam_B = next_BKX[..., END].max(dim=1)
         next_BKX[..., :FIRST_WORD].fill_(-torch.inf)
         if length == 0:
-            next_BKX.masked_fill_(blank_BX[:, None], -torch.inf)
-        _forbid_repeats(next_BKX, slots_BKT, config.no_repeat)
-        scores_BK, chosen_BK = top_k(next_BKX.flatten(1), config.beam_size)
+            next_BKX.masked_fill_(not_first_BX[:, None], -torch.inf)
+        _forbid_repeats(next_BKX, slots_BKT[..., : length + 1], config.no_repeat)
+        if steering is None:
+            scores_BK, parents_BK, next_BK = _best(next_BKX, config.beam_size)
+        else:
+            ended_BK += steering.cost_of_ending()
+            steering.weigh(next_BKX, slots_BKT)
+            spares = _best(next_BKX, _SPARES * config.beam_size)
+            scores_BK, parents_BK, next_BK, steering = steering.pick(*spares, config.beam_size)
 
         penalty = (length + 1) ** config.length_penalty
         if length > 0:
-            # An ending counts only if it would have earned a place in the beam, or if time is up.
-            may_end_B = open_B if length == max_words else open_B & (ended_B >= scores_BK[:, -1])
-            better_B = may_end_B & (ended_B / penalty > best_B)
-            ended_BT = slots_BKT.take_along_dim(ended_beam_B[:, None, None], dim=1)[:, 0, 1:]
-            best[rows_B, :length] = ended_BT.where(better_B[:, None], best[rows_B, :length])
-            best_B = (ended_B / penalty).where(better_B, best_B)
-        open_B = open_B & (scores_BK[:, 0] / penalty > best_B)
+            # An ending counts only if it nearly earns a place in the beam, or if time is up.
+            if length < max_words:
+                ended_BK.masked_fill_(ended_BK < scores_BK[:, -1:] - config.slack, -torch.inf)
+            found.append((length, rows_B, slots_BKT, ended_BK, end_BK))
+            best_B1 = best_B1.maximum(ended_BK.amax(dim=1, keepdim=True) / penalty)
+        done_B1 = scores_BK[:, :1] <= best_B1 * penalty - config.slack
+        scores_BK.masked_fill_(done_B1, -torch.inf)
 
-        parents_BK, slots_BK = chosen_BK // next_BKX.shape[-1], chosen_BK % next_BKX.shape[-1]
-        history_BKT = slots_BKT.take_along_dim(parents_BK[..., None], dim=1)
-        slots_BKT = torch.cat([history_BKT, slots_BK[..., None]], dim=-1)
+        slots_BKT = slots_BKT.gather(1, parents_BK[..., None].expand(-1, -1, max_words + 2))
+        slots_BKT[..., length + 1] = next_BK
         state = state.follow(parents_BK)
 
         if device.type == "cpu" or (length + 1) % _WORDS_PER_GPU_CHECK == 0:
-            kept = open_B.nonzero()[:, 0]
-            if len(kept) == 0:
+            going = [row for row, (done,) in enumerate(done_B1.tolist()) if not done]
+            if not going:
                 break
             # Dropping postings copies all that is held of the others, so it waits for a few.
-            if len(kept) <= 0.75 * len(rows_B):
-                rows_B, best_B, open_B = rows_B[kept], best_B[kept], open_B[kept]
-                slots_BKT, scores_BK, state = slots_BKT[kept], scores_BK[kept], state.keep(kept)
-    return best
+            if len(going) <= 0.75 * len(rows_B):
+                kept = torch.tensor(going, device=device)
+                rows_B, best_B1, scores_BK = rows_B[kept], best_B1[kept], scores_BK[kept]
+                slots_BKT, state = slots_BKT[kept], state.keep(kept)
+                steering = steering and steering.keep(kept)
+    return [
+        sorted(endings, key=lambda ending: -ending.rank(config.length_penalty))
+        for endings in _by_posting(found, count)
+    ]
+
+
+def score_outputs(state: SearchState, slots_BKT: Tensor) -> Tensor:
+    """The log-probability of each word of some given outputs."""
+    previous_BK = torch.full_like(slots_BKT[..., 0], START)
+    state, scores = state.follow(torch.zeros_like(previous_BK)), []
+    for slots_BK in slots_BKT.unbind(-1):
+        next_BKX, state = state.step(previous_BK)
+        scores.append(next_BKX.gather(-1, slots_BK[..., None]))
+        previous_BK = slots_BK
+    return torch.cat(scores, dim=-1)
 
 
 def top_k(scores_BN: Tensor, k: int) -> tuple[Tensor, Tensor]:
@@ -96,6 +132,12 @@ def top_k(scores_BN: Tensor, k: int) -> tuple[Tensor, Tensor]:
     return values, candidates.gather(1, chosen)
 
 
+def _best(next_BKX: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+    """The scores, beams and slots of each posting's best next words."""
+    scores, chosen = top_k(next_BKX.flatten(1), count)
+    return scores, chosen // next_BKX.shape[-1], chosen % next_BKX.shape[-1]
+
+
 def _forbid_repeats(next_BKX: Tensor, slots_BKT: Tensor, size: int) -> None:
     """Rule out each word that would complete a run of `size` words for the second time."""
     length = slots_BKT.shape[-1]
@@ -104,3 +146,15 @@ def _forbid_repeats(next_BKX: Tensor, slots_BKT: Tensor, size: int) -> None:
     runs = slots_BKT.unfold(-1, size, 1)
     begun = (runs[..., :-1] == slots_BKT[:, :, None, length - size + 1 :]).all(dim=-1)
     next_BKX.scatter_(-1, runs[..., -1].masked_fill(~begun, START), -torch.inf)
+
+
+def _by_posting(
+    found: list[tuple[int, Tensor, Tensor, Tensor, Tensor]], count: int
+) -> list[list[Ending]]:
+    endings: list[list[Ending]] = [[] for _ in range(count)]
+    for length, rows_B, slots_BKT, ended_BK, end_BK in found:
+        for at, (row, scores) in enumerate(zip(rows_B.tolist(), ended_BK.tolist(), strict=True)):
+            if max(scores) > -torch.inf:
+                beams = slots_BKT[at, :, 1 : length + 1].tolist(), scores, end_BK[at].tolist()
+                endings[row] += [e for e in map(Ending, *beams) if e.score > -torch.inf]
+    return endings

@@ -1,112 +1,159 @@
 """Text in, predictions out: what `jobmtl.load` returns, and what validation and serving call."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import Any, cast
-
-import numpy as np
-import torch
+from typing import Unpack, cast
 
 from jobmtl.config import Config
 from jobmtl.errors import DataError
-from jobmtl.inference.beam import beam_search
-from jobmtl.model.classifier import Classifier
+from jobmtl.inference.choice import Calibration, Choice, alternatives, choose
+from jobmtl.inference.evidence import Evidence
+from jobmtl.inference.request import Brief, Request
+from jobmtl.inference.review import limits_sex_or_age
+from jobmtl.inference.sitting import Sitting
+from jobmtl.inference.writer import Writer
 from jobmtl.model.decoder import Decoder
-from jobmtl.model.encoder import Encoded
-from jobmtl.model.examples import Examples, Ragged, letter_case, word_cues
 from jobmtl.model.network import Network
-from jobmtl.model.stepping import DecoderState
-from jobmtl.schema import Prediction, TextTask, refuse_single_text
-from jobmtl.text.cleaning import clean_body
+from jobmtl.schema import (
+    CategoryProbability,
+    Options,
+    Prediction,
+    checked_options,
+    refuse_single_text,
+)
+from jobmtl.signals.past import Past
+from jobmtl.signals.salience import Salience
 from jobmtl.text.lexicon import Lexicon
 from jobmtl.text.tokenizer import Tokenizer
-from jobmtl.text.vocabulary import END
-from jobmtl.text.words import PAUSE, Words
 
 BATCH_SIZE = 32
 # Postings are sorted by length within a window, which saves padding and bounds memory.
-WINDOW = 16 * BATCH_SIZE
+WINDOW = 8 * BATCH_SIZE
+_CATEGORIES_SHOWN = 5
 
 
 class Predictor:
     """Safe to call from threads: a call changes nothing that another reads."""
 
     def __init__(
-        self, network: Network, lexicon: Lexicon, config: Config, name: str | None = None
+        self,
+        network: Network,
+        lexicon: Lexicon,
+        config: Config,
+        salience: Salience | None,
+        past: Past | None = None,
+        calibration: Calibration | None = None,
+        name: str | None = None,
     ) -> None:
+        """While training goes on there is no `past` or `calibration` yet."""
         self.network = network.eval()
         self.lexicon = lexicon
         self.config = config
+        self.salience = salience
+        self.past = past
+        self.calibration = calibration or Calibration()
         self.name = name
         self.tokenizer = Tokenizer(lexicon.language, config.text.dictionary)
-        self._decoders = {
-            task: cast(Decoder, network.heads[task]).for_search(
-                output.shortlist if config.decode.shortlist else None
-            )
-            for task, output in lexicon.outputs.items()
+        self._writers = {
+            task: Writer(task, cast(Decoder, network.heads[task]), lexicon, config)
+            for task in lexicon.outputs
         }
 
-    def predict(self, body: str) -> Prediction:
-        """Raises `DataError` for a body that is empty or too long."""
-        return self._predict_batch([self._read(body)])[0]
+    def predict(self, body: str, **options: Unpack[Options]) -> Prediction:
+        """Raises `DataError` for a wrong option, and for a body that is empty or too long."""
+        (prediction,) = self.answer([(body, options)])
+        if prediction.error:
+            raise DataError(prediction.error)
+        return prediction
 
-    def predict_many(self, bodies: Iterable[str]) -> list[Prediction]:
+    def predict_many(self, bodies: Iterable[str], **options: Unpack[Options]) -> list[Prediction]:
         """One result for each body, in order. A body that can't be read gets only `error`."""
-        return list(self.stream(bodies))
+        return list(self.stream(bodies, **options))
 
-    def stream(self, bodies: Iterable[str]) -> Iterator[Prediction]:
+    def stream(self, bodies: Iterable[str], **options: Unpack[Options]) -> Iterator[Prediction]:
         """As `predict_many`, but holds only a few hundred postings at a time."""
         refuse_single_text(bodies)
-        remaining = iter(bodies)
+        self.brief(options)
+        return self.answer((body, options) for body in bodies)
+
+    def brief(self, options: Mapping[str, object]) -> Brief:
+        """Raises `DataError` for options that are wrong, or that this model can't follow."""
+        return Brief.of(checked_options(options), self.lexicon, self.tokenizer)
+
+    def answer(self, asked: Iterable[tuple[str, Mapping[str, object]]]) -> Iterator[Prediction]:
+        """As `stream`, with options for each body. Wrong ones cost only their own row."""
+        remaining = iter(asked)
         while window := list(islice(remaining, WINDOW)):
-            yield from self._predict_window(window)
+            results, read, briefs = {}, {}, dict[str, Brief]()
+            for row, (body, options) in enumerate(window):
+                try:
+                    if (key := repr(options)) not in briefs:
+                        briefs[key] = self.brief(options)
+                    read[row] = self._read(body, briefs[key])
+                except DataError as error:
+                    results[row] = Prediction(model=self.name, error=str(error))
+            by_length = sorted(read, key=lambda row: len(read[row].reading.positions))
+            for start in range(0, len(by_length), BATCH_SIZE):
+                rows = by_length[start : start + BATCH_SIZE]
+                results.update(zip(rows, self._predict([read[row] for row in rows]), strict=True))
+            yield from (results[row] for row in range(len(window)))
 
-    def _read(self, body: str) -> Words:
-        return self.tokenizer.split(clean_body(body), self.config.text.body_words)
+    def evidence(self, bodies: Sequence[str]) -> Iterator[Evidence]:
+        """What each posting's choice would be made from, for calibration to weigh."""
+        brief = self.brief({})
+        for start in range(0, len(bodies), BATCH_SIZE):
+            sitting = self._sit([self._read(b, brief) for b in bodies[start : start + BATCH_SIZE]])
+            yield from map(sitting.evidence, range(len(sitting.requests)))
 
-    def _predict_window(self, bodies: Sequence[str]) -> list[Prediction]:
-        results, read = {}, {}
-        for row, body in enumerate(bodies):
-            try:
-                read[row] = self._read(body)
-            except DataError as error:
-                results[row] = Prediction(model=self.name, error=str(error))
-        by_length = sorted(read, key=lambda row: len(read[row].pieces))
-        for start in range(0, len(by_length), BATCH_SIZE):
-            rows = by_length[start : start + BATCH_SIZE]
-            results.update(zip(rows, self._predict_batch([read[row] for row in rows]), strict=True))
-        return [results[row] for row in range(len(bodies))]
+    def _read(self, body: str, brief: Brief) -> Request:
+        limit, companies = self.config.text.body_words, self.lexicon.companies
+        return Request.of(body, brief, self.tokenizer, self.salience, limit, companies)
 
-    @torch.inference_mode()
-    def _predict_batch(self, bodies: Sequence[Words]) -> list[Prediction]:
-        encode = self.lexicon.vocabulary.encode
-        ids = [np.array(encode(body.keys, body.keys), dtype=np.int32) for body in bodies]
-        cases = [list(map(letter_case, body.pieces)) for body in bodies]
-        examples = Examples(Ragged.of(ids), Ragged.of(map(word_cues, ids, cases)), targets={})
-        device = self.network.encoder.embedding.weight.device
-        encoded = self.network.encoder(examples.batch(np.arange(len(bodies))).to(device))
-        columns: dict[str, list[Any]] = {
-            task: self._write(task, encoded, bodies) for task in self.lexicon.outputs
+    def _sit(self, requests: Sequence[Request]) -> Sitting:
+        return Sitting(self.network, self.lexicon, self._writers, self.past, requests)
+
+    def _predict(self, requests: Sequence[Request]) -> list[Prediction]:
+        sitting, joint = self._sit(requests), self.config.decode.joint
+        choices = {
+            row: choose(sitting.evidence(row), request.brief, self.calibration, joint)
+            for row, request in enumerate(requests)
+            if not sitting.unwritten(row)
         }
-        if self.lexicon.labels:
-            classifier = cast(Classifier, self.network.heads["category"])
-            log_probability_B, label_B = classifier.log_probabilities(encoded).max(dim=1)
-            columns["category"] = [self.lexicon.labels[label] for label in label_B.tolist()]
-            columns["confidence"] = [round(p, 4) for p in log_probability_B.exp().tolist()]
+        shown = {
+            row: [c.drafts["headline"]] for row, c in choices.items() if "headline" in c.drafts
+        }
+        short = [row for row in shown if requests[row].brief.candidates > 1]
+        for attempt in range(sitting.MOST_ATTEMPTS + 1):
+            for row in short:
+                pool, brief = sitting.evidence(row).pools["headline"], requests[row].brief
+                shown[row] = alternatives(pool, choices[row], brief, self.calibration, joint)
+            short = [row for row in short if len(shown[row]) < requests[row].brief.candidates]
+            if not short or attempt == sitting.MOST_ATTEMPTS:
+                break
+            sitting.draft_other_headlines({row: shown[row] for row in short}, attempt)
         return [
-            Prediction(model=self.name, **{name: column[row] for name, column in columns.items()})
-            for row in range(len(bodies))
+            self._prediction(request, choices[row], [draft.text for draft in shown.get(row, [])])
+            if row in choices
+            else Prediction(model=self.name, error=sitting.unwritten(row))
+            for row, request in enumerate(requests)
         ]
 
-    def _write(self, task: TextTask, encoded: Encoded, bodies: Sequence[Words]) -> list[str]:
-        vocabulary, style = self.lexicon.vocabulary, self.lexicon.outputs[task].style
-        state = DecoderState.start(self._decoders[task], encoded)
-        pause_B1 = torch.tensor([vocabulary.encode([PAUSE], body.keys) for body in bodies])
-        blank_BX = state.words_BX == pause_B1.to(state.words_BX.device)
-        slots_BT = beam_search(
-            state, blank_BX, self.config.text.max_words(task), self.config.decode
+    def _prediction(self, request: Request, choice: Choice, headlines: list[str]) -> Prediction:
+        labels, fixed = self.lexicon.labels, request.brief.phrase
+        probabilities = [round(p, 4) for p in choice.probabilities.tolist()]
+        likeliest = (-choice.probabilities).argsort(kind="stable")[:_CATEGORIES_SHOWN]
+        flags = choice.flags + ["sex_or_age"] * limits_sex_or_age(fixed or "")
+        return Prediction(
+            category=None if choice.label is None else labels[choice.label],
+            phrase=choice.drafts["phrase"].text if "phrase" in choice.drafts else fixed,
+            headline=headlines[0] if headlines else None,
+            candidates=headlines,
+            confidence=None if choice.label is None else probabilities[choice.label],
+            categories=[
+                CategoryProbability(label=labels[at], probability=probabilities[at])
+                for at in likeliest.tolist()
+            ],
+            flags=list(dict.fromkeys(flags)),
+            passages=request.passages(),
+            model=self.name,
         )
-        return [
-            style.write([vocabulary.spelling(id_, body.pieces) for id_ in ids if id_ != END], body)
-            for ids, body in zip(state.words_BX.gather(1, slots_BT).tolist(), bodies, strict=True)
-        ]

@@ -19,9 +19,8 @@ if TYPE_CHECKING:
     from jobmtl.schema import Task
 
 NO_LABEL = -1
-# A cue is a word's letter case, with how often the posting repeats the word.
-CASES, REPEAT_LEVELS = 3, 5
-CUE_COUNT = CASES * REPEAT_LEVELS
+# A cue joins a word's shape, repeats and salience, and whether text was skipped before it.
+CUE_LEVELS = (5, 5, 8, 2)
 
 
 @dataclass(frozen=True)

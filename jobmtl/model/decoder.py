@@ -18,6 +18,7 @@ from jobmtl.model.dropout import Dropout
 from jobmtl.model.embedding import WordEmbedding
 from jobmtl.model.encoder import Encoded
 from jobmtl.model.gru import gru_step, run_grus
+from jobmtl.model.hints import Hints
 from jobmtl.model.linear import Linear
 from jobmtl.model.softmax import log_softmax_at
 from jobmtl.text.vocabulary import FIRST_WORD, PAD, START, UNKNOWN
@@ -33,12 +34,17 @@ class Decoder(nn.Module):
     output_index_V: Tensor
 
     def __init__(
-        self, config: ModelConfig, embedding: WordEmbedding, output_words: Sequence[int]
+        self,
+        config: ModelConfig,
+        embedding: WordEmbedding,
+        output_words: Sequence[int],
+        label_count: int,
     ) -> None:
         super().__init__()
         size, embedding_size = config.hidden_size, embedding.embedding_dim
         self.coverage_weight = config.coverage_weight
         self.embedding = embedding
+        self.hints = Hints(label_count, embedding_size) if config.hints else None
         self.bridge = Linear(size, size * config.decoder_layers)
         sizes = [embedding_size] + [size] * (config.decoder_layers - 1)
         self.layers = nn.ModuleList(nn.GRU(below, size) for below in sizes)
@@ -63,9 +69,11 @@ class Decoder(nn.Module):
             weight.data = weight.data.t().contiguous().t()
         return searcher
 
-    def forward(self, encoded: Encoded, targets_BT: Tensor) -> Tensor:
+    def forward(self, encoded: Encoded, targets_BT: Tensor, labels_B: Tensor) -> Tensor:
         """Each posting's loss, summed over its target's words: zero when it has no target."""
         inputs_BTE = self.dropout(self.embedding(F.pad(targets_BT[:, :-1], (1, 0), value=START)))
+        if self.hints is not None:
+            inputs_BTE = inputs_BTE + self.hints.of_targets(labels_B, targets_BT)
         hidden_BTH = self._recur(inputs_BTE, self.first_hidden(encoded))
         log_weights_BTS, overlap_BT = self._attend_in_turn(encoded, hidden_BTH)
         logits_BTO, gate_BT = self.emit(encoded, inputs_BTE, hidden_BTH, log_weights_BTS.exp())

@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
-from jobmtl.model.batch import CUE_COUNT, Batch
+from jobmtl.model.batch import CUE_LEVELS, Batch
 from jobmtl.model.dropout import Dropout
 from jobmtl.model.embedding import SPREAD, WordEmbedding
 from jobmtl.model.gru import BidirectionalGRU
@@ -28,13 +30,25 @@ class Encoded:
     padding_BS: Tensor
 
 
+class Cues(nn.Module):
+    """A cue's embedding is the sum of one for each of its parts."""
+
+    def __init__(self, size: int) -> None:
+        super().__init__()
+        self.parts = nn.Parameter(torch.randn(sum(CUE_LEVELS), size) * SPREAD / 3)
+
+    def forward(self, cues: Tensor) -> Tensor:
+        table, *others = self.parts.split_with_sizes(CUE_LEVELS)
+        for part in others:
+            table = (table[:, None] + part).flatten(0, 1)
+        return F.embedding(cues, table)
+
+
 class Encoder(nn.Module):
     def __init__(self, config: ModelConfig, embedding: WordEmbedding) -> None:
         super().__init__()
         self.embedding = embedding
-        self.cues = nn.Embedding(CUE_COUNT, embedding.embedding_dim) if config.word_cues else None
-        if self.cues is not None:
-            nn.init.normal_(self.cues.weight, std=SPREAD / 2)
+        self.cues = Cues(embedding.embedding_dim) if config.word_cues else None
         sizes = [embedding.embedding_dim] + [config.hidden_size] * (config.encoder_layers - 1)
         self.layers = nn.ModuleList(BidirectionalGRU(size, config.hidden_size) for size in sizes)
         self.dropout = Dropout(config.dropout)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 
-from jobmtl.model.batch import CASES, NO_LABEL, REPEAT_LEVELS, Batch
+from jobmtl.model.batch import NO_LABEL, Batch
 from jobmtl.schema import Task
 from jobmtl.text.vocabulary import PAD
 
@@ -15,7 +15,6 @@ Rows = NDArray[np.int64]
 
 # Bodies are padded to a multiple of this, since oneDNN builds and keeps a kernel for every shape.
 WIDTH_STEP = 20
-_MORE_REPEATS_THAN = 2 ** np.arange(REPEAT_LEVELS - 1)
 
 
 @dataclass(frozen=True)
@@ -65,13 +64,3 @@ class Examples:
                 for task, ids in self.targets.items()
             },
         )
-
-
-def letter_case(spelling: str) -> int:
-    return 2 if spelling.isupper() else spelling[0].isupper()
-
-
-def word_cues(ids: NDArray[np.int32], cases: ArrayLike) -> NDArray[np.int32]:
-    """For each word of a body, what its id hides: its letter case and how often the body has it."""
-    levels = _MORE_REPEATS_THAN.searchsorted(np.bincount(ids)[ids])
-    return np.asarray(levels * CASES + np.asarray(cases), dtype=np.int32)

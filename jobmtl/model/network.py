@@ -10,9 +10,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import torch
 from torch import Tensor, nn
 
-from jobmtl.model.batch import Batch
+from jobmtl.model.batch import NO_LABEL, Batch
 from jobmtl.model.classifier import Classifier
 from jobmtl.model.decoder import Decoder
 from jobmtl.model.embedding import WordEmbedding
@@ -49,7 +50,7 @@ class Network(nn.Module):
         if sizes.labels:
             self.heads["category"] = Classifier(config.model, sizes.labels)
         for task, words in sizes.output_words.items():
-            self.heads[task] = Decoder(config.model, embedding, words)
+            self.heads[task] = Decoder(config.model, embedding, words, sizes.labels)
 
     def forward(self, batch: Batch) -> dict[Task, Tensor]:
         """Each task's loss for each posting.
@@ -57,7 +58,12 @@ class Network(nn.Module):
         Every head runs even when no row has its task, since DDP waits for every gradient.
         """
         encoded = self.encoder(batch)
-        return {task: self.heads[task](encoded, targets) for task, targets in batch.targets.items()}
+        losses: dict[Task, Tensor] = {}
+        labels_BN = batch.targets.get("category", torch.full_like(batch.words_BS[:, :1], NO_LABEL))
+        for task, targets in batch.targets.items():
+            hints = () if task == "category" else (labels_BN[:, 0],)
+            losses[task] = self.heads[task](encoded, targets, *hints)
+        return losses
 
     def weights(self) -> Weights:
         """Independent CPU copies, with the shared embedding once."""

@@ -29,6 +29,8 @@ class DecoderState:
     words_BX: Tensor
     hidden_LBKH: Tensor
     coverage_BKS: Tensor
+    hints_BTE: Tensor | None = None
+    """For the steps still to come."""
 
     @classmethod
     def start(cls, decoder: Decoder, encoded: Encoded) -> "DecoderState":
@@ -52,10 +54,18 @@ class DecoderState:
             coverage_BKS=encoded.states_BSH.new_zeros(rows, 1, length),
         )
 
+    def hinted(self, labels_B: Tensor, lengths_B: Tensor, steps: int) -> "DecoderState":
+        if self.decoder.hints is None:
+            return self
+        return replace(self, hints_BTE=self.decoder.hints(labels_B, lengths_B, steps))
+
     def step(self, previous_BK: Tensor) -> tuple[Tensor, "DecoderState"]:
         """The log-probability of each slot as the next word (eq. 9), and the state after it."""
         decoder, encoded = self.decoder, self.encoded
         inputs_BKE = decoder.embedding(self.words_BX.gather(1, previous_BK))
+        hints_BTE = self.hints_BTE
+        if hints_BTE is not None:
+            inputs_BKE, hints_BTE = inputs_BKE + hints_BTE[:, :1], hints_BTE[:, 1:]
         flat = decoder.recur_once(inputs_BKE.flatten(0, 1), self.hidden_LBKH.flatten(1, 2))
         hidden_LBKH = flat.view(self.hidden_LBKH.shape)
         queries = decoder.attention.queries(hidden_LBKH[-1], self.keys_BSH)
@@ -76,7 +86,10 @@ class DecoderState:
         totals_BKS = torch.full_like(weights_BKS, _FLOOR).scatter_add_(-1, first_BKS, weights_BKS)
         copied_BKS = totals_BKS.log_().gather(-1, first_BKS) + F.logsigmoid(-gate_BK1)
         mixed_BKX.scatter_(-1, slots_BKS, copied_BKS.logaddexp(mixed_BKX.gather(-1, slots_BKS)))
-        after = replace(self, hidden_LBKH=hidden_LBKH, coverage_BKS=self.coverage_BKS + weights_BKS)
+        coverage_BKS = self.coverage_BKS + weights_BKS
+        after = replace(
+            self, hidden_LBKH=hidden_LBKH, coverage_BKS=coverage_BKS, hints_BTE=hints_BTE
+        )
         return mixed_BKX, after
 
     def follow(self, parents_BK: Tensor) -> "DecoderState":
@@ -99,4 +112,5 @@ class DecoderState:
             self.words_BX[rows],
             self.hidden_LBKH[:, rows],
             self.coverage_BKS[rows],
+            None if self.hints_BTE is None else self.hints_BTE[rows],
         )

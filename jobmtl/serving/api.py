@@ -1,31 +1,35 @@
 """The HTTP routes. They know the model only as a function."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from datetime import datetime
 from importlib.metadata import version
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
-from pydantic import BaseModel, ConfigDict, Field, SkipValidation
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, with_config
 
 from jobmtl.artifacts.manifest import Manifest
 from jobmtl.errors import DataError
-from jobmtl.schema import MAX_POSTINGS_PER_REQUEST, Prediction, Task
+from jobmtl.schema import MAX_POSTINGS_PER_REQUEST, Options, Prediction, Task
 
-PredictMany = Callable[[list[str]], Awaitable[list[Prediction]]]
+Asked = Mapping[str, Any]
+PredictMany = Callable[[list[tuple[str, Asked]], Asked], Awaitable[list[Prediction]]]
+"""Each body with its own options, and the options of all. Raises `DataError` for the latter."""
 
 
-class PostingRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+@with_config(ConfigDict(extra="forbid"))
+class PostingRequest(Options):
     # The model checks it, so that one that isn't text costs only its own row of a batch.
-    body: SkipValidation[str] = Field(description="The posting's text.")
+    body: Annotated[SkipValidation[str], Field(description="The posting's text.")]
 
 
-class BatchRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-    postings: list[PostingRequest] = Field(max_length=MAX_POSTINGS_PER_REQUEST)
+@with_config(ConfigDict(extra="forbid"))
+class BatchRequest(Options):
+    """Its options apply to each posting that doesn't give its own."""
+
+    postings: Annotated[list[PostingRequest], Field(max_length=MAX_POSTINGS_PER_REQUEST)]
 
 
 class BatchResponse(BaseModel):
@@ -52,7 +56,7 @@ def create_api(manifest: Manifest, predict_many: PredictMany) -> FastAPI:
     @api.post("/v1/predict", responses=refusal)
     async def predict(posting: PostingRequest) -> Prediction:
         """A category, a job title and a headline for one posting."""
-        (prediction,) = await predict_many([posting.body])
+        (prediction,) = await predict_many([(posting["body"], _options_in(posting))], {})
         if prediction.error:
             raise DataError(prediction.error)
         return prediction
@@ -60,7 +64,8 @@ def create_api(manifest: Manifest, predict_many: PredictMany) -> FastAPI:
     @api.post("/v1/predict/batch", responses=refusal)
     async def predict_batch(batch: BatchRequest) -> BatchResponse:
         """One result for each posting, in order. One that can't be read gets only `error`."""
-        return BatchResponse(predictions=await predict_many([p.body for p in batch.postings]))
+        postings = [(posting["body"], _options_in(posting)) for posting in batch["postings"]]
+        return BatchResponse(predictions=await predict_many(postings, _options_in(batch)))
 
     @api.get("/v1/model")
     async def model() -> ModelResponse:
@@ -85,3 +90,7 @@ def create_api(manifest: Manifest, predict_many: PredictMany) -> FastAPI:
         return await refuse(request, DataError(f"{field}: {problem['msg']}. See /docs."))
 
     return api
+
+
+def _options_in(request: Mapping[str, Any]) -> Asked:
+    return {name: request[name] for name in Options.__annotations__ if name in request}

@@ -19,7 +19,7 @@ from jobmtl.config.serving import ServeSettings
 from jobmtl.inference.predictor import BATCH_SIZE
 from jobmtl.model.process import dedicate_process
 from jobmtl.schema import Prediction
-from jobmtl.serving.api import create_api
+from jobmtl.serving.api import Asked, create_api
 
 
 @serve.ingress()
@@ -31,14 +31,21 @@ class Endpoint:
         self._predictor = load_predictor(self._model)
 
     def __serve_build_asgi_app__(self) -> FastAPI:
-        return create_api(self._model.manifest, self._predict_together)
+        return create_api(self._model.manifest, self._predict)
+
+    async def _predict(self, postings: list[tuple[str, Asked]], shared: Asked) -> list[Prediction]:
+        if shared:
+            # Wrong for every row, so the whole request is refused.
+            await asyncio.to_thread(self._predictor.brief, shared)
+        return await self._predict_together([(body, {**shared, **own}) for body, own in postings])
 
     # No waiting: a lone request starts at once, and those that arrive meanwhile go together.
     @serve.batch(max_batch_size=BATCH_SIZE, batch_wait_timeout_s=0)
-    async def _predict_together(self, requests: list[list[str]]) -> list[list[Prediction]]:
-        bodies = [body for request in requests for body in request]
-        results = iter(await asyncio.to_thread(self._predictor.predict_many, bodies))
-        return [list(islice(results, len(request))) for request in requests]
+    async def _predict_together(
+        self, requests: list[list[tuple[str, Asked]]]
+    ) -> list[list[Prediction]]:
+        answers = self._predictor.answer(posting for request in requests for posting in request)
+        return await asyncio.to_thread(lambda: [list(islice(answers, len(r))) for r in requests])
 
 
 def _keep_replica_port_on_node_address() -> None:

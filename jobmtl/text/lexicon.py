@@ -5,6 +5,7 @@ from functools import cached_property
 from pydantic import BaseModel
 
 from jobmtl.schema import TASKS, Task, TextTask
+from jobmtl.text.form import Form, Keys
 from jobmtl.text.spelling import HouseStyle
 from jobmtl.text.tokenizer import Language
 from jobmtl.text.vocabulary import Vocabulary
@@ -17,7 +18,10 @@ class OutputWords(BaseModel):
     """Those in most training targets first."""
     shortlist: int
     """How many of them are in enough targets to be worth considering in a search."""
+    free: Keys
+    """Those that need not be in the posting."""
     style: HouseStyle
+    form: Form
 
 
 class Lexicon(BaseModel):
@@ -25,6 +29,8 @@ class Lexicon(BaseModel):
     words: list[str]
     labels: list[str]
     outputs: dict[TextTask, OutputWords]
+    companies: Keys
+    """Their names, as `company_key` gives them."""
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

@@ -107,9 +107,6 @@ def _entry(keys: Sequence[str], at: int) -> str:
 
 def _places(keys: Sequence[str], posting: Words) -> list[int | None]:
     """Where each key stands in the posting: in the longest run, then in its commonest spelling."""
-    positions = defaultdict(list)
-    for position, key in enumerate(posting.keys):
-        positions[key].append(position)
 
     def run_length(at: int, start: int) -> int:
         most, length = min(len(keys) - at, len(posting.keys) - start), 1
@@ -119,7 +116,7 @@ def _places(keys: Sequence[str], posting: Words) -> list[int | None]:
 
     places: list[int | None] = []
     while (at := len(places)) < len(keys):
-        if starts := positions[keys[at]]:
+        if starts := posting.positions.get(keys[at]):
             seen = Counter(posting.pieces[start] for start in starts)
             ranks = [(run_length(at, start), seen[posting.pieces[start]]) for start in starts]
             start = starts[ranks.index(max(ranks))]

@@ -18,6 +18,8 @@ _CHUNK = re.compile(r".{1,1000}(?:(?=\s)|(?<=。)|\Z)|.{1000}", re.DOTALL)
 _WIDE_ALPHANUMERIC = re.compile("[０-９Ａ-Ｚａ-ｚ]")
 _WIDE_OFFSET = ord("Ａ") - ord("A")
 _SPACE_IN_JAPANESE = re.compile(r"\s(?<=[\u3001-\uffff]\s)\s*(?=[\u3001-\uffff])")
+# The wide space is a word, so a line's end is one too, once for any number of blank lines.
+_LINE_END = re.compile(r"\n(?![^\S\n]{0,9}\n)")
 
 
 def detect_language(texts: Sequence[str]) -> Language:
@@ -49,7 +51,10 @@ class Tokenizer:
         return " ".join(map(self._put_spaces, _CHUNK.findall(self._fold(text))))
 
     def _fold(self, text: str) -> str:
-        return _fold_japanese(text) if self.language == "ja" else text
+        """Offsets don't move."""
+        if self.language == "ja":
+            text = _fold_japanese(text)
+        return _LINE_END.sub("\u3000", text)
 
     def _put_spaces(self, text: str) -> str:
         if self.language == "en":
@@ -64,6 +69,6 @@ def words_in(spaced: str) -> list[str]:
 
 
 def _fold_japanese(text: str) -> str:
-    """Make `１０` split as `10` does, and keep spaces that MeCab would drop. Offsets don't move."""
+    """Make `１０` split as `10` does, and keep spaces that MeCab would drop."""
     text = _WIDE_ALPHANUMERIC.sub(lambda match: chr(ord(match[0]) - _WIDE_OFFSET), text)
     return _SPACE_IN_JAPANESE.sub(lambda match: "\u3000".ljust(len(match[0])), text)

@@ -28,6 +28,14 @@ class Words:
         return list(map(key_of, self.pieces))
 
     @cached_property
+    def positions(self) -> dict[str, list[int]]:
+        """Where each key stands."""
+        positions: dict[str, list[int]] = {}
+        for position, key in enumerate(self.keys):
+            positions.setdefault(key, []).append(position)
+        return positions
+
+    @cached_property
     def spans(self) -> list[tuple[int, int]]:
         spans, end = [], 0
         for piece in self.pieces:

@@ -19,6 +19,7 @@ from jobmtl.artifacts.folder import Place
 from jobmtl.config import Config
 from jobmtl.model.examples import Examples, Ragged
 from jobmtl.schema import Posting
+from jobmtl.signals.salience import Salience
 from jobmtl.text.lexicon import Lexicon
 from jobmtl.text.mecab import dictionary_identity
 from jobmtl.text.vectors import WordVectors
@@ -27,8 +28,14 @@ from jobmtl.training.prepare import Prepared, prepare
 MAX_BYTES = 4 * 2**30
 _SUFFIX = ".prepared"
 # The code that shapes prepared data is part of the key, so no upgrade can meet stale data.
-_SOURCES = ("text/*.py", "model/examples.py", "training/prepare.py", "training/cache.py")
-_LIBRARIES = ("fugashi", "fasttext-community")
+_SOURCES = (
+    "text/*.*",
+    "data/duplicates.py",
+    "signals/*.py",
+    *(f"model/{name}.py" for name in ("batch", "examples", "reading")),
+    *(f"training/{name}.py" for name in ("cache", "outputs", "prepare", "tokenized")),
+)
+_LIBRARIES = ("fugashi", "fasttext-community", "scikit-learn")
 
 
 def prepare_cached(
@@ -67,7 +74,9 @@ def cache_key(train: Sequence[Posting], config: Config) -> str:
             digest.update(hashlib.file_digest(stream, "sha256").digest())
     for row in train:
         digest.update(
-            json.dumps([row.headline, row.phrase, row.categories, len(row.body)]).encode()
+            json.dumps(
+                [row.headline, row.phrase, row.categories, row.company, len(row.body)]
+            ).encode()
         )
         digest.update(row.body.encode())
     return digest.hexdigest()
@@ -80,6 +89,8 @@ def _pack(prepared: Prepared) -> bytes:
         "vectors": vectors.matrix,
         "coverage": np.array([vectors.coverage]),
     }
+    if prepared.salience is not None:
+        arrays |= prepared.salience.arrays()
     for name, ragged in [
         ("words", examples.words),
         ("cues", examples.cues),
@@ -89,7 +100,7 @@ def _pack(prepared: Prepared) -> bytes:
     return safetensors.numpy.save(arrays)
 
 
-def _unpack(content: bytes) -> tuple[Lexicon, WordVectors, Examples]:
+def _unpack(content: bytes) -> tuple[Lexicon, Salience | None, WordVectors, Examples]:
     arrays = safetensors.numpy.load(content)
 
     def ragged(name: str) -> Ragged:
@@ -98,7 +109,8 @@ def _unpack(content: bytes) -> tuple[Lexicon, WordVectors, Examples]:
     lexicon = Lexicon.model_validate_json(arrays["lexicon"].tobytes())
     targets = {task: ragged(task) for task in lexicon.tasks}
     vectors = WordVectors(arrays["vectors"], arrays["coverage"].item())
-    return lexicon, vectors, Examples(ragged("words"), ragged("cues"), targets)
+    salience = Salience.from_arrays(arrays) if "lifts" in arrays else None
+    return lexicon, salience, vectors, Examples(ragged("words"), ragged("cues"), targets)
 
 
 def _trim(folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""The end of a run: score the best weights, and save them as a model folder."""
+"""The end of a run: calibrate and score the best weights, and save them as a model folder."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -18,7 +18,10 @@ from jobmtl.inference.predictor import Predictor
 from jobmtl.model.network import Network
 from jobmtl.sample import SAMPLE_PATH
 from jobmtl.schema import Posting
+from jobmtl.signals.corpus import Corpus
+from jobmtl.signals.past import Past
 from jobmtl.text.mecab import dictionary_identity
+from jobmtl.training.calibration import calibrate
 from jobmtl.training.events import Trained
 from jobmtl.training.prepare import Prepared
 from jobmtl.training.run_folder import RunFolder
@@ -36,8 +39,13 @@ def finish(run: RunFolder, splits: Splits, prepared: Prepared, trained: Trained)
     config = with_settings(trained.config, {"train.precision": trained.best.precision})
     lexicon, now = prepared.lexicon, datetime.now(UTC)
     name = f"{now:%Y%m%d-%H%M%S}-{uuid4().hex[:6]}"
-    predictor = Predictor(Network.restored(config, lexicon, trained.weights), lexicon, config, name)
-    baselines = Baselines.fit(splits.train, predictor.tokenizer)
+    network = Network.restored(config, lexicon, trained.weights)
+    predictor = Predictor(network, lexicon, config, prepared.salience, name=name)
+    corpus = Corpus.of(splits.train, predictor.tokenizer)
+    if config.decode.joint:
+        predictor.past = Past.fit(corpus, lexicon, predictor.tokenizer)
+    predictor.calibration = calibrate(predictor, splits.valid)
+    baselines = Baselines.fit(corpus, predictor.tokenizer)
     held_out = "test" if can_score(predictor, splits.test) else "valid"
     evaluation = evaluate(predictor, baselines, vars(splits)[held_out])
 

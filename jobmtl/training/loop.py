@@ -85,7 +85,9 @@ class TrainingLoop:
         """Each row is predicted by one worker, and every worker scores them all."""
         valid, team = self.prepared.valid, self.team
         own = valid[team.rank :: team.size]
-        predictor = Predictor(self.learner.averaged, self.prepared.lexicon, self.config)
+        predictor = Predictor(
+            self.learner.averaged, self.prepared.lexicon, self.config, self.prepared.salience
+        )
         shares = team.gather(predictor.predict_many(posting.body for posting in own))
         return score(
             valid, [shares[row % team.size][row // team.size] for row in range(len(valid))]

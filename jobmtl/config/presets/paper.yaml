@@ -4,6 +4,7 @@ text:
   vocabulary_size: 12000
   output_min_count: 0
   body_words: 300
+  passages: false
   headline_words: 32
   phrase_words: 8
 vectors:
@@ -17,6 +18,7 @@ model:
   dropout: 0.5
   coverage_weight: 0.1
   word_cues: false
+  hints: false
 schedule:
   kind: sigmoid
   alpha: 0.5
@@ -33,3 +35,6 @@ decode:
   beam_size: 4
   length_penalty: 1.0
   no_repeat: 0
+  slack: 0
+  guards: false
+  joint: false

@@ -1,0 +1,44 @@
+"""A job board's limits and wording rules, each a YAML file named for its board."""
+
+import os
+import re
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import yaml
+from pydantic import Field
+
+from jobmtl.config.loading import checked
+from jobmtl.config.tree import Section
+from jobmtl.errors import SettingsError, suggest
+
+
+class Board(Section):
+    headline_chars: int | None = Field(default=None, ge=1)
+    phrase_chars: int | None = Field(default=None, ge=1)
+    forbidden: list[re.Pattern[str]] = Field(default_factory=list)
+    """No output may match these, in any letter case, once NFKC has folded its width."""
+
+    @cached_property
+    def patterns(self) -> list[re.Pattern[str]]:
+        return [re.compile(rule.pattern, re.IGNORECASE) for rule in self.forbidden]
+
+
+def find_board(name: str) -> Board:
+    """The user's folder, `JOBMTL_BOARDS`, wins. A name is never used as a path."""
+    folders = [Path(__file__).parent]
+    if own := os.environ.get("JOBMTL_BOARDS"):
+        folders.append(Path(own).expanduser())
+    files = {path.stem.lower(): path for folder in folders for path in folder.glob("*.yaml")}
+    if (path := files.get(name.lower())) is None:
+        raise SettingsError(f"There is no board named {name!r}. {suggest(name, sorted(files))}")
+    try:
+        return _parse(path.read_bytes())
+    except (OSError, yaml.YAMLError, SettingsError) as error:
+        cause = " ".join(str(error).split())
+        raise SettingsError(f"Correct the board file {path.name}: {cause}") from None
+
+
+@lru_cache(maxsize=64)
+def _parse(content: bytes) -> Board:
+    return checked(Board, yaml.safe_load(content) or {})

@@ -1,0 +1,153 @@
+"""The joint choice: a category, a phrase and a headline that are each likely, and that agree.
+
+A draft's merit is in units of ROUGE-L, so each constant here is the overlap that it is worth.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from pydantic import BaseModel
+
+from jobmtl.inference.evidence import CATEGORY_EVIDENCE, DRAFT_EVIDENCE, Evidence, Floats, Pool
+from jobmtl.inference.request import Brief
+from jobmtl.inference.review import Draft, are_alike, overlap
+from jobmtl.schema import Flag, TextTask
+from jobmtl.signals.titles import log_softmax
+from jobmtl.text.shapes import content_of
+
+_FITS_CATEGORY = 0.05
+_FITS_FIXED_CATEGORY = 0.5
+_NAME_ONE_JOB = 0.05
+_FOLLOWS_FIXED_PHRASE = 1.0
+_BLEMISH = 0.03
+# For each nat that a word has on average, since overlap can't see a headline that reads badly.
+_FLUENCY = 0.1
+# An output disagrees if it makes the category this much less likely than another.
+_DISAGREES = 0.05
+_UNSURE = 0.5
+
+
+class Calibration(BaseModel):
+    """What validation rows say of the evidence."""
+
+    category_weights: dict[str, float] = dict.fromkeys(CATEGORY_EVIDENCE, 0.0) | {"network": 1.0}
+    draft_weights: dict[TextTask, dict[str, float]] = {}
+    least_familiarity: float = 0.0
+    least_likelihood: dict[TextTask, float] = {}
+    """For a word, on average."""
+    outputs_share_words: bool = False
+    """Whether a real headline nearly always has a word of its phrase."""
+
+    def probabilities(self, evidence: Floats) -> Floats:
+        weights = np.array([self.category_weights[name] for name in CATEGORY_EVIDENCE])
+        return np.exp(log_softmax(weights @ evidence)) if evidence.size else evidence[0]
+
+    def merits(self, task: TextTask, pool: Pool) -> Floats:
+        weights = self.draft_weights.get(task, DRAFT_EVIDENCE)
+        return pool.features @ np.array([weights[name] for name in DRAFT_EVIDENCE], np.float32)
+
+
+@dataclass(frozen=True)
+class Choice:
+    probabilities: Floats
+    label: int | None
+    drafts: dict[TextTask, Draft]
+    flags: list[Flag]
+
+
+def choose(evidence: Evidence, brief: Brief, calibration: Calibration, joint: bool) -> Choice:
+    probabilities = calibration.probabilities(evidence.categories)
+    label = brief.label
+    if label is None and probabilities.size:
+        label = int(probabilities.argmax())
+    pools = evidence.pools
+    merits = {task: _merits(task, pools[task], label, brief, calibration, joint) for task in pools}
+
+    def worth(picks: Sequence[int]) -> float:
+        contents = [pools[task].drafts[at].content for task, at in zip(pools, picks, strict=True)]
+        together = _NAME_ONE_JOB * overlap(*contents) if joint and len(contents) == 2 else 0
+        return together + sum(merits[task][at] for task, at in zip(pools, picks, strict=True))
+
+    picks = dict(zip(pools, max(product(*map(_best_tier, pools.values())), key=worth), strict=True))
+    drafts = {task: pools[task].drafts[at] for task, at in picks.items()}
+    flags: list[Flag] = []
+    fits = [_fit(pools[task], label)[at] for task, at in picks.items()]
+    if min(fits, default=1) < _DISAGREES or _name_two_jobs(drafts, brief, calibration):
+        flags.append("disagreement")
+    if _is_unsure(probabilities, drafts, brief, calibration):
+        flags.append("low_confidence")
+    if evidence.familiarity < calibration.least_familiarity:
+        flags.append("unfamiliar")
+    flags += sorted({flag for draft in drafts.values() for flag in draft.flags})
+    return Choice(probabilities, label, drafts, flags)
+
+
+def alternatives(
+    pool: Pool, choice: Choice, brief: Brief, calibration: Calibration, joint: bool
+) -> list[Draft]:
+    """The chosen headline, then the best clean ones that differ from all before them."""
+    merits = _merits("headline", pool, choice.label, brief, calibration, joint)
+    shown = [choice.drafts["headline"]]
+    for at in sorted(range(len(merits)), key=lambda at: -merits[at]):
+        draft = pool.drafts[at]
+        if draft.is_clean and not any(are_alike(draft.content, other.content) for other in shown):
+            shown.append(draft)
+    return shown[: brief.candidates]
+
+
+def _merits(
+    task: TextTask,
+    pool: Pool,
+    label: int | None,
+    brief: Brief,
+    calibration: Calibration,
+    joint: bool,
+) -> list[float]:
+    if joint:
+        merits = calibration.merits(task, pool)
+        merits += [_FLUENCY * d.likelihood - _BLEMISH * d.blemishes for d in pool.drafts]
+        merits += _fit(pool, label) * (
+            _FITS_CATEGORY if brief.label is None else _FITS_FIXED_CATEGORY
+        )
+    else:
+        # In the search's own order.
+        merits = -np.arange(len(pool.drafts), dtype=np.float32) / 1000
+    if wanted := content_of(brief.phrase_keys):
+        followed = [len(wanted & draft.content) / len(wanted) for draft in pool.drafts]
+        merits += _FOLLOWS_FIXED_PHRASE * np.array(followed)
+    return list(map(float, merits))
+
+
+def _best_tier(pool: Pool) -> list[int]:
+    best = min(draft.tier for draft in pool.drafts)
+    return [at for at, draft in enumerate(pool.drafts) if draft.tier == best]
+
+
+def _fit(pool: Pool, label: int | None) -> Floats:
+    """For each draft, how likely it makes the label, against the label that it makes likeliest."""
+    if label is None:
+        return np.ones(len(pool.drafts), dtype=np.float32)
+    fits: Floats = np.exp(pool.categories[:, label] - pool.categories.max(axis=1))
+    return fits
+
+
+def _name_two_jobs(
+    drafts: Mapping[TextTask, Draft], brief: Brief, calibration: Calibration
+) -> bool:
+    phrase = drafts["phrase"].content if "phrase" in drafts else content_of(brief.phrase_keys)
+    if not (phrase and "headline" in drafts and calibration.outputs_share_words):
+        return False
+    return phrase.isdisjoint(drafts["headline"].content)
+
+
+def _is_unsure(
+    probabilities: Floats, drafts: Mapping[TextTask, Draft], brief: Brief, calibration: Calibration
+) -> bool:
+    if brief.label is None and probabilities.size and probabilities.max() < _UNSURE:
+        return True
+    return any(
+        draft.likelihood < calibration.least_likelihood.get(task, -np.inf)
+        for task, draft in drafts.items()
+    )

@@ -1,0 +1,99 @@
+"""One batch of postings on its way through the network: encoded once, then drafted for."""
+
+from collections.abc import Mapping, Sequence
+from typing import cast
+
+import numpy as np
+import torch
+
+from jobmtl.inference.evidence import CATEGORY_EVIDENCE, Evidence, category_evidence, gather
+from jobmtl.inference.request import Request
+from jobmtl.inference.review import Draft
+from jobmtl.inference.writer import Drafting, Writer
+from jobmtl.model.batch import NO_LABEL
+from jobmtl.model.classifier import Classifier
+from jobmtl.model.examples import Examples, Ragged
+from jobmtl.model.network import Network
+from jobmtl.schema import TextTask
+from jobmtl.signals.past import Past
+from jobmtl.text.lexicon import Lexicon
+
+_NEIGHBOURS_OFFERED = 5
+
+
+class Sitting:
+    MOST_ATTEMPTS = 9
+    """Further searches for headlines that differ."""
+
+    @torch.inference_mode()
+    def __init__(
+        self,
+        network: Network,
+        lexicon: Lexicon,
+        writers: Mapping[TextTask, Writer],
+        past: Past | None,
+        requests: Sequence[Request],
+    ) -> None:
+        self.requests = requests
+        self._past = past
+        self._recalls = [past.recall(request.shaped) if past else None for request in requests]
+        ids = (lexicon.vocabulary.encode(own.read_keys, own.read_keys) for own in requests)
+        examples = Examples(Ragged.of(ids), Ragged.of(own.reading.cues for own in requests), {})
+        device = network.encoder.embedding.weight.device
+        encoded = network.encoder(examples.batch(np.arange(len(requests))).to(device))
+
+        by_network = np.zeros((len(requests), 0), dtype=np.float32)
+        if lexicon.labels:
+            classifier = cast(Classifier, network.heads["category"])
+            by_network = classifier.log_probabilities(encoded).cpu().numpy()
+        self._categories = list(map(category_evidence, by_network, self._recalls))
+        labels_B = torch.tensor(list(map(self._hint, range(len(requests)))), device=device)
+        self._draftings = {
+            task: Drafting(writer, encoded, requests, labels_B) for task, writer in writers.items()
+        }
+        for task, drafting in self._draftings.items():
+            drafting.draft(
+                {
+                    row: self._offers(task, row)
+                    for row in range(len(requests))
+                    if self._wants(task, row)
+                }
+            )
+
+    def evidence(self, row: int) -> Evidence:
+        drafts = {
+            task: drafts
+            for task, drafting in self._draftings.items()
+            if (drafts := drafting.desks[row].showable)
+        }
+        request, recall = self.requests[row], self._recalls[row]
+        return gather(request, self._categories[row], drafts, recall, self._past)
+
+    def unwritten(self, row: int) -> str | None:
+        """Why an output has no draft that may be shown, if that is so."""
+        for task, drafting in self._draftings.items():
+            if self._wants(task, row) and not drafting.desks[row].showable:
+                return (
+                    f"No {task} can be made from this posting within the options. "
+                    "Give more text, raise max_chars or avoid fewer."
+                )
+        return None
+
+    @torch.inference_mode()
+    def draft_other_headlines(self, shown: Mapping[int, list[Draft]], attempt: int) -> None:
+        self._draftings["headline"].draft_others(shown, attempt)
+
+    def _wants(self, task: TextTask, row: int) -> bool:
+        return task == "headline" or self.requests[row].brief.phrase is None
+
+    def _hint(self, row: int) -> int:
+        """The category that the decoders write for."""
+        if (fixed := self.requests[row].brief.label) is not None:
+            return fixed
+        scores = np.array(list(CATEGORY_EVIDENCE.values())) @ self._categories[row]
+        return int(scores.argmax()) if scores.size else NO_LABEL
+
+    def _offers(self, task: TextTask, row: int) -> list[list[str]]:
+        recall = self._recalls[row]
+        past = [keys for keys, _ in recall.answers[task][:_NEIGHBOURS_OFFERED]] if recall else []
+        return [*past, self.requests[row].brief.phrase_keys]
