@@ -1,24 +1,27 @@
-"""A model's scores on some postings, beside the baselines'."""
+"""Running a model and its baselines on some postings, to assess what they say."""
 
-from collections.abc import Sequence
-
-from pydantic import BaseModel
+from collections.abc import Collection, Sequence
 
 from jobmtl.errors import DataError
+from jobmtl.evaluation.assessment import Evaluation, assess
 from jobmtl.evaluation.baselines import Baselines
-from jobmtl.evaluation.metrics import Scores, score
+from jobmtl.evaluation.past import Past
 from jobmtl.inference.predictor import Predictor
 from jobmtl.schema import Posting
 
-
-class Evaluation(BaseModel):
-    model: str | None
-    rows: int
-    scores: Scores
-    baselines: dict[str, Scores]
+__all__ = ["Evaluation", "can_score", "evaluate"]
 
 
-def evaluate(predictor: Predictor, baselines: Baselines, postings: Sequence[Posting]) -> Evaluation:
+def evaluate(
+    predictor: Predictor,
+    baselines: Baselines,
+    postings: Sequence[Posting],
+    past: Past | None,
+    *,
+    trained_on: Collection[Posting] = (),
+    max_chars: int | None = None,
+) -> Evaluation:
+    """Headlines longer than `max_chars` are counted."""
     if not can_score(predictor, postings):
         tasks = predictor.lexicon.tasks
         raise DataError(
@@ -26,12 +29,14 @@ def evaluate(predictor: Predictor, baselines: Baselines, postings: Sequence[Post
             f"Name the column, like --column {tasks[-1]}=NAME."
         )
     bodies = [posting.body for posting in postings]
-    others = {name: score(postings, rows) for name, rows in baselines.predict(bodies).items()}
-    return Evaluation(
+    return assess(
+        postings,
+        predictor.predict_many(bodies),
+        baselines.predict(bodies),
+        past,
         model=predictor.name,
-        rows=len(postings),
-        scores=score(postings, predictor.predict_many(bodies)),
-        baselines={name: scores for name, scores in others.items() if scores},
+        trained_on=trained_on,
+        max_chars=max_chars,
     )
 
 

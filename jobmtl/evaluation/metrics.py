@@ -1,4 +1,4 @@
-"""ROUGE-L, accuracy and macro-F1.
+"""ROUGE-L, specificity, accuracy and macro-F1.
 
 Scoring splits words its own way, always with ipadic, so that scores from models with different
 dictionaries can be compared.
@@ -7,24 +7,26 @@ dictionaries can be compared.
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from functools import cache
 from statistics import fmean
 
-from rouge_score.rouge_scorer import RougeScorer
+import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-from sklearn.metrics import f1_score
 
+from jobmtl.evaluation.rouge import rouge_l, rouge_l_f
+from jobmtl.evaluation.row_scores import Floats, RowScores, Scores
+from jobmtl.evaluation.specificity import specificities
 from jobmtl.schema import TASKS, Posting, Prediction, Task
 from jobmtl.text.mecab import open_tagger
 from jobmtl.text.tokenizer import KANA
 
-Scores = dict[str, float]
-"""Under names such as `headline_rouge_l` and `accuracy`."""
+__all__ = ["ScoredWords", "Scores", "is_japanese", "overall", "rouge_l_f", "score", "score_rows"]
 
 _CONTENT_PARTS_OF_SPEECH = {"名詞", "動詞", "形容詞"}
 _SELECTION_METRICS = (
     ("accuracy",),
     ("phrase_rouge_l", "phrase_content_rouge_l"),
-    ("headline_rouge_l", "headline_content_rouge_l"),
+    ("headline_rouge_l", "headline_content_rouge_l", "headline_specificity"),
 )
 
 
@@ -53,51 +55,58 @@ def is_japanese(postings: Sequence[Posting]) -> bool:
 
 def score(postings: Sequence[Posting], predictions: Sequence[Prediction]) -> Scores:
     """Each task that the predictions have, over the postings that have an answer to it."""
-    scores: Scores = {}
+    return score_rows(postings, predictions).means()
+
+
+def score_rows(postings: Sequence[Posting], predictions: Sequence[Prediction]) -> RowScores:
+    values: dict[str, Floats] = {}
+    labels = [
+        (p.answer("category"), g.category) for p, g in zip(postings, predictions, strict=True)
+    ]
     for task in TASKS:
-        pairs = [
-            (truth, prediction.answer(task) or "")
-            for posting, prediction in zip(postings, predictions, strict=True)
-            if (truth := posting.answer(task))
-        ]
-        if not pairs or all(prediction.answer(task) is None for prediction in predictions):
+        rows = [row for row, posting in enumerate(postings) if posting.answer(task)]
+        if not rows or all(prediction.answer(task) is None for prediction in predictions):
             continue
+        answered = [postings[row] for row in rows]
+        guesses = [predictions[row].answer(task) or "" for row in rows]
         if task == "category":
-            scores |= _label_scores(pairs)
+            right = [p.answer(task) == guess for p, guess in zip(answered, guesses, strict=True)]
+            columns = {"accuracy": list(map(float, right))}
         else:
-            scores |= _text_scores(task, pairs, is_japanese(postings))
-    return scores
+            columns = _text_scores(task, answered, guesses, is_japanese(postings))
+        for name, column in columns.items():
+            values[name] = np.full(len(postings), np.nan)
+            values[name][rows] = column
+    return RowScores(values, labels)
 
 
 def overall(scores: Mapping[str, float]) -> float:
     """The one number that epochs, trials and promotions are decided by: each task counts alike.
 
-    Plain ROUGE-L alone would reward an output made of particles and marks.
+    Plain ROUGE-L alone would reward an output made of particles and marks, and overlap of any
+    kind rewards a bland headline.
     """
-    tasks = [names for names in _SELECTION_METRICS if names[0] in scores]
-    return fmean(fmean(scores[name] for name in names) for names in tasks)
+    tasks = [[scores[name] for name in names if name in scores] for names in _SELECTION_METRICS]
+    return fmean(fmean(values) for values in tasks if values)
 
 
-def _label_scores(pairs: list[tuple[str, str]]) -> Scores:
-    truths, guesses = zip(*pairs, strict=True)
-    labels = sorted(set(truths))
-    macro_f1 = f1_score(truths, guesses, labels=labels, average="macro", zero_division=0)
-    return {
-        "accuracy": fmean(truth == guess for truth, guess in pairs),
-        "macro_f1": float(macro_f1),
+def _text_scores(
+    task: Task, postings: Sequence[Posting], guesses: Sequence[str], japanese: bool
+) -> dict[str, list[float]]:
+    truths = [posting.answer(task) or "" for posting in postings]
+
+    def split(content_only: bool) -> tuple[list[list[str]], list[list[str]]]:
+        words = cache(ScoredWords(japanese, content_only).tokenize)
+        return list(map(words, truths)), list(map(words, guesses))
+
+    precision, recall, f_measure = zip(*map(rouge_l, *split(content_only=False)), strict=True)
+    content = split(content_only=True)
+    columns = {
+        f"{task}_rouge_l_precision": list(precision),
+        f"{task}_rouge_l_recall": list(recall),
+        f"{task}_rouge_l": list(f_measure),
+        f"{task}_content_rouge_l": list(map(rouge_l_f, *content)),
     }
-
-
-def _text_scores(task: Task, pairs: list[tuple[str, str]], japanese: bool) -> Scores:
-    def rouge_l(content_only: bool) -> list[float]:
-        scorer = RougeScorer(["rougeL"], tokenizer=ScoredWords(japanese, content_only))
-        rows = (scorer.score(truth, guess)["rougeL"] for truth, guess in pairs)
-        return [fmean(column) for column in zip(*rows, strict=True)]
-
-    precision, recall, f_measure = rouge_l(content_only=False)
-    return {
-        f"{task}_rouge_l_precision": precision,
-        f"{task}_rouge_l_recall": recall,
-        f"{task}_rouge_l": f_measure,
-        f"{task}_content_rouge_l": rouge_l(content_only=True)[-1],
-    }
+    if task == "headline" and len(postings) > 1:
+        columns["headline_specificity"] = specificities(postings, *content)
+    return columns

@@ -14,6 +14,7 @@ from jobmtl.data.postings import read_postings
 from jobmtl.data.splits import Splits
 from jobmtl.evaluation.baselines import Baselines
 from jobmtl.evaluation.evaluate import Evaluation, can_score, evaluate
+from jobmtl.evaluation.past import Past
 from jobmtl.inference.predictor import Predictor
 from jobmtl.model.network import Network
 from jobmtl.sample import SAMPLE_PATH
@@ -47,7 +48,8 @@ def finish(run: RunFolder, splits: Splits, prepared: Prepared, trained: Trained)
     predictor.calibration = calibrate(predictor, splits.valid)
     baselines = Baselines.fit(corpus, predictor.tokenizer)
     held_out = "test" if can_score(predictor, splits.test) else "valid"
-    evaluation = evaluate(predictor, baselines, vars(splits)[held_out])
+    past = Past.fit(splits.train)
+    evaluation = evaluate(predictor, baselines, vars(splits)[held_out], past)
 
     manifest = Manifest(
         name=name,
@@ -65,7 +67,7 @@ def finish(run: RunFolder, splits: Splits, prepared: Prepared, trained: Trained)
         scores={"valid": trained.best.scores, held_out: evaluation.scores},
     )
     files = predictor_files(predictor) | baselines.files() | trained_rows_files(splits.train)
-    model = ModelFolder.write(Place.at(run.model), manifest, files)
+    model = ModelFolder.write(Place.at(run.model), manifest, files | past.files())
     # Without the precision, which is this machine's: bf16 would be slow on another.
     run.save_config(trained.config)
     run.save_json("history.json", [asdict(epoch) for epoch in trained.history])

@@ -1,0 +1,1 @@
+"""An audit of what headlines claim and their postings lack. It shares no rule with decoding."""

@@ -1,0 +1,45 @@
+"""What people call the keys of an evaluation."""
+
+from jobmtl.schema import TEXT_TASKS
+
+_TEXT_METRICS = {
+    "rouge_l": "ROUGE-L F",
+    "rouge_l_precision": "precision",
+    "rouge_l_recall": "recall",
+    "content_rouge_l": "content words",
+    "specificity": "specificity",
+}
+METRICS = {"accuracy": "Category accuracy", "macro_f1": "Category macro-F1"} | {
+    f"{task}_{metric}": f"{task.capitalize()} {name}"
+    for task in TEXT_TASKS
+    for metric, name in _TEXT_METRICS.items()
+}
+"""In the order to show them."""
+MAIN_METRICS = ("accuracy", "phrase_rouge_l", "headline_rouge_l")
+
+_NAMES = METRICS | {
+    "all": "All three",
+    "category_phrase": "Category and phrase",
+    "category_headline": "Category and headline",
+    "phrase_headline": "Phrase and headline",
+    "any": "Any of these",
+    "number": "Number, with its unit",
+    "name": "Proper name or brand",
+    "term": "Latin-script skill or term",
+    "employment": "Employment type",
+    "condition": "Working condition",
+    "over_limit": "Over the limit",
+    "sex_or_age": "Limits sex or age",
+    "trained_on": "Trained on, or a near-duplicate",
+    "seen_company": "Company seen in training",
+    "unseen_company": "New company",
+    "seen_headline": "Headline seen in training",
+    "unseen_headline": "New headline",
+    "unflagged": "No flag",
+    "flagged": "Any flag",
+    "form_faults": "Faults of form",
+}
+
+
+def name_of(key: str) -> str:
+    return _NAMES.get(key) or key.replace("_", " ").capitalize()

@@ -1,0 +1,75 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from jobmtl.errors import SettingsError
+from jobmtl.reports.destination import write_whole
+from tests.support import english
+
+
+@pytest.fixture
+def data(tmp_path):
+    """Two training rows and three new ones."""
+    rows = [
+        {"body": p.body, "headline": p.headline, "phrase": p.phrase, "category": p.categories[0]}
+        for p in english(2) + english(3, seed=7)
+    ]
+    path = tmp_path / "rows.jsonl"
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def test_trained_rows_are_warned_of_everywhere(jobmtl, english_run, data, tmp_path):
+    report = tmp_path / "new" / "report.html"
+    result = jobmtl("evaluate", english_run, data, "--json", "--report", report)
+    figures = json.loads(result.out)
+    warning = "trained on 2 of these 5 rows"
+    assert warning in result.err and warning in figures["warnings"][0]
+    assert warning in report.read_text(encoding="utf-8")
+    assert figures["trained_rows"] == figures["subsets"]["seen_headline"]["rows"] == 2
+    assert figures["agreement"]["rates"]["all"]["reference"] == 1
+    assert " seeks a " not in result.out
+    assert list(report.parent.iterdir()) == [report]
+
+
+def test_held_out_rows_get_no_warning_and_the_table_has_the_main_rates(jobmtl, english_run):
+    result = jobmtl("evaluate", english_run, english_run / "test.jsonl")
+    assert "Warning" not in result.err
+    assert "specificity" in result.out
+    assert "Category against linear classifier: " in result.out
+    assert "(references 100.0%)" in result.out
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("rows.jsonl", "would replace the input"),
+        ("link.html", "would replace the input"),
+        (".", "is a folder"),
+        ("other.csv", "with .html"),
+        ("rows.jsonl/report.html", "Can't write"),
+        ("x" * 300 + ".html", "Can't write"),
+    ],
+)
+def test_a_bad_destination_is_refused_before_any_work(jobmtl, english_run, data, name, message):
+    (data.parent / "link.html").symlink_to(data)
+    before = data.read_bytes()
+    result = jobmtl("evaluate", english_run, data, "--report", data.parent / name)
+    assert (result.code, result.out, len(result.err.splitlines())) == (1, "", 1)
+    assert message in result.err
+    assert data.read_bytes() == before
+    assert {path.name for path in data.parent.iterdir()} == {"rows.jsonl", "link.html"}
+
+
+def test_a_failed_write_leaves_the_old_report(tmp_path, monkeypatch):
+    def fill_the_disk(path, text, **options):
+        path.write_bytes(text[:2].encode())
+        raise OSError(28, "No space left on device")
+
+    report = tmp_path / "report.html"
+    report.write_text("old")
+    monkeypatch.setattr(Path, "write_text", fill_the_disk)
+    with pytest.raises(SettingsError, match="No space left"):
+        write_whole(report, "the new page")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
