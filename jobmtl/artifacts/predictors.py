@@ -5,6 +5,7 @@ import os
 import safetensors.numpy
 import safetensors.torch
 import torch
+from pydantic import ValidationError
 
 from jobmtl.artifacts.folder import ModelFolder
 from jobmtl.artifacts.manifest import Manifest
@@ -42,9 +43,11 @@ def predictor_files(predictor: Predictor) -> dict[str, bytes]:
 def load_predictor(folder: ModelFolder) -> Predictor:
     """On a GPU if this process can see one."""
     config = _with_local_dictionary(folder.manifest)
-    lexicon = Lexicon.model_validate_json(folder.read(_LEXICON))
     try:
+        lexicon = Lexicon.model_validate_json(folder.read(_LEXICON))
         network = Network.restored(config, lexicon, safetensors.torch.load(folder.read(_WEIGHTS)))
+    except ValidationError:
+        raise folder.damaged(f"{_LEXICON} isn't as this jobmtl writes it") from None
     except ValueError as error:
         raise folder.damaged(str(error)) from None
     network.to("cuda" if torch.cuda.is_available() else "cpu")

@@ -17,24 +17,26 @@ def evaluate(
         Path | None,
         Option(metavar="FILE.html", help="Also write a page with every figure and the worst rows."),
     ] = None,
+    max_chars: options.MaxChars = None,
+    board: options.Board = None,
     columns: options.ColumnNames = None,
 ) -> None:
     """Score a model on postings whose answers are known, beside the baselines."""
     from jobmtl.artifacts.store import find_model
     from jobmtl.cli.reading import read_file
     from jobmtl.data.columns import parse_columns
-    from jobmtl.reports.destination import check_destination, write_whole
+    from jobmtl.data.writing import check_destination, whole_file
 
     folder = find_model(model)
     if report is not None:
-        check_destination(report, data)
+        check_destination(report, (".html", ".htm"), data)
     file = read_file(data, parse_columns(columns or []), folder.manifest.config.data.columns)
 
     from jobmtl.artifacts.predictors import load_predictor
     from jobmtl.artifacts.trained_rows import unseen_by
+    from jobmtl.evaluation.background import Background
     from jobmtl.evaluation.baselines import Baselines
     from jobmtl.evaluation.evaluate import evaluate as score_all
-    from jobmtl.evaluation.past import Past
     from jobmtl.reports.page import evaluation_page
     from jobmtl.reports.scores import evaluation_table
 
@@ -43,8 +45,10 @@ def evaluate(
         predictor,
         Baselines.load(folder, predictor.tokenizer),
         file.postings,
-        Past.load(folder),
+        Background.load(folder),
         trained_on=set(file.postings).difference(unseen_by(folder, file.postings)),
+        max_chars=max_chars,
+        board=board,
     )
     for warning in evaluation.warnings:
         say(f"Warning: {warning}")
@@ -53,5 +57,8 @@ def evaluate(
     else:
         results.print(evaluation_table(evaluation))
     if report is not None:
-        write_whole(report, evaluation_page(evaluation, data.name, predictor.lexicon.language))
+        page = evaluation_page(evaluation, data.name, predictor.lexicon.language)
+        with whole_file(report) as partial:
+            # A file's name may hold bytes that are no text.
+            partial.write_text(page, encoding="utf-8", errors="replace")
         say(f"Wrote the report to {report}.")

@@ -47,7 +47,7 @@ def predict(
     from jobmtl.artifacts.store import find_model
     from jobmtl.cli.reading import read_file
     from jobmtl.data.columns import parse_columns
-    from jobmtl.data.writing import write_json_lines, write_rows
+    from jobmtl.data.writing import ROW_FORMATS, check_destination, write_json_lines, write_rows
     from jobmtl.text.cleaning import clean_body
 
     if (file is None) == (text is None):
@@ -64,6 +64,8 @@ def predict(
         )
     )
     folder = find_model(model)
+    if out is not None:
+        check_destination(out, ROW_FORMATS, file)
     rows: Sequence[Posting | BadRow]
     if file is None:
         clean_body(text)
@@ -74,8 +76,6 @@ def predict(
             role: names for role, names in remembered.items() if role in ("id", "body")
         }
         rows = read_file(file, parse_columns(columns or []), wanted).rows
-        if out is not None and out.exists() and out.samefile(file):
-            raise SettingsError(f"--out would replace the input, {file}. Give another name.")
 
     from jobmtl.artifacts.predictors import load_predictor
 

@@ -121,7 +121,7 @@ class DecodeConfig(Section):
     no_repeat: int = Field(default=2, ge=0)
     """No run of this many words comes twice in an output; 0 allows it."""
     slack: float = Field(default=2.0, ge=0)
-    """Also keep outputs whose log-probability misses the beam by this much, for more to choose from."""
+    """Also keep outputs that miss the beam by this much log-probability, to have more choice."""
     guards: bool = True
     """Allow no claim that the posting lacks, and no form that the board's own outputs avoid."""
     joint: bool = True

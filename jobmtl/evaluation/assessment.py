@@ -6,14 +6,15 @@ import numpy as np
 from pydantic import BaseModel, Field, SkipValidation
 
 from jobmtl.evaluation.agreement import agreement
+from jobmtl.evaluation.background import Background
 from jobmtl.evaluation.categories import Calibration, calibration, confusion
 from jobmtl.evaluation.claims.summary import Claims, summarise
 from jobmtl.evaluation.examples import Example, worst_examples
 from jobmtl.evaluation.form import form_faults, form_rates
 from jobmtl.evaluation.intervals import Intervals, bootstrap
-from jobmtl.evaluation.metrics import Scores, score_rows
-from jobmtl.evaluation.past import Past
+from jobmtl.evaluation.metrics import score_rows
 from jobmtl.evaluation.rates import Rates, compared_rows
+from jobmtl.evaluation.row_scores import Scores
 from jobmtl.evaluation.subsets import Subset, flag_masks, novelty_masks, score_subsets
 from jobmtl.evaluation.tagging import Tagger
 from jobmtl.schema import TEXT_TASKS, Posting, Prediction, TextTask
@@ -50,7 +51,7 @@ def assess(
     postings: Sequence[Posting],
     predictions: Sequence[Prediction],
     baselines: Mapping[str, Sequence[Prediction]],
-    past: Past | None = None,
+    background: Background,
     *,
     model: str | None = None,
     trained_on: Collection[Posting] = (),
@@ -59,13 +60,12 @@ def assess(
     """`trained_on` holds those of `postings` that the model has trained on."""
     trained = set(trained_on)
     is_trained = np.array([posting in trained for posting in postings])
-    warnings = _warnings(predictions, int(is_trained.sum()), past)
-    past = past or Past()
+    warnings = _warnings(predictions, int(is_trained.sum()))
     ours = score_rows(postings, predictions)
     scored = {name: score_rows(postings, rows) for name, rows in baselines.items()}
     others = {name: rows for name, rows in scored.items() if rows.values}
 
-    auditor = past.auditor(postings)
+    auditor = background.auditor(postings)
     headlines, references = _texts("headline", postings, predictions)
     findings, reference_findings = (
         {row: auditor.findings(text, postings[row].body) for row, text in texts.items()}
@@ -83,11 +83,11 @@ def assess(
         intervals=bootstrap(ours, others),
         calibration=calibration(postings, predictions),
         confusion=confusion(postings, predictions),
-        agreement=agreement(past.judge, postings, predictions),
+        agreement=agreement(background.judge, postings, predictions),
         unsupported_claims=claims,
         max_chars=max_chars,
         form=form,
-        subsets=score_subsets(novelty_masks(postings, past, is_trained), ours, others),
+        subsets=score_subsets(novelty_masks(postings, background, is_trained), ours, others),
         flags=score_subsets(flag_masks(predictions), ours, others),
         examples=worst_examples(postings, predictions, ours, findings, faults),
     )
@@ -121,14 +121,12 @@ def _form(
     return rates, faults["headline"]
 
 
-def _warnings(predictions: Sequence[Prediction], trained: int, past: Past | None) -> list[str]:
+def _warnings(predictions: Sequence[Prediction], trained: int) -> list[str]:
     rows, failed = len(predictions), sum(bool(prediction.error) for prediction in predictions)
     warnings = {
         f"The model trained on {trained:,} of these {rows:,} rows, or on near-duplicates, so the "
         "scores are too high. Evaluate on rows that it hasn't seen.": trained,
         f"The model failed on {failed:,} of these {rows:,} rows, which count as wrong. "
         "`jobmtl predict` gives each one's reason.": failed,
-        "The model was saved without what evaluation needs of its training rows, so some measures "
-        "are left out and the audit knows fewer names. Train it again for those.": past is None,
     }
     return [warning for warning, applies in warnings.items() if applies]

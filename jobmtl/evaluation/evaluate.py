@@ -1,27 +1,25 @@
 """Running a model and its baselines on some postings, to assess what they say."""
 
 from collections.abc import Collection, Sequence
+from typing import Unpack
 
 from jobmtl.errors import DataError
 from jobmtl.evaluation.assessment import Evaluation, assess
+from jobmtl.evaluation.background import Background
 from jobmtl.evaluation.baselines import Baselines
-from jobmtl.evaluation.past import Past
 from jobmtl.inference.predictor import Predictor
-from jobmtl.schema import Posting
-
-__all__ = ["Evaluation", "can_score", "evaluate"]
+from jobmtl.schema import Options, Posting
 
 
 def evaluate(
     predictor: Predictor,
     baselines: Baselines,
     postings: Sequence[Posting],
-    past: Past | None,
+    background: Background,
     *,
     trained_on: Collection[Posting] = (),
-    max_chars: int | None = None,
+    **options: Unpack[Options],
 ) -> Evaluation:
-    """Headlines longer than `max_chars` are counted."""
     if not can_score(predictor, postings):
         tasks = predictor.lexicon.tasks
         raise DataError(
@@ -31,12 +29,12 @@ def evaluate(
     bodies = [posting.body for posting in postings]
     return assess(
         postings,
-        predictor.predict_many(bodies),
+        predictor.predict_many(bodies, **options),
         baselines.predict(bodies),
-        past,
+        background,
         model=predictor.name,
         trained_on=trained_on,
-        max_chars=max_chars,
+        max_chars=predictor.brief(options).max_chars["headline"],
     )
 
 

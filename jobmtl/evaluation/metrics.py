@@ -20,8 +20,6 @@ from jobmtl.schema import TASKS, Posting, Prediction, Task
 from jobmtl.text.mecab import open_tagger
 from jobmtl.text.tokenizer import KANA
 
-__all__ = ["ScoredWords", "Scores", "is_japanese", "overall", "rouge_l_f", "score", "score_rows"]
-
 _CONTENT_PARTS_OF_SPEECH = {"名詞", "動詞", "形容詞"}
 _SELECTION_METRICS = (
     ("accuracy",),

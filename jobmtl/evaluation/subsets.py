@@ -6,8 +6,8 @@ from typing import get_args
 import numpy as np
 from pydantic import BaseModel
 
+from jobmtl.evaluation.background import Background, headline_hashes
 from jobmtl.evaluation.claims.companies import company_key
-from jobmtl.evaluation.past import Past, headline_hashes
 from jobmtl.evaluation.row_scores import Mask, RowScores, Scores
 from jobmtl.schema import Flag, Posting, Prediction
 
@@ -20,17 +20,19 @@ class Subset(BaseModel):
     baselines: dict[str, Scores]
 
 
-def novelty_masks(postings: Sequence[Posting], past: Past, trained_on: Mask) -> dict[str, Mask]:
+def novelty_masks(
+    postings: Sequence[Posting], background: Background, trained_on: Mask
+) -> dict[str, Mask]:
     masks: dict[str, Mask] = {}
     if trained_on.any():
         masks |= {"trained_on": trained_on, "not_trained_on": ~trained_on}
-    if past.companies:
+    if background.companies:
         has = np.array([bool(posting.company) for posting in postings])
-        seen = np.array([company_key(p.company or "") in past.companies for p in postings])
+        seen = np.array([company_key(p.company or "") in background.companies for p in postings])
         masks |= {"seen_company": has & seen, "unseen_company": has & ~seen}
-    if len(past.headlines):
+    if len(background.headlines):
         has = np.array([bool(posting.headline) for posting in postings])
-        seen = np.isin(headline_hashes([p.headline or "" for p in postings]), past.headlines)
+        seen = np.isin(headline_hashes([p.headline or "" for p in postings]), background.headlines)
         masks |= {"seen_headline": has & seen, "unseen_headline": has & ~seen}
     return masks
 

@@ -57,7 +57,7 @@ def beam_search(
     best_B1 = torch.full((count, 1), -torch.inf, device=device)
     slots_BKT = torch.full((count, 1, max_words + 2), START, device=device)
     scores_BK = torch.zeros(count, 1, device=device)
-    found = []
+    found: list[tuple[Tensor, ...]] = []
 
     for length in range(max_words + 1):
         next_BKX, state = state.step(slots_BKT[..., length])
@@ -81,7 +81,7 @@ def beam_search(
             # An ending counts only if it nearly earns a place in the beam, or if time is up.
             if length < max_words:
                 ended_BK.masked_fill_(ended_BK < scores_BK[:, -1:] - config.slack, -torch.inf)
-            found.append((length, rows_B, slots_BKT, ended_BK, end_BK))
+            found.append((rows_B[:, None].expand_as(end_BK), slots_BKT, ended_BK, end_BK))
             best_B1 = best_B1.maximum(ended_BK.amax(dim=1, keepdim=True) / penalty)
         done_B1 = scores_BK[:, :1] <= best_B1 * penalty - config.slack
         scores_BK.masked_fill_(done_B1, -torch.inf)
@@ -148,13 +148,10 @@ def _forbid_repeats(next_BKX: Tensor, slots_BKT: Tensor, size: int) -> None:
     next_BKX.scatter_(-1, runs[..., -1].masked_fill(~begun, START), -torch.inf)
 
 
-def _by_posting(
-    found: list[tuple[int, Tensor, Tensor, Tensor, Tensor]], count: int
-) -> list[list[Ending]]:
+def _by_posting(found: list[tuple[Tensor, ...]], count: int) -> list[list[Ending]]:
+    columns = [torch.cat([x.flatten(0, 1) for x in part]) for part in zip(*found, strict=True)]
+    ended = (columns[2] > -torch.inf).nonzero()[:, 0]
     endings: list[list[Ending]] = [[] for _ in range(count)]
-    for length, rows_B, slots_BKT, ended_BK, end_BK in found:
-        for at, (row, scores) in enumerate(zip(rows_B.tolist(), ended_BK.tolist(), strict=True)):
-            if max(scores) > -torch.inf:
-                beams = slots_BKT[at, :, 1 : length + 1].tolist(), scores, end_BK[at].tolist()
-                endings[row] += [e for e in map(Ending, *beams) if e.score > -torch.inf]
+    for row, slots, score, end in zip(*(x[ended].tolist() for x in columns), strict=True):
+        endings[row].append(Ending(slots[1 : slots.index(START, 1)], score, end))
     return endings

@@ -113,7 +113,7 @@ def _merits(
         )
     else:
         # In the search's own order.
-        merits = -np.arange(len(pool.drafts), dtype=np.float32) / 1000
+        merits = np.linspace(0, -0.01, len(pool.drafts), dtype=np.float32)
     if wanted := content_of(brief.phrase_keys):
         followed = [len(wanted & draft.content) / len(wanted) for draft in pool.drafts]
         merits += _FOLLOWS_FIXED_PHRASE * np.array(followed)

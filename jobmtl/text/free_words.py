@@ -70,7 +70,9 @@ def free_words(
         if kind == "maybe_name":
             return share >= _NEARLY_ALWAYS
         # A body often describes a kind of job without naming it.
-        names_job = task == "phrase" or (language == "en" and lasts[key] >= _HEAD_SHARE * counts[key])
+        names_job = task == "phrase" or (
+            language == "en" and lasts[key] >= _HEAD_SHARE * counts[key]
+        )
         return kind == "glue" or names_job or share >= _OFTEN
 
     marks = [key for key in counts if not any(map(str.isalnum, key)) and not _UNITS.match(key)]

@@ -12,9 +12,11 @@ from jobmtl.artifacts.trained_rows import trained_rows_files
 from jobmtl.config import with_settings
 from jobmtl.data.postings import read_postings
 from jobmtl.data.splits import Splits
+from jobmtl.evaluation.assessment import Evaluation
+from jobmtl.evaluation.background import Background
 from jobmtl.evaluation.baselines import Baselines
-from jobmtl.evaluation.evaluate import Evaluation, can_score, evaluate
-from jobmtl.evaluation.past import Past
+from jobmtl.evaluation.evaluate import can_score, evaluate
+from jobmtl.evaluation.metrics import score
 from jobmtl.inference.predictor import Predictor
 from jobmtl.model.network import Network
 from jobmtl.sample import SAMPLE_PATH
@@ -48,8 +50,11 @@ def finish(run: RunFolder, splits: Splits, prepared: Prepared, trained: Trained)
     predictor.calibration = calibrate(predictor, splits.valid)
     baselines = Baselines.fit(corpus, predictor.tokenizer)
     held_out = "test" if can_score(predictor, splits.test) else "valid"
-    past = Past.fit(splits.train)
-    evaluation = evaluate(predictor, baselines, vars(splits)[held_out], past)
+    background = Background.fit(splits.train)
+    evaluation = evaluate(predictor, baselines, vars(splits)[held_out], background)
+    scores = {held_out: evaluation.scores}
+    if held_out != "valid":
+        scores["valid"] = score(splits.valid, predictor.predict_many(p.body for p in splits.valid))
 
     manifest = Manifest(
         name=name,
@@ -64,10 +69,10 @@ def finish(run: RunFolder, splits: Splits, prepared: Prepared, trained: Trained)
         best_epoch=trained.best.epoch,
         trained_on_sample=_is_sample(splits.train),
         rows={split: len(rows) for split, rows in vars(splits).items()},
-        scores={"valid": trained.best.scores, held_out: evaluation.scores},
+        scores=scores,
     )
     files = predictor_files(predictor) | baselines.files() | trained_rows_files(splits.train)
-    model = ModelFolder.write(Place.at(run.model), manifest, files | past.files())
+    model = ModelFolder.write(Place.at(run.model), manifest, files | background.files())
     # Without the precision, which is this machine's: bf16 would be slow on another.
     run.save_config(trained.config)
     run.save_json("history.json", [asdict(epoch) for epoch in trained.history])

@@ -8,7 +8,8 @@ import torch
 
 from jobmtl.config import Config
 from jobmtl.errors import TrainingError
-from jobmtl.evaluation.metrics import Scores, overall, score
+from jobmtl.evaluation.metrics import overall, score
+from jobmtl.evaluation.row_scores import Scores
 from jobmtl.inference.predictor import Predictor
 from jobmtl.model.network import Network, Sizes, Weights
 from jobmtl.training.batching import epoch_batches, shares_ahead

@@ -8,7 +8,8 @@ from jobmtl.artifacts.predictors import load_predictor
 from jobmtl.artifacts.store import Promotion, Store
 from jobmtl.artifacts.trained_rows import unseen_by
 from jobmtl.errors import ModelError
-from jobmtl.evaluation.metrics import Scores, overall, score
+from jobmtl.evaluation.metrics import overall, score
+from jobmtl.evaluation.row_scores import Scores
 from jobmtl.schema import Posting
 
 # Fewer rows than this say nothing about which model is better.

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jobmtl.evaluation.background import Background
 from jobmtl.evaluation.claims.auditor import Auditor
 from jobmtl.evaluation.claims.companies import company_key
 from jobmtl.evaluation.claims.usage import Usage
-from jobmtl.evaluation.past import Past
 from jobmtl.evaluation.tagging import Tagger
 from jobmtl.schema import Posting
 from jobmtl.text.cleaning import clean
@@ -99,7 +99,7 @@ def test_a_boards_label_is_no_claim_but_its_habitual_offers_and_a_popular_skill_
     past = [
         Posting(row, "Pythonの仕事です" if row % 3 else "仕事です", headline) for row in range(60)
     ]
-    auditor = Past.fit(past).auditor(past)
+    auditor = Background.fit(past).auditor(past)
     assert (
         found(auditor, headline, "仕事") == "place:渋谷 number:週3日 condition:未経験 term:Python"
     )

@@ -1,12 +1,14 @@
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import accumulate, pairwise, product
 
+import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 from jobmtl.config.tree import DecodeConfig
-from jobmtl.inference.beam import beam_search, top_k
+from jobmtl.inference.beam import beam_search, score_outputs, top_k
+from jobmtl.inference.steering import CLOSES, LOOSE, OPENS, PLAIN, Steering
 from jobmtl.text.vocabulary import END, FIRST_WORD, START
 
 SLOTS = FIRST_WORD + 3
@@ -40,8 +42,8 @@ class Chain:
 def search(chain, max_words, blank=(), **settings):
     blanks = torch.zeros(len(chain.table), SLOTS, dtype=torch.bool)
     blanks[:, list(blank)] = True
-    found = beam_search(chain, blanks, max_words, DecodeConfig(**settings)).tolist()
-    return [[slot for slot in slots if slot != END] for slots in found]
+    found = beam_search(chain, blanks, max_words, DecodeConfig(**settings))
+    return [endings[0].slots for endings in found]
 
 
 @given(seeds)
@@ -72,6 +74,39 @@ def test_outputs_are_words_within_the_limit_with_no_repeated_pair(seed, beam_siz
         assert 1 <= len(words) <= max_words
         assert set(words) <= set(WORDS) and words[0] != FIRST_WORD
         assert len(set(pairwise(words))) == len(words) - 1
+
+
+@given(seeds, st.integers(1, 5))
+def test_each_ending_has_the_score_that_the_decoder_gives_it(seed, beam_size):
+    chain, config = Chain.random(seed, rows=1), DecodeConfig(beam_size=beam_size)
+    (endings,) = beam_search(chain, torch.zeros(1, SLOTS, dtype=torch.bool), 6, config)
+    assert len({tuple(ending.slots) for ending in endings}) == len(endings) > 0
+    for ending in endings:
+        scores = score_outputs(chain, torch.tensor([[[*ending.slots, END]]]))[0, 0].tolist()
+        assert (ending.score, ending.end) == pytest.approx((sum(scores), scores[-1]), abs=1e-4)
+
+
+@given(seeds, st.integers(2, 12), st.sampled_from([(OPENS, CLOSES), (OPENS + 3, CLOSES + 3)]))
+def test_steering_finds_the_likeliest_output_that_fits_and_is_whole(seed, room, brackets):
+    chain, (word, opener, closer) = Chain.random(seed, rows=1), WORDS
+    kinds = torch.tensor([[LOOSE] * FIRST_WORD + [PLAIN, *brackets]])
+    widths = torch.tensor([[0] * FIRST_WORD + [2, 1, 1]])
+    free = torch.zeros(1, SLOTS)
+    steering = Steering(free, free, kinds, widths, torch.tensor([[room]]), torch.tensor([[0]]))
+
+    def is_allowed(words):
+        depths = list(accumulate((slot == opener) - (slot == closer) for slot in words))
+        fits = len(words) + words.count(word) <= room
+        return fits and min(depths) >= 0 and max(depths) <= 2 and depths[-1] == 0
+
+    def likelihood(words):
+        return score_outputs(chain, torch.tensor([[[*words, END]]])).sum()
+
+    outputs = [list(words) for length in range(1, 5) for words in product(WORDS, repeat=length)]
+    config = DecodeConfig(beam_size=64, length_penalty=0, no_repeat=0)
+    (endings,) = beam_search(chain, free.bool(), 4, config, steering)
+    assert all(is_allowed(ending.slots) for ending in endings)
+    assert endings[0].slots == max(filter(is_allowed, outputs), key=likelihood)
 
 
 @given(seeds, st.integers(1, 6000), st.integers(1, 8))

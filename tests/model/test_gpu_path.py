@@ -9,8 +9,9 @@ import pytest
 import safetensors.torch
 import torch
 
-from jobmtl.inference.beam import beam_search
+from jobmtl.inference import beam
 from jobmtl.inference.predictor import Predictor
+from jobmtl.inference.steering import Steering
 from jobmtl.model import precision
 from jobmtl.model.network import Network
 from jobmtl.model.stepping import DecoderState
@@ -38,16 +39,20 @@ def test_a_training_step_never_reads_a_value(preset, monkeypatch):
 
 
 @both_presets
-def test_the_beam_reads_no_value_before_its_eighth_word(preset):
+def test_the_beam_reads_no_value_before_its_eighth_word(preset, monkeypatch):
     learner, prepared = learner_for(english(12), preset=preset)
     network = learner.network.to(META).eval()
+    monkeypatch.setattr(beam, "_by_posting", lambda found, count: [[]] * count)
     with torch.inference_mode():
         encoded = network.encoder(batch_of(prepared, 0, 1).to(META))
         state = DecoderState.start(network.heads["headline"].for_search(3), encoded)
-        search = partial(beam_search, state, state.words_BX < 0, config=prepared.config.decode)
-        assert search(max_words=6).shape == (2, 6)
-        with pytest.raises((RuntimeError, NotImplementedError), match="nonzero"):
-            search(max_words=7)
+        ids, biases = state.words_BX, state.words_BX.float()
+        state = state.hinted(ids[:, 0], ids[:, 0], 9)
+        steering = Steering(biases, biases, ids, ids, ids[:, :1], ids[:, :1])
+        search = partial(beam.beam_search, state, ids < 0, config=prepared.config.decode)
+        assert search(max_words=6, steering=steering) == [[], []]
+        with pytest.raises((RuntimeError, NotImplementedError), match="meta"):
+            search(max_words=7, steering=steering)
 
 
 @pytest.mark.parametrize(("native", "expected"), [(True, "bf16"), (False, "fp32")])
@@ -84,7 +89,7 @@ def test_a_model_trained_on_a_gpu_predicts_alike_on_a_cpu(preset):
 
     def headlines(device):
         network = Network.restored(prepared.config, prepared.lexicon, trained.weights).to(device)
-        predictor = Predictor(network, prepared.lexicon, prepared.config)
+        predictor = Predictor(network, prepared.lexicon, prepared.config, prepared.salience)
         return [
             result.headline for result in predictor.predict_many(p.body for p in prepared.valid)
         ]

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 import torch
 
+from jobmtl.model.batch import NO_LABEL
+from jobmtl.model.hints import ANY_LENGTH
 from jobmtl.model.stepping import DecoderState
 from jobmtl.text.vocabulary import START, UNKNOWN
 from tests.support import batch_of, english, learner_for, share
@@ -24,7 +26,7 @@ def test_every_parameter_gets_a_gradient(preset):
 
 def test_a_batch_has_the_losses_of_its_rows_one_by_one(preset):
     learner, prepared = learner_for(english(12), SMALL_VOCABULARY, preset)
-    together = learner.network(batch_of(prepared, *range(12)))
+    together = learner.network.eval()(batch_of(prepared, *range(12)))
     for row in range(12):
         alone = learner.network(batch_of(prepared, row))
         torch.testing.assert_close(
@@ -47,18 +49,20 @@ def test_the_copy_distribution_sums_to_one_and_is_what_training_scores(preset):
     learner, prepared = learner_for(english(12), settings, preset)
     for step in range(3):
         learner.step(share(prepared, range(12)), step)
-    batch, decoder = batch_of(prepared, 0, 1), learner.network.heads["headline"]
+    batch, decoder = batch_of(prepared, 0, 1), learner.network.eval().heads["headline"]
     encoded, targets = learner.network.encoder(batch), batch.targets["headline"]
     assert (targets >= len(prepared.lexicon.vocabulary)).any()
 
     state, slots, total = DecoderState.start(decoder, encoded), torch.full((2, 1), START), 0
+    no_labels = torch.full((2,), NO_LABEL)
+    state = state.hinted(no_labels, torch.full((2,), ANY_LENGTH), targets.shape[1])
     for words in targets.T:
         with torch.no_grad():
             log_probabilities, state = state.step(slots)
         torch.testing.assert_close(log_probabilities.exp().sum(dim=-1), torch.ones(2, 1))
         slots = (state.words_BX == words[:, None]).int().argmax(dim=1, keepdim=True)
         total -= log_probabilities[:, 0].gather(1, slots)[:, 0]
-    torch.testing.assert_close(total, decoder(encoded, targets))
+    torch.testing.assert_close(total, decoder(encoded, targets, no_labels))
 
 
 def test_coverage_costs_what_attention_repeats(preset):

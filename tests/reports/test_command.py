@@ -1,10 +1,9 @@
 import json
-from pathlib import Path
 
 import pytest
 
-from jobmtl.errors import SettingsError
-from jobmtl.reports.destination import write_whole
+from jobmtl.data.writing import whole_file
+from jobmtl.errors import DataError
 from tests.support import english
 
 
@@ -62,14 +61,15 @@ def test_a_bad_destination_is_refused_before_any_work(jobmtl, english_run, data,
     assert {path.name for path in data.parent.iterdir()} == {"rows.jsonl", "link.html"}
 
 
-def test_a_failed_write_leaves_the_old_report(tmp_path, monkeypatch):
-    def fill_the_disk(path, text, **options):
-        path.write_bytes(text[:2].encode())
-        raise OSError(28, "No space left on device")
+def test_a_limit_is_applied_and_audited(jobmtl, english_run, data):
+    figures = json.loads(jobmtl("evaluate", english_run, data, "--json", "--max-chars", 14).out)
+    assert figures["form"]["headline"]["rates"]["over_limit"] == {"model": 0, "reference": 1}
 
+
+def test_a_failed_write_leaves_the_old_report(tmp_path):
     report = tmp_path / "report.html"
     report.write_text("old")
-    monkeypatch.setattr(Path, "write_text", fill_the_disk)
-    with pytest.raises(SettingsError, match="No space left"):
-        write_whole(report, "the new page")
+    with pytest.raises(DataError, match="No space left"), whole_file(report) as partial:
+        partial.write_text("the new")
+        raise OSError(28, "No space left on device")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

@@ -4,7 +4,7 @@ from itertools import combinations
 import pytest
 
 from jobmtl.evaluation.assessment import assess
-from jobmtl.evaluation.past import Past
+from jobmtl.evaluation.background import Background
 from jobmtl.reports.confusion import Matrix
 from jobmtl.reports.page import evaluation_page
 from jobmtl.schema import TASKS, Posting, Prediction
@@ -32,7 +32,7 @@ def test_markup_stays_text_and_nothing_is_loaded():
     places = ["id", "body", "headline", "phrase", "label", "guess", "written", "model", "file"]
     posting = Posting(*map(markup, places[:4]), categories=(markup("label"),))
     guess = Prediction(category=markup("guess"), phrase="", headline=markup("written"))
-    evaluation = assess([posting], [guess], {}, Past(), model=markup("model"))
+    evaluation = assess([posting], [guess], {}, Background(), model=markup("model"))
     html = evaluation_page(evaluation, markup("file"))
     page = Parsed(html)
     assert [place for place in places if markup(place) not in page.text] == []
@@ -48,7 +48,9 @@ def test_the_sections_follow_the_outputs(tasks, rows):
     answers = {"category": "Office", "phrase": "Data Analyst", "headline": "Remote Data Analyst"}
     guess = Prediction(**{task: answers[task] for task in tasks}, flags=["unfamiliar"])
     guesses = [guess.model_copy(update={"confidence": 0.9 if guess.category else None})] * rows
-    evaluation = assess(postings, guesses, {"best_constant": guesses}, Past.fit(english(30, 1)))
+    evaluation = assess(
+        postings, guesses, {"best_constant": guesses}, Background.fit(english(30, 1))
+    )
     text = Parsed(evaluation_page(evaluation, "rows.csv")).text
     assert ("Confusion matrix" in text) == ("Calibration" in text) == ("category" in tasks)
     assert ("Unsupported claims" in text) == ("Not in the body: Remote" in text)

@@ -17,6 +17,7 @@ CHANGES = {
     "text.vocabulary_size": 11,
     "text.output_min_count": 1,
     "text.body_words": 5,
+    "text.passages": False,
     "text.headline_words": 2,
     "text.phrase_words": 1,
     "vectors.path": __file__,
@@ -41,6 +42,7 @@ def test_a_hit_is_what_was_prepared_with_this_runs_own_settings():
     assert hit and (again.config.train.seed, again.config.text.language) == (5, "en")
     assert (again.lexicon.model_dump(), again.valid) == (first.lexicon.model_dump(), ROWS[:3])
     np.testing.assert_equal(vars(again.vectors), vars(first.vectors))
+    np.testing.assert_equal(again.salience.arrays(), first.salience.arrays())
     ours, theirs = (p.examples.batch(np.arange(20)) for p in (again, first))
     assert list(ours.targets) == list(theirs.targets)
     for name in ours.targets:
@@ -58,7 +60,8 @@ def test_every_setting_that_shapes_the_data_is_in_the_key():
 
 
 @pytest.mark.parametrize(
-    "change", [{"body": "x"}, {"headline": "x"}, {"phrase": None}, {"categories": ("x",)}]
+    "change",
+    [{"body": "x"}, {"headline": "x"}, {"phrase": None}, {"categories": ("x",)}, {"company": "x"}],
 )
 def test_any_change_to_a_row_or_their_order_misses(change):
     assert [hits(), hits()] == [False, True]

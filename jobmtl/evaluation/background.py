@@ -35,8 +35,8 @@ class _Texts(BaseModel):
 
 
 @dataclass(frozen=True)
-class Past:
-    """`Past()` knows nothing: the measures that need it are left out."""
+class Background:
+    """`Background()` knows nothing: the measures that need it are left out."""
 
     companies: frozenset[str] = frozenset()
     """As `company_key` gives them."""
@@ -47,7 +47,7 @@ class Past:
     judge: Judge | None = None
 
     @classmethod
-    def fit(cls, train: Sequence[Posting]) -> "Past":
+    def fit(cls, train: Sequence[Posting]) -> "Background":
         counts = Counter(company_key(posting.company) for posting in train if posting.company)
         companies = frozenset(key for key, _ in counts.most_common(_MAX_COMPANIES))
         rows = np.random.default_rng(0).permutation(len(train))[:_MAX_BODIES]
@@ -59,10 +59,7 @@ class Past:
         return cls(companies, headlines, usage, frozenset(labels), Judge.fit(train))
 
     @classmethod
-    def load(cls, folder: ModelFolder) -> "Past | None":
-        """None for a model that was saved without it."""
-        if _TEXTS not in folder.manifest.files:
-            return None
+    def load(cls, folder: ModelFolder) -> "Background":
         texts = _Texts.model_validate_json(folder.read(_TEXTS))
         arrays = safetensors.numpy.load(folder.read(_ARRAYS))
         judge = None
