@@ -53,9 +53,10 @@ class Bench:
 
     def decode(self, batches: str) -> float:
         network = self._network().to(self.device).eval()
-        decoder = cast(Decoder, network.heads["headline"]).for_search(self.ids["shortlist"])
-        assert decoder.output.bias is not None
-        decoder.output.bias.data[END] = -50  # so that every output runs to the limit
+        head = cast(Decoder, network.heads["headline"])
+        assert head.output.bias is not None
+        head.output.bias.data[END] = -50  # so that every output runs to the limit
+        decoder = head.for_search(self.ids["shortlist"])
 
         @torch.inference_mode()
         def search(batch: Batch) -> None:

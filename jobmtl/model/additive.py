@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-_CPU_BUFFER = 2**20
+_CPU_BUFFER = 2**18
 _GPU_BUFFER = 2**27
 
 
@@ -18,6 +18,8 @@ def sigmoid_scores(
     keys_BSH: Tensor, queries_BQH: Tensor, coverage_BQS: Tensor, price_H: Tensor, weight_H: Tensor
 ) -> Tensor:
     """Σ_h weight · σ(key + query + coverage · price), in the arguments' own precision."""
+    if not torch.is_grad_enabled():
+        return _scores(keys_BSH, queries_BQH, coverage_BQS, price_H, weight_H)
     with torch.autocast("cpu", enabled=False), torch.autocast("cuda", enabled=False):
         scores_BQS: Tensor = _Scores.apply(keys_BSH, queries_BQH, coverage_BQS, price_H, weight_H)  # type: ignore[no-untyped-call]
     return scores_BQS
@@ -37,12 +39,16 @@ def _terms(
         yield rows, terms.addcmul_(coverage_BQS[rows, :, :, None], price_H).sigmoid_()
 
 
+def _scores(*inputs: Tensor) -> Tensor:
+    *summands, weight_H = inputs
+    return torch.cat([terms @ weight_H for _, terms in _terms(*summands)])
+
+
 class _Scores(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, *inputs: Tensor) -> Tensor:
         ctx.save_for_backward(*inputs)
-        *summands, weight_H = inputs
-        return torch.cat([terms @ weight_H for _, terms in _terms(*summands)])
+        return _scores(*inputs)
 
     @staticmethod
     def backward(ctx: Any, *grad_outputs: Tensor) -> tuple[Tensor, ...]:

@@ -28,12 +28,12 @@ class Attention(nn.Module, ABC):
     @abstractmethod
     def scores(self, queries: Tensor, keys_BSH: Tensor, coverage_BQS: Tensor) -> Tensor: ...
 
-    def log_weights(
+    def masked_scores(
         self, queries: Tensor, keys_BSH: Tensor, coverage_BQS: Tensor, padding_BS: Tensor
     ) -> Tensor:
-        """Eq. 5."""
+        """Their softmax is eq. 5."""
         scores_BQS = self.scores(queries, keys_BSH, coverage_BQS).float()
-        return scores_BQS.masked_fill(padding_BS[:, None], IMPOSSIBLE).log_softmax(dim=-1)
+        return scores_BQS.masked_fill(padding_BS[:, None], IMPOSSIBLE)
 
 
 class AdditiveAttention(Attention):

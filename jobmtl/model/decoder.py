@@ -17,7 +17,8 @@ from jobmtl.model.attention import ATTENTIONS, IMPOSSIBLE
 from jobmtl.model.dropout import Dropout
 from jobmtl.model.embedding import WordEmbedding
 from jobmtl.model.encoder import Encoded
-from jobmtl.model.gru import gru_step, run_grus
+from jobmtl.model.fixed import FixedGRU, FixedLinear
+from jobmtl.model.gru import run_grus
 from jobmtl.model.hints import Hints
 from jobmtl.model.linear import Linear
 from jobmtl.model.softmax import log_softmax_at
@@ -58,15 +59,19 @@ class Decoder(nn.Module):
         self._set_output_words(torch.tensor([*range(FIRST_WORD), *output_words]))
 
     def for_search(self, shortlist: int | None) -> Decoder:
-        """A copy that generates only its first `shortlist` words, or all of them."""
+        """A copy that takes a step at a time, and generates only its first `shortlist` words."""
         words_O = self.output_words_O[: None if shortlist is None else FIRST_WORD + shortlist]
-        shared = {id(module): module for module in (self.embedding, self.output)}
-        searcher = copy.deepcopy(self, shared)
-        searcher.output = self.output.first_outputs(len(words_O))
+        fixed: dict[nn.Module, nn.Module] = {
+            self.embedding: self.embedding,
+            self.output: FixedLinear.of(self.output, len(words_O)),
+        }
+        for module in self.modules():
+            if isinstance(module, nn.GRU):
+                fixed[module] = FixedGRU(module)
+            elif isinstance(module, Linear) and module not in fixed:
+                fixed[module] = FixedLinear.of(module)
+        searcher = copy.deepcopy(self, {id(module): new for module, new in fixed.items()})
         searcher._set_output_words(words_O)
-        for weight in searcher.layers.parameters():
-            # In memory as `Linear` keeps its own, since a step multiplies only a few rows.
-            weight.data = weight.data.t().contiguous().t()
         return searcher
 
     def forward(self, encoded: Encoded, targets_BT: Tensor, labels_B: Tensor) -> Tensor:
@@ -95,13 +100,6 @@ class Decoder(nn.Module):
     def first_hidden(self, encoded: Encoded) -> list[Tensor]:
         """The bridge: this task's own start, for each layer, from the shared encoder's end."""
         return list(self.bridge(encoded.summary_BH).tanh().chunk(len(self.layers), dim=-1))
-
-    def recur_once(self, inputs_BE: Tensor, hidden_LBH: Tensor) -> Tensor:
-        """Eq. 2 for one word: every layer's next state."""
-        states = [inputs_BE]
-        for layer, state_BH in zip(self.layers, hidden_LBH, strict=True):
-            states.append(gru_step(cast(nn.GRU, layer), states[-1], state_BH))
-        return torch.stack(states[1:])
 
     def emit(
         self, encoded: Encoded, inputs_BQE: Tensor, hidden_BQH: Tensor, weights_BQS: Tensor
@@ -137,9 +135,8 @@ class Decoder(nn.Module):
         log_weights, coverages = [], []
         for query in self.attention.queries(hidden_BTH, keys_BSH).split(1, dim=1):
             coverages.append(coverage_B1S)
-            log_weights.append(
-                self.attention.log_weights(query, keys_BSH, coverage_B1S, encoded.padding_BS)
-            )
+            scores = self.attention.masked_scores(query, keys_BSH, coverage_B1S, encoded.padding_BS)
+            log_weights.append(scores.log_softmax(dim=-1))
             coverage_B1S = coverage_B1S + log_weights[-1].exp()
         log_weights_BTS = torch.cat(log_weights, dim=1)
         overlap_BTS = torch.minimum(log_weights_BTS.exp(), torch.cat(coverages, dim=1))

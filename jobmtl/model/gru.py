@@ -70,16 +70,6 @@ def scanned(
     return gru_scan(projected, first_DBH, weights, new_biases)
 
 
-def gru_step(gru: nn.GRU, inputs_BE: Tensor, state_BH: Tensor) -> Tensor:
-    """One step of a one-layer GRU, without what a sequence's worth of steps must set up."""
-    weight_in, weight, bias_in, bias = gru.all_weights[0]
-    sizes = [2 * gru.hidden_size, gru.hidden_size]
-    gates, new = linear(inputs_BE, weight_in, bias_in).split_with_sizes(sizes, dim=1)
-    recurrent_gates, recurrent_new = linear(state_BH, weight, bias).split_with_sizes(sizes, dim=1)
-    reset, update = (gates + recurrent_gates).sigmoid_().chunk(2, dim=1)
-    return torch.lerp(new.addcmul(reset, recurrent_new).tanh_(), state_BH, update)
-
-
 class _Mirror(torch.autograd.Function):
     """A reordering that is its own inverse, so that its gradient needs no scatter."""
 

@@ -16,7 +16,7 @@ _HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_ava
 
 
 class Linear(nn.Module):
-    """Keeps its weight as input × output, which a product with few rows reads twice as fast."""
+    """Keeps its weight as input × output, which is how its gradient comes out."""
 
     def __init__(self, input_size: int, output_size: int, bias: bool = True) -> None:
         super().__init__()
@@ -26,13 +26,6 @@ class Linear(nn.Module):
 
     def forward(self, inputs: Tensor) -> Tensor:
         return linear(inputs, self.weight.T, self.bias)
-
-    def first_outputs(self, count: int) -> "Linear":
-        """The layer with only some of its outputs."""
-        short = Linear(1, 1)
-        for name, parameter in self.named_parameters():
-            setattr(short, name, nn.Parameter(parameter.detach()[..., :count].contiguous()))
-        return short
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:

@@ -8,6 +8,7 @@ Shapes: T time, D directions, B batch, H hidden size, G = 3H gates (reset, updat
 """
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import torch
@@ -16,6 +17,8 @@ from torch import Tensor
 from jobmtl.model.linear import linear
 
 _aten = torch.ops.aten
+_MINUS_ONE = torch.tensor(-1.0)
+_FEW = 2048
 
 
 def gru_scan(
@@ -36,6 +39,13 @@ def gru_scan(
     return states_TBH
 
 
+def tanh_(values: Tensor) -> Tensor:
+    """In place. In fp32 on AMD's processors, torch's tanh takes ten times as long as 2σ(2x) − 1."""
+    if values.numel() < _FEW or values.dtype != torch.float32 or not values.is_cpu:
+        return values.tanh_()
+    return torch.add(_MINUS_ONE, values.add_(values).sigmoid_(), alpha=2, out=values)
+
+
 class _Scan(torch.autograd.Function):
     @staticmethod
     def forward(
@@ -53,11 +63,17 @@ class _Scan(torch.autograd.Function):
         recurrent_new.copy_(bias_DH[:, None])
 
         weight_DHG, state = weight_DGH.mT.contiguous(), states[0]
-        steps = (sums, gates, *gates.split(size, dim=-1), recurrent_new, new, states[1:])
-        for summed, both, r, z, for_new, n, out in zip(*steps, strict=True):
-            summed.baddbmm_(state, weight_DHG)
+        # A view costs as much as a small sum, so with no backward pass all steps share theirs.
+        is_kept = any(ctx.needs_input_grad)
+        work = sums if is_kept else torch.empty_like(sums[:1])
+        views = [*zip(work, work[..., : 2 * size], *work.split(size, dim=-1), strict=True)]
+        knowns = [own[0] for own in views] if is_kept else sums
+        for known, n, out, (summed, both, r, z, for_new) in zip(
+            knowns, new, states[1:], cycle(views)
+        ):
+            torch.baddbmm(known, state, weight_DHG, out=summed)
             both.sigmoid_()
-            state = torch.lerp(n.addcmul_(r, for_new).tanh_(), state, z, out=out)
+            state = torch.lerp(tanh_(n.addcmul_(r, for_new)), state, z, out=out)
 
         ctx.save_for_backward(sums, new, states, weight_DGH)
         return states[1:].unbind(1)

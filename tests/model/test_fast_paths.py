@@ -11,7 +11,9 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from jobmtl.model import additive, gru
 from jobmtl.model.attention import AdditiveAttention
 from jobmtl.model.dropout import Dropout
-from jobmtl.model.linear import linear
+from jobmtl.model.fixed import FixedGRU, FixedLinear
+from jobmtl.model.linear import Linear, linear
+from jobmtl.model.scan import tanh_
 from jobmtl.model.softmax import log_softmax_at
 
 
@@ -62,8 +64,24 @@ def test_the_scan_and_the_step_equal_nn_gru_from_a_given_state(length, size):
     expected = with_gradients([layer(inputs, first)[0]], leaves)
     assert_same(with_gradients(gru.scanned([layer], [inputs], first), leaves), expected, 1e-4)
     with torch.no_grad():
-        assert_same(gru.gru_step(layer, inputs[0], first[0]), expected[0][0])
+        assert_same(FixedGRU(layer)(inputs[0], first[0]), expected[0][0], 1e-3)
         assert_same(gru.scanned([layer], [inputs], first)[0], expected[0])
+
+
+@pytest.mark.parametrize("engine", torch.backends.quantized.supported_engines)
+def test_a_fixed_linear_is_near_the_layer_and_blind_to_the_rest_of_its_batch(engine, monkeypatch):
+    monkeypatch.setattr(torch.backends.quantized, "engine", engine)
+    layer, inputs = Linear(64, 96), torch.randn(40, 4, 64)
+    nn.init.normal_(layer.bias)
+    fixed = FixedLinear.of(layer, 50)
+    assert_same(fixed(inputs), layer(inputs)[..., :50].detach(), 1e-3)
+    assert_same(fixed(inputs[:1, :1]), fixed(inputs)[:1, :1], 1e-6)
+
+
+@pytest.mark.parametrize("count", [10, 10_000])
+def test_tanh_equals_torchs(count):
+    values = torch.linspace(-100, 100, count) ** 3 / 10_000
+    assert_same(tanh_(values.clone()), values.tanh(), 1e-6)
 
 
 @pytest.mark.parametrize("has_bias", [True, False])
@@ -92,7 +110,8 @@ def test_additive_attention_equals_equation_4(monkeypatch, buffer, queries):
     leaves = [states, hidden, coverage, *attention.parameters()]
 
     keys = attention.keys(states)
-    fast = attention.log_weights(attention.queries(hidden, keys), keys, coverage, padding).exp()
+    fast = attention.masked_scores(attention.queries(hidden, keys), keys, coverage, padding)
+    fast = fast.softmax(dim=-1)
     sums = attention.key(states)[:, None] + attention.query(hidden)[:, :, None]
     scores = (sums + coverage[..., None] * attention.coverage).tanh() @ attention.score
     plain = scores.masked_fill(padding[:, None], -torch.inf).softmax(dim=-1)

@@ -5,6 +5,7 @@ import pytest
 import torch
 
 from jobmtl.model.batch import NO_LABEL
+from jobmtl.model.encoder import Encoded
 from jobmtl.model.hints import ANY_LENGTH
 from jobmtl.model.stepping import DecoderState
 from jobmtl.text.vocabulary import START, UNKNOWN
@@ -53,7 +54,10 @@ def test_the_copy_distribution_sums_to_one_and_is_what_training_scores(preset):
     encoded, targets = learner.network.encoder(batch), batch.targets["headline"]
     assert (targets >= len(prepared.lexicon.vocabulary)).any()
 
-    state, slots, total = DecoderState.start(decoder, encoded), torch.full((2, 1), START), 0
+    state = DecoderState.start(
+        decoder.for_search(None), Encoded(*(x.detach() for x in vars(encoded).values()))
+    )
+    slots, total = torch.full((2, 1), START), 0
     no_labels = torch.full((2,), NO_LABEL)
     state = state.hinted(no_labels, torch.full((2,), ANY_LENGTH), targets.shape[1])
     for words in targets.T:
@@ -62,7 +66,7 @@ def test_the_copy_distribution_sums_to_one_and_is_what_training_scores(preset):
         torch.testing.assert_close(log_probabilities.exp().sum(dim=-1), torch.ones(2, 1))
         slots = (state.words_BX == words[:, None]).int().argmax(dim=1, keepdim=True)
         total -= log_probabilities[:, 0].gather(1, slots)[:, 0]
-    torch.testing.assert_close(total, decoder(encoded, targets, no_labels))
+    torch.testing.assert_close(total, decoder(encoded, targets, no_labels), rtol=1e-3, atol=0)
 
 
 def test_coverage_costs_what_attention_repeats(preset):
@@ -122,8 +126,7 @@ def test_a_shortlist_generates_only_its_words_and_still_copies_the_rest(preset):
         probabilities = state.step(torch.tensor([[START]]))[0].exp()[0, 0]
         return torch.zeros(200).index_add(0, state.words_BX[0], probabilities)
 
-    whole, short = first_word(decoder), first_word(decoder.for_search(4))
-    torch.testing.assert_close(first_word(decoder.for_search(None)), whole)
+    whole, short = first_word(decoder.for_search(None)), first_word(decoder.for_search(4))
     assert short.sum().item() == pytest.approx(1)
     allowed = {*decoder.output_words_O[:8].tolist(), *encoded.words_BS[0].tolist()}
     assert set(short.nonzero()[:, 0].tolist()) == allowed < set(whole.nonzero()[:, 0].tolist())
