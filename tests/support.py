@@ -31,6 +31,7 @@ TINY = {
     "vectors.epochs": 0,
     "model.hidden_size": 32,
     "model.dropout": 0,
+    "model.word_dropout": 0,
     "train.epochs": 1,
     "train.learning_rate": 0.01,
     "train.precision": "fp32",

@@ -67,6 +67,8 @@ class ModelConfig(Section):
     """How a decoder scores the body's words. `additive` is the paper's, and slower."""
     dropout: float = Field(default=0.3, ge=0, le=0.9)
     """Dropout on embeddings, between layers, and before each output layer."""
+    word_dropout: float = Field(default=0.1, ge=0, le=0.9)
+    """Share of words that training shows as unknown, so that new ones are copied well."""
     coverage_weight: float = Field(default=0.1, ge=0)
     """Weight of the loss on attending to a word again."""
     word_cues: bool = True

@@ -17,16 +17,18 @@ from jobmtl.schema import Flag, TextTask
 from jobmtl.signals.titles import log_softmax
 from jobmtl.text.shapes import content_of
 
-_FITS_CATEGORY = 0.05
+_FITS_CATEGORY = 0.1
 _FITS_FIXED_CATEGORY = 0.5
 _NAME_ONE_JOB = 0.05
-_FOLLOWS_FIXED_PHRASE = 1.0
 _BLEMISH = 0.03
+_ODDITY = 0.1
 # For each nat that a word has on average, since overlap can't see a headline that reads badly.
 _FLUENCY = 0.1
 # An output disagrees if it makes the category this much less likely than another.
 _DISAGREES = 0.05
 _UNSURE = 0.5
+# What a category that the body rules out keeps, against a fixed phrase that speaks for it.
+_DOUBT = 0.05
 
 
 class Calibration(BaseModel):
@@ -35,10 +37,17 @@ class Calibration(BaseModel):
     category_weights: dict[str, float] = dict.fromkeys(CATEGORY_EVIDENCE, 0.0) | {"network": 1.0}
     draft_weights: dict[TextTask, dict[str, float]] = {}
     least_familiarity: float = 0.0
+    least_length: int = 0
     least_likelihood: dict[TextTask, float] = {}
     """For a word, on average."""
-    outputs_share_words: bool = False
-    """Whether a real headline nearly always has a word of its phrase."""
+    strict_junctions: list[TextTask] = []
+    """The outputs whose real examples hardly ever read oddly."""
+    phrase_in_headline: float = 0.0
+    """The share of its phrase's words that a real headline has, on average."""
+
+    @property
+    def headlines_name_phrase(self) -> bool:
+        return self.phrase_in_headline > 0.75
 
     def probabilities(self, evidence: Floats) -> Floats:
         weights = np.array([self.category_weights[name] for name in CATEGORY_EVIDENCE])
@@ -54,11 +63,15 @@ class Choice:
     probabilities: Floats
     label: int | None
     drafts: dict[TextTask, Draft]
+    title: frozenset[str]
+    """The phrase's content words, where a headline should have them."""
     flags: list[Flag]
 
 
 def choose(evidence: Evidence, brief: Brief, calibration: Calibration, joint: bool) -> Choice:
     probabilities = calibration.probabilities(evidence.categories)
+    if evidence.fixed_phrase is not None:
+        probabilities = _following(probabilities, np.exp(evidence.fixed_phrase))
     label = brief.label
     if label is None and probabilities.size:
         label = int(probabilities.argmax())
@@ -71,17 +84,27 @@ def choose(evidence: Evidence, brief: Brief, calibration: Calibration, joint: bo
         return together + sum(merits[task][at] for task, at in zip(pools, picks, strict=True))
 
     picks = dict(zip(pools, max(product(*map(_best_tier, pools.values())), key=worth), strict=True))
+    title = content_of(brief.phrase_keys)
+    if "phrase" in picks:
+        title = pools["phrase"].drafts[picks["phrase"]].content
+    if not (brief.phrase or calibration.headlines_name_phrase):
+        title = frozenset()
+    if title and "headline" in picks:
+        # Only now, or a phrase would be cut down to fit a headline that lacks part of it.
+        picks["headline"] = _ranked(pools["headline"], merits["headline"], title)[0]
     drafts = {task: pools[task].drafts[at] for task, at in picks.items()}
-    flags: list[Flag] = []
+
     fits = [_fit(pools[task], label)[at] for task, at in picks.items()]
-    if min(fits, default=1) < _DISAGREES or _name_two_jobs(drafts, brief, calibration):
-        flags.append("disagreement")
-    if _is_unsure(probabilities, drafts, brief, calibration):
-        flags.append("low_confidence")
-    if evidence.familiarity < calibration.least_familiarity:
-        flags.append("unfamiliar")
+    lacks_title = "headline" in drafts and _lacks(drafts["headline"], title)
+    reasons: dict[Flag, bool] = {
+        "disagreement": min(fits, default=1) < _DISAGREES or lacks_title,
+        "low_confidence": _is_unsure(probabilities, drafts, brief, calibration),
+        "unfamiliar": evidence.familiarity < calibration.least_familiarity
+        or evidence.length < calibration.least_length,
+    }
+    flags = [flag for flag, applies in reasons.items() if applies]
     flags += sorted({flag for draft in drafts.values() for flag in draft.flags})
-    return Choice(probabilities, label, drafts, flags)
+    return Choice(probabilities, label, drafts, title, flags)
 
 
 def alternatives(
@@ -90,11 +113,31 @@ def alternatives(
     """The chosen headline, then the best clean ones that differ from all before them."""
     merits = _merits("headline", pool, choice.label, brief, calibration, joint)
     shown = [choice.drafts["headline"]]
-    for at in sorted(range(len(merits)), key=lambda at: -merits[at]):
+    for at in _ranked(pool, merits, choice.title):
         draft = pool.drafts[at]
-        if draft.is_clean and not any(are_alike(draft.content, other.content) for other in shown):
+        is_new = not any(are_alike(draft.content, other.content, choice.title) for other in shown)
+        if draft.is_clean and is_new and not _lacks(draft, choice.title):
             shown.append(draft)
     return shown[: brief.candidates]
+
+
+def _ranked(pool: Pool, merits: Sequence[float], title: frozenset[str]) -> list[int]:
+    def rank(at: int) -> tuple[tuple[bool, ...], int, float]:
+        return pool.drafts[at].tier, len(title - pool.drafts[at].content), -merits[at]
+
+    return sorted(range(len(merits)), key=rank)
+
+
+def _lacks(headline: Draft, title: frozenset[str]) -> bool:
+    return bool(title) and 2 * len(title & headline.content) <= len(title)
+
+
+def _following(probabilities: Floats, by_phrase: Floats) -> Floats:
+    """The calibrated ones stand, unless the phrase is at odds with the likeliest."""
+    if by_phrase[probabilities.argmax()] > _DISAGREES * by_phrase.max():
+        return probabilities
+    weights: Floats = (probabilities + _DOUBT) * by_phrase
+    return weights / float(weights.sum())
 
 
 def _merits(
@@ -108,15 +151,13 @@ def _merits(
     if joint:
         merits = calibration.merits(task, pool)
         merits += [_FLUENCY * d.likelihood - _BLEMISH * d.blemishes for d in pool.drafts]
+        merits -= [_ODDITY * draft.oddity for draft in pool.drafts]
         merits += _fit(pool, label) * (
             _FITS_CATEGORY if brief.label is None else _FITS_FIXED_CATEGORY
         )
     else:
         # In the search's own order.
         merits = np.linspace(0, -0.01, len(pool.drafts), dtype=np.float32)
-    if wanted := content_of(brief.phrase_keys):
-        followed = [len(wanted & draft.content) / len(wanted) for draft in pool.drafts]
-        merits += _FOLLOWS_FIXED_PHRASE * np.array(followed)
     return list(map(float, merits))
 
 
@@ -131,15 +172,6 @@ def _fit(pool: Pool, label: int | None) -> Floats:
         return np.ones(len(pool.drafts), dtype=np.float32)
     fits: Floats = np.exp(pool.categories[:, label] - pool.categories.max(axis=1))
     return fits
-
-
-def _name_two_jobs(
-    drafts: Mapping[TextTask, Draft], brief: Brief, calibration: Calibration
-) -> bool:
-    phrase = drafts["phrase"].content if "phrase" in drafts else content_of(brief.phrase_keys)
-    if not (phrase and "headline" in drafts and calibration.outputs_share_words):
-        return False
-    return phrase.isdisjoint(drafts["headline"].content)
 
 
 def _is_unsure(

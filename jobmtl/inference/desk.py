@@ -3,14 +3,19 @@
 from collections.abc import Iterable, Sequence
 from functools import cached_property, lru_cache
 from itertools import groupby, pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from jobmtl.config import Config
 from jobmtl.inference.request import Request
 from jobmtl.inference.review import Draft, review
 from jobmtl.inference.steering import CLOSES, LOOSE, OPENS, PLAIN
 from jobmtl.schema import TextTask
+from jobmtl.signals.frames import Frame, frame_of
+from jobmtl.signals.junctions import Junctions
+from jobmtl.text.claims import is_number
 from jobmtl.text.form import BRACKETS
 from jobmtl.text.lexicon import OutputWords
 from jobmtl.text.shapes import is_content
@@ -19,7 +24,6 @@ from jobmtl.text.words import PAUSE
 
 _FOLLOW_PHRASE = 2.0
 _DISCOURAGE = 1.5
-_EXCERPTS = 8
 _BRACKET_KINDS = {
     bracket: first + number
     for number, pair in enumerate(BRACKETS.items())
@@ -36,9 +40,11 @@ class Stock:
         output: OutputWords,
         spellings: Sequence[str],
         keys: Sequence[str],
-        guarded: bool,
+        config: Config,
     ) -> None:
+        guarded = config.decode.guards
         self.task = task
+        self.max_words = config.text.max_words(task)
         self.style = output.style
         self.form = output.form if guarded else None
         self.spellings = [PAUSE] * FIRST_WORD + list(spellings)
@@ -68,11 +74,23 @@ class Stock:
         return width << 24 | kind << 16 | not_first << 8 | is_content(key)
 
 
+class Custom(NamedTuple):
+    """What past outputs of this kind teach, once training is over."""
+
+    junctions: Junctions | None = None
+    is_strict: bool = False
+    """Whether an odd junction is a fault, and doesn't just lower a draft's rank."""
+    frames: Sequence[Frame] = ()
+
+
 class Desk:
-    def __init__(self, stock: Stock, request: Request) -> None:
+    def __init__(self, stock: Stock, custom: Custom, request: Request) -> None:
         self.stock = stock
+        self.custom = custom
         self.request = request
         self.drafts: dict[tuple[int, ...], Draft] = {}
+        self.titles: list[list[str]] = []
+        """The job's name, which a headline should have, and then other names for it."""
         self.keys = stock.keys + request.read_keys
         self.codes = np.concatenate([stock.codes, stock.codes_of(request.read_keys)])
         self.bias = np.concatenate([stock.bias, np.zeros(len(request.read_keys), np.float32)])
@@ -92,7 +110,7 @@ class Desk:
     def showable(self) -> list[Draft]:
         return [draft for draft in self.drafts.values() if not draft.refused]
 
-    def add(self, slots: list[int]) -> Draft:
+    def add(self, slots: list[int], is_fluent: bool = False) -> Draft:
         if (known := self.drafts.get(tuple(slots))) is not None:
             return known
         keys = [self.keys[slot] for slot in slots]
@@ -101,37 +119,62 @@ class Desk:
         ]
         draft = Draft(slots, keys, self.stock.style.write(spelled, self.request.words))
         review(draft, self.stock.task, self.request, self.stock.form)
+        if self.custom.junctions is not None and not (draft.refused or is_fluent):
+            draft.oddity = self.custom.junctions.oddity(keys, self.request.words)
+            if self.custom.is_strict and draft.oddity >= 1:
+                draft.flags.append("rough_wording")
         self.drafts[tuple(slots)] = draft
         return draft
 
-    def offer(self, keys: Sequence[str]) -> None:
-        """A draft from elsewhere than a search, if the decoder could have written it."""
+    def offer(self, keys: Sequence[str], is_fluent: bool = False) -> bool:
+        """Adds a draft if the decoder could have written it. Says whether it is new and clean."""
         slots = [self._slot(key) for key in keys]
-        if slots and all(slots) and self._allowed[slots].all():
-            self.add(slots)
+        if not (0 < len(slots) <= self.stock.max_words and self._allowed[slots].all()):
+            return False
+        return (
+            all(slots) and tuple(slots) not in self.drafts and self.add(slots, is_fluent).is_clean
+        )
+
+    def offer_titled(self) -> None:
+        """Drafts with the job's name in place of another, and if too few do, past headlines."""
+        if not self.titles:
+            return
+        title, *others = self.titles
+        # What the phrase may say, its headline may.
+        self._allowed[list(map(self._slot, title))] = True
+        for keys in [d.keys for d in self.drafts.values() if frame_of(d.keys, title) is None]:
+            frames = (frame_of(keys, other) for other in sorted(others, key=len, reverse=True))
+            if frame := next(filter(None, frames), None):
+                self.offer([*frame[0], *title, *frame[1]])
+        wanted = 2 * (self.request.brief.candidates - 1)
+        wanted = wanted or not any(frame_of(draft.keys, title) for draft in self.clean)
+        for before, after in [*self.custom.frames, ((), ())]:
+            if wanted > 0:
+                wanted -= self.offer([*before, *title, *after], is_fluent=True)
 
     def offer_excerpts(self) -> None:
         """The last resort: the posting's likeliest runs of content words, and its words alone."""
         keys, salience = self.request.read_keys, self.request.salience
         runs = [tuple(run) for named, run in groupby(keys, is_content) if named]
         excerpts = {*(run for run in runs if len(run) <= 4), *pairwise(keys), *zip(keys)}
-        wanted = len(self.clean) + _EXCERPTS
+        wanted = self.request.brief.candidates
 
         def worth(excerpt: tuple[str, ...]) -> tuple[bool, float, tuple[str, ...]]:
-            return all(map(is_content, excerpt)), sum(salience[key] for key in excerpt), excerpt
+            names = all(is_content(key) and not is_number(key) for key in excerpt)
+            return names, sum(salience[key] for key in excerpt), excerpt
 
         for excerpt in sorted(excerpts, key=worth, reverse=True):
-            if len(self.clean) < wanted:
-                self.offer(excerpt)
+            if wanted > 0:
+                wanted -= self.offer(excerpt)
 
     def learn_from(self, drafts: Sequence[Draft]) -> None:
         """Make the next search do without what went wrong in these."""
         self._shift([key for draft in drafts for key in draft.culprits], -np.inf)
-        self.discourage([draft for draft in drafts if draft.stale])
+        self.discourage(d for d in drafts if d.stale or (d.oddity >= 1 and self.custom.is_strict))
 
     def discourage(self, drafts: Iterable[Draft]) -> None:
         used = {key for draft in drafts for key in draft.content}
-        self._shift(used - {*self.request.brief.phrase_keys}, -_DISCOURAGE)
+        self._shift(used.difference(*self.titles[:1]), -_DISCOURAGE)
 
     def _shift(self, keys: Iterable[str], amount: float) -> None:
         self.bias[[self._slot(key) for key in keys]] += amount

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, starmap
 from math import log, log1p
 
 import numpy as np
@@ -56,7 +56,10 @@ class Evidence:
     categories: Floats
     """A row for each of `CATEGORY_EVIDENCE`, and a column for each label."""
     pools: dict[TextTask, Pool]
+    fixed_phrase: Floats | None
+    """The log-probability of each category, judged by the phrase that the editor gave."""
     familiarity: float
+    length: int
 
 
 def category_evidence(network: Floats, recall: Recall | None) -> Floats:
@@ -98,7 +101,11 @@ def gather(
             sounds = past.titles.log_probabilities(draft.content for draft in own)
             categories[3 + TEXT_TASKS.index(task)] = shares[task] @ sounds
         pools[task] = Pool(list(own), np.array(features, dtype=np.float32), sounds)
-    return Evidence(categories, pools, recall.familiarity if recall else 1.0)
+    fixed = None
+    if past is not None and categories.size and request.brief.phrase_keys:
+        (fixed,) = past.titles.log_probabilities([content_of(request.brief.phrase_keys)])
+    familiarity = recall.familiarity if recall else 1.0
+    return Evidence(categories, pools, fixed, familiarity, len(request.shaped))
 
 
 def _shares(drafts: Sequence[Draft]) -> list[float]:
@@ -119,10 +126,9 @@ def _likeness(draft: Draft, voters: Sequence[tuple[frozenset[str], float]]) -> f
 
 def _support(draft: Draft, request: Request) -> list[float]:
     """Its words' mean salience, the share that the posting has, and the share of its pairs."""
-    places, keys = request.words.positions, request.words.keys
-    quoted = sum(
-        any(keys[at + 1 : at + 2] == [right] for at in places.get(left, ()))
-        for left, right in pairwise(draft.keys)
+    places, quoted = (
+        request.words.positions,
+        sum(starmap(request.words.has_pair, pairwise(draft.keys))),
     )
     return [
         sum(request.salience.get(key, 0) for key in sorted(draft.content)) / len(draft.content),

@@ -110,7 +110,9 @@ class Predictor:
         return Request.of(body, brief, self.tokenizer, self.salience, limit, companies)
 
     def _sit(self, requests: Sequence[Request]) -> Sitting:
-        return Sitting(self.network, self.lexicon, self._writers, self.past, requests)
+        return Sitting(
+            self.network, self.lexicon, self._writers, self.past, self.calibration, requests
+        )
 
     def _predict(self, requests: Sequence[Request]) -> list[Prediction]:
         sitting, joint = self._sit(requests), self.config.decode.joint

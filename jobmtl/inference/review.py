@@ -32,6 +32,7 @@ class Draft:
     """Like one of those to avoid."""
     blemishes: int = 0
     """Breaches of rules that real outputs often break too."""
+    oddity: float = 0.0
     culprits: list[str] = field(default_factory=list)
     """The words to do without in another search."""
 
@@ -84,8 +85,12 @@ def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
     return 2 * len(ours & theirs) / (len(ours) + len(theirs))
 
 
-def are_alike(ours: frozenset[str], theirs: frozenset[str]) -> bool:
-    return overlap(ours, theirs) > _ALIKE
+def are_alike(
+    ours: frozenset[str], theirs: frozenset[str], shared: frozenset[str] = frozenset()
+) -> bool:
+    """Words that both must have, such as the job's name, count as one."""
+    together = {""} if shared else set()
+    return overlap(ours - shared | together, theirs - shared | together) > _ALIKE
 
 
 def _letters(keys: Sequence[str]) -> str:

@@ -6,6 +6,8 @@ from typing import cast
 import numpy as np
 import torch
 
+from jobmtl.inference.choice import Calibration
+from jobmtl.inference.desk import Custom
 from jobmtl.inference.evidence import CATEGORY_EVIDENCE, Evidence, category_evidence, gather
 from jobmtl.inference.request import Request
 from jobmtl.inference.review import Draft
@@ -32,11 +34,14 @@ class Sitting:
         lexicon: Lexicon,
         writers: Mapping[TextTask, Writer],
         past: Past | None,
+        calibration: Calibration,
         requests: Sequence[Request],
     ) -> None:
         self.requests = requests
         self._past = past
-        self._recalls = [past.recall(request.shaped) if past else None for request in requests]
+        self._recalls = [
+            past.recall(own.shaped, own.brief.label) if past else None for own in requests
+        ]
         ids = (lexicon.vocabulary.encode(own.read_keys, own.read_keys) for own in requests)
         examples = Examples(Ragged.of(ids), Ragged.of(own.reading.cues for own in requests), {})
         device = network.encoder.embedding.weight.device
@@ -48,23 +53,26 @@ class Sitting:
             by_network = classifier.log_probabilities(encoded).cpu().numpy()
         self._categories = list(map(category_evidence, by_network, self._recalls))
         labels_B = torch.tensor(list(map(self._hint, range(len(requests)))), device=device)
-        self._draftings = {
-            task: Drafting(writer, encoded, requests, labels_B) for task, writer in writers.items()
-        }
-        for task, drafting in self._draftings.items():
-            drafting.draft(
-                {
-                    row: self._offers(task, row)
-                    for row in range(len(requests))
-                    if self._wants(task, row)
-                }
-            )
+        self._draftings: dict[TextTask, Drafting] = {}
+        for task, writer in writers.items():
+            custom = Custom()
+            if past is not None:
+                is_strict = task in calibration.strict_junctions
+                custom = Custom(past.junctions[task], is_strict, past.frames)
+            drafting = Drafting(writer, custom, encoded, requests, labels_B)
+            for row, desk in enumerate(drafting.desks):
+                if task == "headline" and (
+                    calibration.headlines_name_phrase or requests[row].brief.phrase
+                ):
+                    desk.titles = self._titles(row)
+            drafting.draft([self._offers(task, row) for row in range(len(requests))])
+            self._draftings[task] = drafting
 
     def evidence(self, row: int) -> Evidence:
         drafts = {
             task: drafts
             for task, drafting in self._draftings.items()
-            if (drafts := drafting.desks[row].showable)
+            if self._wants(task, row) and (drafts := drafting.desks[row].showable)
         }
         request, recall = self.requests[row], self._recalls[row]
         return gather(request, self._categories[row], drafts, recall, self._past)
@@ -95,5 +103,10 @@ class Sitting:
 
     def _offers(self, task: TextTask, row: int) -> list[list[str]]:
         recall = self._recalls[row]
-        past = [keys for keys, _ in recall.answers[task][:_NEIGHBOURS_OFFERED]] if recall else []
-        return [*past, self.requests[row].brief.phrase_keys]
+        return [keys for keys, _ in recall.answers[task][:_NEIGHBOURS_OFFERED]] if recall else []
+
+    def _titles(self, row: int) -> list[list[str]]:
+        """The fixed phrase if there is one, then the drafted ones, likeliest first."""
+        drafting = self._draftings.get("phrase")
+        drafts = sorted(drafting.desks[row].clean if drafting else [], key=lambda d: -d.likelihood)
+        return list(filter(None, [self.requests[row].brief.phrase_keys, *(d.keys for d in drafts)]))

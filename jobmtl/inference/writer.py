@@ -9,7 +9,7 @@ from torch import Tensor
 
 from jobmtl.config import Config
 from jobmtl.inference.beam import beam_search, score_outputs
-from jobmtl.inference.desk import Desk, Stock
+from jobmtl.inference.desk import Custom, Desk, Stock
 from jobmtl.inference.request import Request
 from jobmtl.inference.review import Draft
 from jobmtl.inference.steering import Steering
@@ -39,9 +39,9 @@ class Writer:
         spellings, keys = (
             [words[n] for n in numbers] for words in (lexicon.words, vocabulary.keys)
         )
-        self.stock = Stock(task, output, spellings, keys, config.decode.guards)
+        self.stock = Stock(task, output, spellings, keys, config)
         self.config = config.decode
-        self.max_words = config.text.max_words(task)
+        self.max_words = self.stock.max_words
         self.word_chars = output.form.word_chars
 
 
@@ -49,26 +49,28 @@ class Drafting:
     """One writer at work on one batch."""
 
     def __init__(
-        self, writer: Writer, encoded: Encoded, requests: Sequence[Request], labels_B: Tensor
+        self,
+        writer: Writer,
+        custom: Custom,
+        encoded: Encoded,
+        requests: Sequence[Request],
+        labels_B: Tensor,
     ) -> None:
         self.writer = writer
-        self.desks = [Desk(writer.stock, request) for request in requests]
+        self.desks = [Desk(writer.stock, custom, request) for request in requests]
         self._state = DecoderState.start(writer.decoder, encoded)
         self._labels_B = labels_B
 
-    def draft(self, offers: Mapping[int, Sequence[Sequence[str]]]) -> None:
-        """Leaves the desk of each row in `offers` with scored drafts, clean if at all possible."""
-        self._search(dict.fromkeys(offers, ANY_LENGTH))
+    def draft(self, offers: Sequence[Sequence[Sequence[str]]]) -> None:
+        """Leaves each desk with scored drafts, clean if at all possible."""
+        self._search(dict.fromkeys(range(len(self.desks)), ANY_LENGTH))
         for fill in _FILLS:
-            desks = ((row, self.desks[row]) for row in offers)
-            self._search(
-                {row: self._length(d, fill) for row, d in desks if self._needs_more(d, fill)}
-            )
-        for row, offered in offers.items():
-            desk = self.desks[row]
+            lacking = [(row, d) for row, d in enumerate(self.desks) if self._needs_more(d, fill)]
+            self._search({row: self._length(desk, fill) for row, desk in lacking})
+        for desk, offered in zip(self.desks, offers, strict=True):
             for keys in offered:
-                if len(keys) <= self.writer.max_words:
-                    desk.offer(keys)
+                desk.offer(keys)
+            desk.offer_titled()
             if not (desk.clean if desk.stock.form else desk.showable):
                 desk.offer_excerpts()
         self._score()
@@ -82,6 +84,8 @@ class Drafting:
             most = self._length(desk, _FILLS[0]) or self.writer.max_words
             lengths[row] = min(round(_STRETCHES[attempt % 3] * (len(drafts[0].keys) + 1)), most)
         self._search(lengths)
+        for row in shown:
+            self.desks[row].offer_titled()
         self._score()
 
     def _needs_more(self, desk: Desk, fill: float) -> bool:

@@ -10,12 +10,19 @@ SPREAD = 0.3
 
 
 class WordEmbedding(nn.Embedding):
+    def __init__(self, words: int, size: int, dropout: float) -> None:
+        super().__init__(words, size)
+        self.dropout = dropout
+
     def reset_parameters(self) -> None:
         nn.init.normal_(self.weight, std=SPREAD)
 
     def forward(self, input: Tensor) -> Tensor:
         """Ids past the vocabulary name a posting's own words, and read as unknown."""
-        return super().forward(input.masked_fill(input >= self.num_embeddings, UNKNOWN))
+        unknown = input >= self.num_embeddings
+        if self.training and self.dropout:
+            unknown |= torch.rand(input.shape, device=input.device) < self.dropout
+        return super().forward(input.masked_fill(unknown, UNKNOWN))
 
     @torch.no_grad()
     def start_from(self, vectors_VE: Tensor) -> None:

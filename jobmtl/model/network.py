@@ -44,7 +44,7 @@ class Sizes:
 class Network(nn.Module):
     def __init__(self, config: Config, sizes: Sizes) -> None:
         super().__init__()
-        embedding = WordEmbedding(sizes.vocabulary, config.vectors.size)
+        embedding = WordEmbedding(sizes.vocabulary, config.vectors.size, config.model.word_dropout)
         self.encoder = Encoder(config.model, embedding)
         self.heads = nn.ModuleDict()
         if sizes.labels:

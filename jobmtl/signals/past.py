@@ -14,6 +14,8 @@ from pydantic import BaseModel
 
 from jobmtl.schema import TextTask
 from jobmtl.signals.corpus import Corpus, margins
+from jobmtl.signals.frames import Frame, commonest_frames
+from jobmtl.signals.junctions import Junctions
 from jobmtl.signals.neighbours import Index
 from jobmtl.signals.tfidf import TfIdf, terms_of
 from jobmtl.signals.titles import TitleCategories
@@ -33,6 +35,7 @@ class PastTexts(BaseModel):
     """Each row's, as keys; empty where it has none."""
     labels: list[list[int]]
     title_words: list[str]
+    japanese: bool
 
 
 @dataclass(frozen=True)
@@ -64,23 +67,27 @@ class Past:
         index = Index.of([v.strongest(_TERMS_COMPARED) for v in corpus.vectors], corpus.tfidf)
         arrays = vars(corpus.tfidf) | vars(index)
         arrays |= {"linear": corpus.fit_linear(lexicon.labels, True), "titles": titles.lifts}
-        return cls(PastTexts(answers=answers, labels=labels, title_words=titles.words), arrays)
+        japanese = lexicon.language == "ja"
+        texts = PastTexts(
+            answers=answers, labels=labels, title_words=titles.words, japanese=japanese
+        )
+        return cls(texts, arrays)
 
-    def recall(self, body: Shaped) -> Recall:
+    def recall(self, body: Shaped, label: int | None = None) -> Recall:
+        """With a label, the answers are those of the nearest postings that have it."""
         arrays, texts = self.arrays, self.texts
         vector = TfIdf(arrays["hashes"], arrays["idf"]).vector(terms_of(body))
         index = Index.among(arrays)
         cosines = index.cosines(vector.strongest(_TERMS_COMPARED), len(texts.labels))
-        rows = (-cosines).argpartition(min(_NEIGHBOURS, len(cosines) - 1))[:_NEIGHBOURS]
-        rows = rows[np.argsort(-cosines[rows], kind="stable")]
-        votes = np.exp((cosines[rows] - cosines[rows[0]]) / _COSINE_STEP)
-        voters = list(zip(rows.tolist(), votes / votes.sum() * cosines[rows[0]], strict=True))
+        voters = _voters(cosines)
 
         label_votes = np.zeros(self._linear.shape[1], dtype=np.float32)
         for row, vote in voters:
             label_votes[texts.labels[row]] += vote / max(len(texts.labels[row]), 1)
+        if label is not None:
+            voters = _voters(np.where([label in own for own in texts.labels], cosines + 1e-6, 0))
         answers = {
-            task: [(own[row], vote) for row, vote in voters if own[row]]
+            task: [(own[row], vote) for row, vote in voters if own[row] and vote]
             for task, own in texts.answers.items()
         }
         return Recall(margins(self._linear, vector), label_votes, answers, vector.known)
@@ -95,5 +102,24 @@ class Past:
         return {task: Counter(map(tuple, rows)) for task, rows in self.texts.answers.items()}
 
     @cached_property
+    def junctions(self) -> dict[TextTask, Junctions]:
+        return {task: Junctions(uses, self.texts.japanese) for task, uses in self.uses.items()}
+
+    @cached_property
+    def frames(self) -> list[Frame]:
+        answers = self.texts.answers
+        return commonest_frames(
+            zip(answers.get("headline", []), answers.get("phrase", []), strict=False)
+        )
+
+    @cached_property
     def _linear(self) -> NDArray[np.float32]:
         return self.arrays["linear"].astype(np.float32)
+
+
+def _voters(cosines: NDArray[np.float64]) -> list[tuple[int, float]]:
+    rows = (-cosines).argpartition(min(_NEIGHBOURS, len(cosines) - 1))[:_NEIGHBOURS]
+    rows = rows[np.argsort(-cosines[rows], kind="stable")]
+    votes = np.exp((cosines[rows] - cosines[rows[0]]) / _COSINE_STEP) * (cosines[rows] > 0)
+    votes *= cosines[rows[0]] / (votes.sum() or 1)
+    return list(zip(rows.tolist(), votes.tolist(), strict=True))

@@ -112,6 +112,8 @@ def _terms(keys: Sequence[str]) -> list[str]:
         if between_digits and (key in ",.:" or key in _RANGE_MARKS):
             terms[-1] += "~" if key in _RANGE_MARKS else key.strip(",")
             joined = True
+        elif key in ".#" and following[0].isdigit() and terms and terms[-1]:
+            continue  # No.1 is one claim
         elif joined:
             terms[-1] += key
             joined = False

@@ -17,9 +17,10 @@ Rule = Literal["stutter", "repeat", "bracket", "loose_end"]
 
 BRACKETS = dict(zip("([{<「『【〈《〔“", ")]}>」』】〉》〕”", strict=True))
 CLOSERS = frozenset(BRACKETS.values())
+_ENDINGS = frozenset("。.!?%~〜ー")
 _RULES: tuple[Rule, ...] = ("stutter", "repeat", "bracket", "loose_end")
 # A rule that a larger share of real outputs break only lowers a candidate's rank.
-_OFTEN = 0.03
+OFTEN = 0.03
 _USES_TO_JUDGE_A_WORD = 60
 
 
@@ -39,17 +40,17 @@ class Form(BaseModel):
         form = cls(
             strict=[],
             never_first=frozenset(
-                [key for key in loose if firsts[key] <= _OFTEN * uses[key]]
+                [key for key in loose | _ENDINGS if firsts[key] <= OFTEN * uses[key]]
                 + [key for key in common if not firsts[key] and not is_content(key)]
             ),
             never_last=frozenset(
-                [key for key in loose if lasts[key] <= _OFTEN * uses[key]]
+                [key for key in loose if lasts[key] <= OFTEN * uses[key]]
                 + [key for key in common if not lasts[key] and key not in CLOSERS]
             ),
             word_chars=chars / uses.total(),
         )
         broken = Counter(rule for keys in outputs for rule in {r for r, _ in form.faults(keys)})
-        form.strict = [rule for rule in _RULES if broken[rule] <= _OFTEN * len(outputs)]
+        form.strict = [rule for rule in _RULES if broken[rule] <= OFTEN * len(outputs)]
         return form
 
     def faults(self, keys: Sequence[str]) -> Iterator[tuple[Rule, str]]:

@@ -44,6 +44,10 @@ class Words:
             spans.append((start, end))
         return spans
 
+    def has_pair(self, left: str, right: str) -> bool:
+        keys = self.keys
+        return any(keys[at + 1 : at + 2] == [right] for at in self.positions.get(left, ()))
+
     def spelling(self, position: int) -> str:
         start, end = self.spans[position]
         return self.text[start:end]

@@ -16,13 +16,14 @@ from jobmtl.inference.evidence import CATEGORY_EVIDENCE, DRAFT_EVIDENCE, Evidenc
 from jobmtl.inference.predictor import Predictor
 from jobmtl.schema import Posting, TextTask
 from jobmtl.signals.titles import log_softmax
+from jobmtl.text.form import OFTEN
 from jobmtl.text.shapes import content_of
 
 _MAX_ROWS = 3000
+_ROWS_TO_TRY_A_RULE = 500
 _CATEGORY_PULL, _DRAFT_PULL = 0.5, 3.0
 # The shares of validation rows that would be flagged as unlikely, and as unfamiliar.
 _UNLIKELY_SHARE, _UNFAMILIAR_SHARE = 0.03, 0.01
-_NEARLY_ALWAYS = 0.85
 
 
 def calibrate(predictor: Predictor, valid: Sequence[Posting]) -> Calibration:
@@ -43,8 +44,10 @@ def calibrate(predictor: Predictor, valid: Sequence[Posting]) -> Calibration:
         draft_weights=draft_weights,
         # A new posting is always a little less familiar than those of the export's own time.
         least_familiarity=0.9 * float(np.quantile(familiarities, _UNFAMILIAR_SHARE)),
+        least_length=int(np.quantile([own.length for _, own in cases], _UNFAMILIAR_SHARE) / 3),
         least_likelihood=least_likelihood,
-        outputs_share_words=_outputs_share_words(valid, predictor),
+        strict_junctions=_strict_junctions(valid, predictor),
+        phrase_in_headline=_phrase_in_headline(valid, predictor) if predictor.past else 0,
     )
 
 
@@ -90,10 +93,22 @@ def _fit_drafts(pools: Sequence[tuple[str, Pool]], japanese: bool) -> dict[str, 
     return dict(zip(DRAFT_EVIDENCE, np.linalg.solve(squares, products).tolist(), strict=True))
 
 
-def _outputs_share_words(valid: Sequence[Posting], predictor: Predictor) -> bool:
-    def content(posting: Posting, task: TextTask) -> frozenset[str]:
-        return content_of(predictor.tokenizer.split(posting.answer(task) or "").keys)
+def _strict_junctions(valid: Sequence[Posting], predictor: Predictor) -> list[TextTask]:
+    split, strict = predictor.tokenizer.split, list[TextTask]()
+    for task, junctions in (predictor.past.junctions if predictor.past else {}).items():
+        oddities = [
+            junctions.oddity(split(answer).keys, split(posting.body))
+            for posting in valid[:_ROWS_TO_TRY_A_RULE]
+            if (answer := posting.answer(task))
+        ]
+        if sum(oddity >= 1 for oddity in oddities) < OFTEN * len(oddities):
+            strict.append(task)
+    return strict
 
-    both = [posting for posting in valid if posting.headline and posting.phrase]
-    sharing = sum(bool(content(row, "headline") & content(row, "phrase")) for row in both)
-    return sharing > _NEARLY_ALWAYS * len(both)
+
+def _phrase_in_headline(valid: Sequence[Posting], predictor: Predictor) -> float:
+    def content(text: str) -> frozenset[str]:
+        return content_of(predictor.tokenizer.split(text).keys)
+
+    both = [(content(p.phrase), content(p.headline)) for p in valid if p.headline and p.phrase]
+    return fmean([len(phrase & headline) / len(phrase) for phrase, headline in both] or [0])

@@ -16,6 +16,7 @@ model:
   decoder_layers: 2
   attention: additive
   dropout: 0.5
+  word_dropout: 0
   coverage_weight: 0.1
   word_cues: false
   hints: false
