@@ -38,6 +38,7 @@ $(PEER)/.installed: benchmarks/peer-requirements.txt constraints.txt
 	$(PEER)/bin/pip install --quiet --no-deps OpenNMT-py==3.5.1
 	touch $@
 
-# make benchmark DATA=postings.jsonl [CORES=2]
+# make benchmark DATA=postings.jsonl [CORES=2] [MODEL=runs/first]
 benchmark: install $(PEER)/.installed
-	$(BIN)/python -m benchmarks.against_peer '$(DATA)' $(PEER)/bin/python --cores $(or $(CORES),1)
+	$(BIN)/python -m benchmarks.against_peer '$(DATA)' $(PEER)/bin/python \
+		--cores $(or $(CORES),1) $(if $(MODEL),--model '$(MODEL)')

@@ -25,8 +25,8 @@ def headlines_only(data: Path) -> list[Posting]:
     return [replace(row, phrase=None, categories=()) for row in postings if row.headline]
 
 
-def save_ids(data: Path, out: Path) -> None:
-    """The vocabulary comes from all of `data`, and the rows are a random sample of it."""
+def save_ids(data: Path, out: Path) -> int:
+    """The vocabulary is all of `data`'s, and the rows a sample. Returns a headline's mean words."""
     prepared = prepare(headlines_only(data), [], load_config("paper", ["vectors.epochs=0"]))
     whole, config = prepared.examples, prepared.config
     rows = np.random.default_rng(0).choice(
@@ -55,6 +55,7 @@ def save_ids(data: Path, out: Path) -> None:
         "decoded_singly": [asdict(sample.batch(row)) for row in decoded[:, None]],
     }
     torch.save(ids, out)
+    return round(sum(map(len, headlines)) / len(headlines)) - 1
 
 
 if __name__ == "__main__":

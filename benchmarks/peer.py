@@ -1,6 +1,6 @@
 """Times OpenNMT-py. It runs in the peer's own environment, and imports nothing of jobmtl.
 
-`python -m benchmarks.peer FOLDER THREADS` reads FOLDER/ids.pt, and prints its rates as JSON.
+`python -m benchmarks.peer FOLDER THREADS WORDS` reads FOLDER/ids.pt, and prints its rates as JSON.
 """
 
 import json
@@ -21,7 +21,7 @@ from onmt.inputters.dynamic_iterator import build_dynamic_dataset_iter
 from onmt.trainer import Trainer
 from onmt.utils.parse import ArgumentParser
 
-from benchmarks.workload import BEAM_BATCH_SIZE, FORCED_WORDS, WARM_UP_STEPS
+from benchmarks.workload import BEAM_BATCH_SIZE, WARM_UP_STEPS
 
 BATCH_SIZE = 16
 
@@ -85,9 +85,9 @@ def time_training(work: Path, ids: dict[str, Any], steps: int) -> float:
     return steps * BATCH_SIZE / (ends[-1] - ends[WARM_UP_STEPS - 1])
 
 
-def time_decoding(checkpoint: Path, bodies: list[str], batch_size: int) -> float:
+def time_decoding(checkpoint: Path, bodies: list[str], batch_size: int, words: int) -> float:
     """Only the encoder and the search: batches are made beforehand, and no text is written."""
-    lengths = f"-min_length {FORCED_WORDS} -max_length {FORCED_WORDS}"
+    lengths = f"-min_length {words} -max_length {words}"
     options = onmt_translate._get_parser().parse_args(
         [
             *f"-beam_size 4 -batch_size {batch_size} -batch_type sents {lengths}".split(),
@@ -114,7 +114,7 @@ def repair(checkpoint: Path) -> None:
     torch.save(saved | {"generator": {}}, checkpoint)
 
 
-def main(work: Path, threads: int) -> None:
+def main(work: Path, threads: int, words: int) -> None:
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     ids = torch.load(work / "ids.pt")
@@ -123,10 +123,10 @@ def main(work: Path, threads: int) -> None:
     checkpoint = work / f"peer_step_{WARM_UP_STEPS + steps}.pt"
     repair(checkpoint)
     bodies = as_text(ids["bodies"][: len(ids["decoded"]) * BEAM_BATCH_SIZE])
-    rates["batches"] = time_decoding(checkpoint, bodies, BEAM_BATCH_SIZE)
-    rates["single"] = time_decoding(checkpoint, bodies, 1)
+    rates["batches"] = time_decoding(checkpoint, bodies, BEAM_BATCH_SIZE, words)
+    rates["single"] = time_decoding(checkpoint, bodies, 1, words)
     print(json.dumps(rates))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]))
+    main(Path(sys.argv[1]), *map(int, sys.argv[2:]))

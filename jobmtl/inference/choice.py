@@ -14,6 +14,7 @@ from jobmtl.inference.evidence import CATEGORY_EVIDENCE, DRAFT_EVIDENCE, Evidenc
 from jobmtl.inference.request import Brief
 from jobmtl.inference.review import Draft, are_alike, overlap
 from jobmtl.schema import Flag, TextTask
+from jobmtl.signals.frames import frame_of
 from jobmtl.signals.titles import log_softmax
 from jobmtl.text.shapes import content_of
 
@@ -63,8 +64,8 @@ class Choice:
     probabilities: Floats
     label: int | None
     drafts: dict[TextTask, Draft]
-    title: frozenset[str]
-    """The phrase's content words, where a headline should have them."""
+    title: list[str]
+    """The phrase's keys, where a headline should have them."""
     flags: list[Flag]
 
 
@@ -84,11 +85,9 @@ def choose(evidence: Evidence, brief: Brief, calibration: Calibration, joint: bo
         return together + sum(merits[task][at] for task, at in zip(pools, picks, strict=True))
 
     picks = dict(zip(pools, max(product(*map(_best_tier, pools.values())), key=worth), strict=True))
-    title = content_of(brief.phrase_keys)
-    if "phrase" in picks:
-        title = pools["phrase"].drafts[picks["phrase"]].content
-    if not (brief.phrase or calibration.headlines_name_phrase):
-        title = frozenset()
+    title = brief.phrase_keys
+    if "phrase" in picks and calibration.headlines_name_phrase:
+        title = pools["phrase"].drafts[picks["phrase"]].keys
     if title and "headline" in picks:
         # Only now, or a phrase would be cut down to fit a headline that lacks part of it.
         picks["headline"] = _ranked(pools["headline"], merits["headline"], title)[0]
@@ -112,24 +111,29 @@ def alternatives(
 ) -> list[Draft]:
     """The chosen headline, then the best clean ones that differ from all before them."""
     merits = _merits("headline", pool, choice.label, brief, calibration, joint)
-    shown = [choice.drafts["headline"]]
+    shown, shared = [choice.drafts["headline"]], content_of(choice.title)
     for at in _ranked(pool, merits, choice.title):
         draft = pool.drafts[at]
-        is_new = not any(are_alike(draft.content, other.content, choice.title) for other in shown)
+        is_new = not any(are_alike(draft.content, other.content, shared) for other in shown)
         if draft.is_clean and is_new and not _lacks(draft, choice.title):
             shown.append(draft)
     return shown[: brief.candidates]
 
 
-def _ranked(pool: Pool, merits: Sequence[float], title: frozenset[str]) -> list[int]:
-    def rank(at: int) -> tuple[tuple[bool, ...], int, float]:
-        return pool.drafts[at].tier, len(title - pool.drafts[at].content), -merits[at]
+def _ranked(pool: Pool, merits: Sequence[float], title: list[str]) -> list[int]:
+    named = content_of(title)
+
+    def rank(at: int) -> tuple[tuple[bool, ...], int, bool, float]:
+        draft = pool.drafts[at]
+        is_scattered = frame_of(draft.keys, title) is None
+        return draft.tier, len(named - draft.content), is_scattered, -merits[at]
 
     return sorted(range(len(merits)), key=rank)
 
 
-def _lacks(headline: Draft, title: frozenset[str]) -> bool:
-    return bool(title) and 2 * len(title & headline.content) <= len(title)
+def _lacks(headline: Draft, title: list[str]) -> bool:
+    named = content_of(title)
+    return bool(named) and 2 * len(named & headline.content) <= len(named)
 
 
 def _following(probabilities: Floats, by_phrase: Floats) -> Floats:

@@ -1,77 +1,22 @@
 """One posting's drafts of one output, and what the next search for it may use."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from jobmtl.config import Config
 from jobmtl.inference.request import Request
 from jobmtl.inference.review import Draft, review
-from jobmtl.inference.steering import CLOSES, LOOSE, OPENS, PLAIN
-from jobmtl.schema import TextTask
+from jobmtl.inference.stock import Stock
 from jobmtl.signals.frames import Frame, frame_of
 from jobmtl.signals.junctions import Junctions
 from jobmtl.text.claims import is_number
-from jobmtl.text.form import BRACKETS
-from jobmtl.text.lexicon import OutputWords
 from jobmtl.text.shapes import is_content
-from jobmtl.text.vocabulary import FIRST_WORD
-from jobmtl.text.words import PAUSE
 
 _FOLLOW_PHRASE = 2.0
 _DISCOURAGE = 1.5
-_BRACKET_KINDS = {
-    bracket: first + number
-    for number, pair in enumerate(BRACKETS.items())
-    for first, bracket in zip((OPENS, CLOSES), pair, strict=True)
-}
-
-
-class Stock:
-    """The words that one decoder can generate, whose slots come before a posting's own."""
-
-    def __init__(
-        self,
-        task: TextTask,
-        output: OutputWords,
-        spellings: Sequence[str],
-        keys: Sequence[str],
-        config: Config,
-    ) -> None:
-        guarded = config.decode.guards
-        self.task = task
-        self.max_words = config.text.max_words(task)
-        self.style = output.style
-        self.form = output.form if guarded else None
-        self.spellings = [PAUSE] * FIRST_WORD + list(spellings)
-        self.keys = [PAUSE] * FIRST_WORD + list(keys)
-        self.slots = {key: slot for slot, key in enumerate(keys, FIRST_WORD)}
-        # A posting that seeks clerks backs Clerk. Short words would be others': ios, iOS, IO.
-        self.plurals = {f"{key}s": at for key, at in self.slots.items() if len(key) > 3}
-        self.bias = np.array(
-            [0 if key in output.free or not guarded else -np.inf for key in self.keys], np.float32
-        )
-        self._code = lru_cache(maxsize=2**16)(self._encode)
-        self.codes = self.codes_of(self.keys)
-
-    def codes_of(self, keys: Sequence[str]) -> NDArray[np.int64]:
-        return np.fromiter(map(self._code, keys), np.int64, len(keys))
-
-    def _encode(self, key: str) -> int:
-        """A word's width, kind, whether it can't come first and whether it names anything."""
-        kind, not_first = PLAIN, key == PAUSE
-        if self.form is not None:
-            not_first |= key in self.form.never_first
-            if "loose_end" in self.form.strict and key in self.form.never_last:
-                kind = LOOSE
-            if "bracket" in self.form.strict:
-                kind = _BRACKET_KINDS.get(key, kind)
-        width = len(key) + (key.isalnum() and self.style.case != "free")
-        return width << 24 | kind << 16 | not_first << 8 | is_content(key)
 
 
 class Custom(NamedTuple):
@@ -95,7 +40,7 @@ class Desk:
         self.codes = np.concatenate([stock.codes, stock.codes_of(request.read_keys)])
         self.bias = np.concatenate([stock.bias, np.zeros(len(request.read_keys), np.float32)])
         for slots in (stock.slots, stock.plurals):
-            self.bias[[slots[key] for key in request.words.positions if key in slots]] = 0
+            self.bias[[slots[key] for key in request.words.key_set if key in slots]] = 0
         self._allowed = self.bias == 0
         self._shift(filter(is_content, request.brief.phrase_keys), _FOLLOW_PHRASE)
         for rule in request.brief.forbidden:

@@ -101,7 +101,7 @@ class Request:
         edges = []
         for run in np.split(positions, (np.diff(positions) > 1).nonzero()[0] + 1):
             if visible := [at for at in run.tolist() if keys[at] != PAUSE]:
-                edges += [self.words.spans[visible[0]][0], self.words.spans[visible[-1]][1]]
+                edges += [self.words.span(visible[0])[0], self.words.span(visible[-1])[1]]
         offsets = offsets_before_cleaning(self.original, [max(edge - lead, 0) for edge in edges])
         return [
             Passage(start=start, end=end, text=self.original[start:end])

@@ -21,6 +21,8 @@ from jobmtl.signals.past import Past
 from jobmtl.text.lexicon import Lexicon
 
 _NEIGHBOURS_OFFERED = 5
+# A headline with less of the neighbours' vote all but never wins, and scoring it takes time.
+_LEAST_VOTE = 0.1
 
 
 class Sitting:
@@ -60,10 +62,8 @@ class Sitting:
                 is_strict = task in calibration.strict_junctions
                 custom = Custom(past.junctions[task], is_strict, past.frames)
             drafting = Drafting(writer, custom, encoded, requests, labels_B)
-            for row, desk in enumerate(drafting.desks):
-                if task == "headline" and (
-                    calibration.headlines_name_phrase or requests[row].brief.phrase
-                ):
+            for row, desk in enumerate(drafting.desks if task == "headline" else ()):
+                if calibration.headlines_name_phrase or requests[row].brief.phrase:
                     desk.titles = self._titles(row)
             drafting.draft([self._offers(task, row) for row in range(len(requests))])
             self._draftings[task] = drafting
@@ -103,7 +103,8 @@ class Sitting:
 
     def _offers(self, task: TextTask, row: int) -> list[list[str]]:
         recall = self._recalls[row]
-        return [keys for keys, _ in recall.answers[task][:_NEIGHBOURS_OFFERED]] if recall else []
+        nearest = recall.answers[task][:_NEIGHBOURS_OFFERED] if recall else []
+        return [keys for keys, vote in nearest if task == "phrase" or vote >= _LEAST_VOTE]
 
     def _titles(self, row: int) -> list[list[str]]:
         """The fixed phrase if there is one, then the drafted ones, likeliest first."""

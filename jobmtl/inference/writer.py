@@ -9,10 +9,11 @@ from torch import Tensor
 
 from jobmtl.config import Config
 from jobmtl.inference.beam import beam_search, score_outputs
-from jobmtl.inference.desk import Custom, Desk, Stock
+from jobmtl.inference.desk import Custom, Desk
 from jobmtl.inference.request import Request
 from jobmtl.inference.review import Draft
 from jobmtl.inference.steering import Steering
+from jobmtl.inference.stock import Stock
 from jobmtl.model.decoder import Decoder
 from jobmtl.model.encoder import Encoded
 from jobmtl.model.hints import ANY_LENGTH

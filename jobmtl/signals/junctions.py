@@ -50,7 +50,7 @@ class Junctions:
         if not (self._japanese and is_small and _binds(key)) or (key, side) in self._unbound:
             return False
         keys = posting.keys
-        beside = (at + side for at in posting.positions.get(key, ()))
+        beside = (at + side for at in posting.positions(key))
         return all(0 <= at < len(keys) and _binds(keys[at]) for at in beside)
 
 

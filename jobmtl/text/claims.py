@@ -16,6 +16,7 @@ _LEGAL_FORM = re.compile(
 )
 _NOT_LETTERS = re.compile(r"[\W_]+")
 _SIGNS = frozenset("%$¥£€")
+_NEGATIONS = frozenset("未不非")
 _RANGE_MARKS = frozenset("~〜-−–ー")
 # Words between a qualifier and its subject that a posting may add: 未経験の方も大歓迎.
 _QUALIFIER_REACH = 3
@@ -64,11 +65,11 @@ class Backing:
         lists = wording()
         if not any(is_number(key) or key in lists.qualifiers for key in keys):
             return
-        terms, first = _terms(keys), 0
+        terms, first = [term.strip("。") for term in _terms(keys)], 0
         for at, term in enumerate(terms):
             if term in lists.qualifiers and any(before := terms[max(at - 2, 0) : at]):
                 subject = re.escape(before[-1] or before[0])
-                gap = rf"(\S+ ){{0,{_QUALIFIER_REACH}}}"
+                gap = rf"([^\s。]+ ){{0,{_QUALIFIER_REACH}}}"
                 if not re.search(rf" {subject} {gap}\S?{re.escape(term)} ", self._terms):
                     yield term
             elif term and is_number(term) and at >= first:
@@ -105,7 +106,7 @@ def _is_affirmed(name: str, letters: str) -> bool:
 
 
 def _terms(keys: Sequence[str]) -> list[str]:
-    """Words that can be part of a claim, with 1,500 or 3〜5 as one, and "" for any other."""
+    """Words that can be part of a claim, with 1,500, 3〜5 or 未経験 as one, and "" for any other."""
     lists, terms, joined = wording(), list[str](), False
     for key, following in zip(keys, [*keys[1:], " "], strict=True):
         between_digits = terms and terms[-1][-1:].isdigit() and following[0].isdigit()
@@ -114,10 +115,10 @@ def _terms(keys: Sequence[str]) -> list[str]:
             joined = True
         elif key in ".#" and following[0].isdigit() and terms and terms[-1]:
             continue  # No.1 is one claim
-        elif joined:
+        elif joined or (terms and terms[-1] in _NEGATIONS and is_content(key)):
             terms[-1] += key
             joined = False
         else:
-            counts = is_content(key) or key in _SIGNS or key in lists.qualifiers
+            counts = is_content(key) or key in _SIGNS or key in lists.qualifiers or key == "。"
             terms.append(key if counts or key in lists.bounds else "")
     return terms

@@ -116,7 +116,7 @@ def _places(keys: Sequence[str], posting: Words) -> list[int | None]:
 
     places: list[int | None] = []
     while (at := len(places)) < len(keys):
-        if starts := posting.positions.get(keys[at]):
+        if starts := posting.positions(keys[at]):
             seen = Counter(posting.pieces[start] for start in starts)
             ranks = [(run_length(at, start), seen[posting.pieces[start]]) for start in starts]
             start = starts[ranks.index(max(ranks))]

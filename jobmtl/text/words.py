@@ -28,29 +28,39 @@ class Words:
         return list(map(key_of, self.pieces))
 
     @cached_property
-    def positions(self) -> dict[str, list[int]]:
-        """Where each key stands."""
-        positions: dict[str, list[int]] = {}
-        for position, key in enumerate(self.keys):
-            positions.setdefault(key, []).append(position)
-        return positions
+    def key_set(self) -> frozenset[str]:
+        return frozenset(self.keys)
 
-    @cached_property
-    def spans(self) -> list[tuple[int, int]]:
-        spans, end = [], 0
-        for piece in self.pieces:
-            start = self.folded.index(piece, end)
-            end = start + len(piece)
-            spans.append((start, end))
-        return spans
+    def positions(self, key: str) -> list[int]:
+        """Found on demand, since only a few of a long body's words are ever asked for."""
+        if (found := self._positions.get(key)) is None:
+            found, at = self._positions.setdefault(key, []), -1
+            for _ in range(self.keys.count(key) if key in self.key_set else 0):
+                found.append(at := self.keys.index(key, at + 1))
+        return found
 
     def has_pair(self, left: str, right: str) -> bool:
-        keys = self.keys
-        return any(keys[at + 1 : at + 2] == [right] for at in self.positions.get(left, ()))
+        return f"\0{left}\0{right}\0" in self._joined
+
+    def span(self, position: int) -> tuple[int, int]:
+        end = self._ends[position]
+        return end - len(self.pieces[position]), end
 
     def spelling(self, position: int) -> str:
-        start, end = self.spans[position]
-        return self.text[start:end]
+        return self.text[slice(*self.span(position))]
 
     def gap_before(self, position: int) -> str:
-        return self.text[self.spans[position - 1][1] : self.spans[position][0]]
+        return self.text[self._ends[position - 1] : self.span(position)[0]]
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        return {}
+
+    @cached_property
+    def _joined(self) -> str:
+        return "\0".join(["", *self.keys, ""])
+
+    @cached_property
+    def _ends(self) -> list[int]:
+        end, index = 0, self.folded.index
+        return [end := index(piece, end) + len(piece) for piece in self.pieces]

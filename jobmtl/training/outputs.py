@@ -42,9 +42,7 @@ def output_words(
             shortlist=sum(used[task][key] >= _SHORTLIST_MIN_COUNT for key in ranked),
             free=frozenset(free_words(uses, task, tokenized.language, lower_case)),
             style=HouseStyle.learn(answers, keep=ids),
-            form=Form.learn(
-                [words.keys for words in answers], sum(w.spans[-1][1] for w in answers)
-            ),
+            form=Form.learn([words.keys for words in answers], sum(w.span(-1)[1] for w in answers)),
         )
     return outputs
 

@@ -19,6 +19,8 @@ from jobmtl.training.team import Team
 from tests.support import CPU, english, tiny
 
 pytestmark = pytest.mark.ray
+# Like dropout, hints are drawn by each worker for its own rows.
+NO_DRAWS = {"model.hints": False}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -30,7 +32,7 @@ def private_ray():
 def test_two_workers_take_the_step_of_one_on_the_joined_batch(tmp_path):
     # The second worker gets the odd rows, which have no phrase, and nothing of a one-row batch.
     postings = [replace(p, phrase=None) if row % 2 else p for row, p in enumerate(english(8))]
-    prepared = prepare(postings, postings, tiny({"train.clip_norm": None}))
+    prepared = prepare(postings, postings, tiny(NO_DRAWS | {"train.clip_norm": None}))
 
     def gradients(team):
         config = with_settings(prepared.config, {"train.batch_size": 8 // team.size})
@@ -57,7 +59,7 @@ def test_two_workers_take_the_step_of_one_on_the_joined_batch(tmp_path):
 
 @pytest.mark.parametrize("valid_rows", [1, pytest.param(7, marks=pytest.mark.cluster)])
 def test_a_whole_run_is_that_of_one_worker_whatever_the_row_counts(tmp_path, valid_rows):
-    settings = {"train.epochs": 2, "train.batch_size": 4}
+    settings = NO_DRAWS | {"train.epochs": 2, "train.batch_size": 4}
     prepared = prepare(english(33), english(valid_rows, seed=1), tiny(settings))
     plan = Plan(workers=2, cpus=1, gpus=0, runs_at_once=1, is_private=True)
     two = train_with_ddp(Job.of(prepared, plan, Place.at(tmp_path)), lambda event: None)

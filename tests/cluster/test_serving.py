@@ -35,7 +35,9 @@ def client(server):
 
 
 def outputs(predictions):
-    return [prediction.model_dump(exclude={"confidence"}) for prediction in predictions]
+    return [
+        prediction.model_dump(exclude={"confidence", "categories"}) for prediction in predictions
+    ]
 
 
 def test_the_client_answers_as_the_library_does(client, japanese_run):
@@ -45,6 +47,24 @@ def test_the_client_answers_as_the_library_does(client, japanese_run):
     assert outputs(client.predict_many(bodies)) == outputs(model.predict_many(bodies))
     assert client.predict(bodies[0]) == model.predict(bodies[0])
     assert client.model()["name"] == model.name
+
+
+def test_options_reach_the_model_and_wrong_ones_cost_only_their_row(server, client, japanese_run):
+    model, body = jobmtl.load(japanese_run), sample()[700].body
+    options = {"candidates": 3, "max_chars": 22, "board": "wantedly", "phrase": "広報"}
+    assert client.predict(body, **options) == model.predict(body, **options)
+    assert outputs(client.predict_many([body], **options)) == outputs(
+        [model.predict(body, **options)]
+    )
+    with pytest.raises(DataError, match="no board named"):
+        client.predict_many([body], board="../default")
+
+    postings = [{"body": body}, {"body": body, "max_chars": 9}, {"body": body, "category": "?"}]
+    batch = {"postings": postings, "max_chars": 20}
+    answer = httpx.post(f"{server.url}/v1/predict/batch", json=batch, trust_env=False)
+    shared, own, wrong = answer.json()["predictions"]
+    assert len(own["headline"]) <= 9 < len(shared["headline"]) <= 20
+    assert wrong["error"].startswith("category: ")
 
 
 def test_requests_batched_together_get_their_own_answers(client):
@@ -59,6 +79,7 @@ def test_requests_batched_together_get_their_own_answers(client):
         ('{"body": " "}', "The body is empty"),
         ('{"text": "secret"}', "body: Field required"),
         ('{"body": "secret", "colour": 1}', "colour"),
+        ('{"body": "secret", "max_chars": 0}', "max_chars"),
         ('{"body": "secret', "JSON"),
     ],
 )

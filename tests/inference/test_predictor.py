@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -6,7 +7,7 @@ from hypothesis import strategies as st
 
 import jobmtl
 from jobmtl.errors import DataError
-from tests.support import sample
+from tests.support import english, sample, save_run
 
 
 @pytest.fixture(scope="module")
@@ -54,3 +55,17 @@ def test_any_text_gets_tidy_outputs_or_an_error(model, text):
     for output in () if result.error else (result.headline, result.phrase):
         assert output and output == output.strip()
         assert "  " not in output and "\n" not in output and "<unk>" not in output
+
+
+def test_another_customers_name_is_learnt_but_never_written(tmp_path):
+    def of_acme(postings):
+        return [replace(p, headline=f"{p.phrase} at Acme", company="Acme") for p in postings]
+
+    train = of_acme(english(150)) + [replace(p, company=p.headline[-7:]) for p in english(9, 1)]
+    bodies = [posting.body for posting in english(12, seed=3)]
+    for guards in (False, True):
+        settings = {"train.epochs": 3, "decode.guards": guards}
+        save_run(tmp_path / str(guards), train, of_acme(english(20, seed=2)), settings)
+        results = jobmtl.load(tmp_path / str(guards)).predict_many(bodies, candidates=2)
+        assert all(result.headline for result in results)
+        assert any("Acme" in "".join(result.candidates) for result in results) != guards

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from jobmtl.errors import DataError, SettingsError
 from jobmtl.schema import MAX_BODY_CHARS
-from jobmtl.text.cleaning import clean, clean_body
+from jobmtl.text.cleaning import clean, clean_body, offsets_before_cleaning
 from jobmtl.text.mecab import dictionary_identity
 from jobmtl.text.numbering import Numbering
 from jobmtl.text.tokenizer import Tokenizer, detect_language
@@ -32,6 +32,15 @@ def test_training_numbers_the_words_that_prediction_reads(tokenizer, texts):
     for text in map(clean, texts):
         numbers = numbering.read(text)
         assert [numbering.spellings[n] for n in numbers] == tokenizer.split(text).pieces
+
+
+@given(any_text | st.text(st.sampled_from("か\u3099\u200b\r\n a"), max_size=12), st.data())
+def test_offsets_into_a_cleaned_text_find_the_same_text_before_cleaning(text, data):
+    cleaned = clean(text)
+    starts = [at for at, letter in enumerate(cleaned) if letter.isalnum()] + [len(cleaned)]
+    start, end = sorted(data.draw(st.sampled_from(starts)) for _ in range(2))
+    before = text[slice(*offsets_before_cleaning(text, [start, end]))]
+    assert clean(before) == cleaned[start:end].strip()
 
 
 def test_width_and_case_make_one_key_but_keep_their_spelling():
