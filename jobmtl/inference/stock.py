@@ -57,7 +57,7 @@ class Stock:
         kind, not_first = PLAIN, key == PAUSE
         if self.form is not None:
             not_first |= key in self.form.never_first
-            if "loose_end" in self.form.strict and key in self.form.never_last:
+            if "loose_end" in self.form.strict and self.form.is_loose_end(key):
                 kind = LOOSE
             if "bracket" in self.form.strict:
                 kind = _BRACKET_KINDS.get(key, kind)

@@ -106,7 +106,7 @@ def _is_affirmed(name: str, letters: str) -> bool:
 
 
 def _terms(keys: Sequence[str]) -> list[str]:
-    """Words that can be part of a claim, with 1,500, 3〜5 or 未経験 as one, and "" for any other."""
+    """Words that can be part of a claim, and "" for any other. 1,500, 3〜5 and 未経験 are one."""
     lists, terms, joined = wording(), list[str](), False
     for key, following in zip(keys, [*keys[1:], " "], strict=True):
         between_digits = terms and terms[-1][-1:].isdigit() and following[0].isdigit()

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BaseModel, PlainSerializer
 
@@ -13,12 +13,12 @@ from jobmtl.text.words import PAUSE
 
 # In order when saved, so that equal models are equal files.
 Keys = Annotated[frozenset[str], PlainSerializer(lambda keys: sorted(keys))]
-Rule = Literal["stutter", "repeat", "bracket", "loose_end"]
+Rule = Literal["stutter", "repeat", "bracket", "loose_end", "label_alone"]
 
 BRACKETS = dict(zip("([{<「『【〈《〔“", ")]}>」』】〉》〕”", strict=True))
 CLOSERS = frozenset(BRACKETS.values())
 _ENDINGS = frozenset("。.!?%~〜ー")
-_RULES: tuple[Rule, ...] = ("stutter", "repeat", "bracket", "loose_end")
+_LINKS = frozenset(["の", "と", "や", "and", "of", "&"])
 # A rule that a larger share of real outputs break only lowers a candidate's rank.
 OFTEN = 0.03
 _USES_TO_JUDGE_A_WORD = 60
@@ -50,7 +50,7 @@ class Form(BaseModel):
             word_chars=chars / uses.total(),
         )
         broken = Counter(rule for keys in outputs for rule in {r for r, _ in form.faults(keys)})
-        form.strict = [rule for rule in _RULES if broken[rule] <= OFTEN * len(outputs)]
+        form.strict = [rule for rule in get_args(Rule) if broken[rule] <= OFTEN * len(outputs)]
         return form
 
     def faults(self, keys: Sequence[str]) -> Iterator[tuple[Rule, str]]:
@@ -58,12 +58,21 @@ class Form(BaseModel):
         for before, key in pairwise(keys):
             if key == before and (key.isalpha() or key in "、。,・ "):
                 yield "stutter", key
+        for before, link, key in zip(keys, keys[1:], keys[2:], strict=False):
+            if key == before and link in _LINKS and is_content(key):
+                yield "stutter", key
         named = [key for key in keys if is_content(key) and not key.isdigit()]
         if len(set(named)) < len(named):
             yield from (("repeat", key) for at, key in enumerate(named) if key in named[:at])
         yield from (("bracket", key) for key in _unmatched(keys))
-        if keys[-1] in self.never_last:
+        if self.is_loose_end(keys[-1]):
             yield "loose_end", keys[-1]
+        if keys[0] in "([<【〈《〔" and keys[-1] in CLOSERS and CLOSERS.isdisjoint(keys[:-1]):
+            yield "label_alone", keys[0]
+
+    def is_loose_end(self, key: str) -> bool:
+        # A verb's stem, as in 行っ, waits for て or た.
+        return key in self.never_last or key.endswith("っ")
 
 
 def _unmatched(keys: Sequence[str]) -> Iterator[str]:

@@ -67,6 +67,9 @@ def form_of(*headlines):
     ("rule", "broken"),
     [
         ("stutter", "営業営業を募集"),
+        ("stutter", "経理の経理を募集"),
+        ("loose_end", "渋谷で働く営業に行っ"),
+        ("label_alone", "【急募】"),
         ("repeat", "Uターン・Iターン"),
         ("bracket", "【急募 営業"),
         ("bracket", "「営業】を募集"),

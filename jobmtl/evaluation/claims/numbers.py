@@ -92,6 +92,13 @@ def _unit(claim: _Quantity, words: Sequence[Word]) -> tuple[re.Pattern[str] | No
     for unit in _UNITS:
         if any(map(unit.match, claim.tails)):
             written = unit.match(text, end)
+            # The 日 of "Vol.3 日本" only begins the next word.
+            if (
+                written
+                and " " in written[0]
+                and any(w.start < written.end() < w.end for w in words)
+            ):
+                continue
             return unit, len(written[0]) if written else 0
     if claim.sign:
         return re.compile(re.escape(claim.sign)), 0
