@@ -112,7 +112,7 @@ class TrainConfig(Section):
     average_epochs: float = Field(default=1.0, ge=0)
     """Validate and keep a moving average of the weights over this many epochs; 0 turns it off."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
-    """`auto` trains in bf16 where the hardware has it natively. Prediction is always fp32."""
+    """`auto` trains in bf16 where the hardware has it natively. Prediction always sums in fp32."""
 
 
 class DecodeConfig(Section):
