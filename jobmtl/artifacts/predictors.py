@@ -11,7 +11,7 @@ from jobmtl.artifacts.folder import ModelFolder
 from jobmtl.artifacts.manifest import Manifest
 from jobmtl.config import Config, with_settings
 from jobmtl.errors import ModelError, SettingsError
-from jobmtl.inference.choice import Calibration
+from jobmtl.inference.calibration import Calibration
 from jobmtl.inference.predictor import Predictor
 from jobmtl.model.network import Network
 from jobmtl.signals.past import Past, PastTexts

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from jobmtl.cli.console import results, say
 from jobmtl.cluster.checkpoints import checkpoint_place
-from jobmtl.cluster.resources import plan_for_cluster
+from jobmtl.cluster.resources import in_words, plan_for_cluster
 from jobmtl.cluster.session import ray_session
 from jobmtl.cluster.train import Job
 from jobmtl.config import Config
@@ -33,13 +33,13 @@ def learn(
             say(f"Took them from the cache in {cache_folder()}.")
         say(_describe(prepared))
         run.save_inputs(splits, prepared.vectors)
-        each = f"{plan.cpus} CPU" + " and a GPU" * plan.gpus
+        each = in_words(plan.cpus, plan.gpus)
         at_once = f", {plan.runs_at_once} trials at a time" if plan.runs_at_once > 1 else ""
         say(f"Training on {workers} worker{'s' * (workers > 1)} with {each}{at_once}.")
         job = Job.of(prepared, plan, checkpoint_place(run, plan))
         trained = fit(job)
 
-    say(f"Scoring the weights of epoch {trained.best.epoch}, and fitting the baselines.")
+    say(f"Calibrating and scoring the weights of epoch {trained.best.epoch}.")
     finished = finish(run, splits, prepared, trained)
     job.checkpoints.remove_folder()
     rows = "test rows" if finished.held_out == "test" else "validation rows"

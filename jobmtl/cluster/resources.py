@@ -24,6 +24,10 @@ class Plan:
     """Whether this is a Ray that jobmtl started, on this machine alone."""
 
 
+def in_words(cpus: int, gpus: int) -> str:
+    return f"{cpus} CPU" + "s" * (cpus > 1) + " and a GPU" * gpus
+
+
 def plan_for_cluster(config: ResourcesConfig, workers: int, runs: int) -> Plan:
     nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
     return plan(config, nodes, workers, runs, is_private=cluster_address() is None)
@@ -50,7 +54,7 @@ def plan(
     if at_once == 0:
         if not is_private and config != ResourcesConfig():
             return Plan(workers, config.cpus or 1, gpus, runs, is_private)
-        each = f"{config.cpus or 1} CPU" + " and a GPU" * gpus
+        each = in_words(config.cpus or 1, gpus)
         raise SettingsError(
             f"There is room for {places(config.cpus or 1)} workers with {each} each, "
             f"not {workers}. Lower --workers, resources.cpus or resources.gpus."

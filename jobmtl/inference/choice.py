@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from pydantic import BaseModel
 
-from jobmtl.inference.evidence import CATEGORY_EVIDENCE, DRAFT_EVIDENCE, Evidence, Floats, Pool
+from jobmtl.inference.calibration import Calibration
+from jobmtl.inference.evidence import Evidence, Floats, Pool
 from jobmtl.inference.request import Brief
 from jobmtl.inference.review import Draft, are_alike, overlap
 from jobmtl.schema import Flag, TextTask
 from jobmtl.signals.frames import frame_of
-from jobmtl.signals.titles import log_softmax
 from jobmtl.text.shapes import content_of
 
 _FITS_CATEGORY = 0.1
@@ -30,33 +29,6 @@ _DISAGREES = 0.05
 _UNSURE = 0.5
 # What a category that the body rules out keeps, against a fixed phrase that speaks for it.
 _DOUBT = 0.05
-
-
-class Calibration(BaseModel):
-    """What validation rows say of the evidence."""
-
-    category_weights: dict[str, float] = dict.fromkeys(CATEGORY_EVIDENCE, 0.0) | {"network": 1.0}
-    draft_weights: dict[TextTask, dict[str, float]] = {}
-    least_familiarity: float = 0.0
-    least_length: int = 0
-    least_likelihood: dict[TextTask, float] = {}
-    """For a word, on average."""
-    strict_junctions: list[TextTask] = []
-    """The outputs whose real examples hardly ever read oddly."""
-    phrase_in_headline: float = 0.0
-    """The share of its phrase's words that a real headline has, on average."""
-
-    @property
-    def headlines_name_phrase(self) -> bool:
-        return self.phrase_in_headline > 0.75
-
-    def probabilities(self, evidence: Floats) -> Floats:
-        weights = np.array([self.category_weights[name] for name in CATEGORY_EVIDENCE])
-        return np.exp(log_softmax(weights @ evidence)) if evidence.size else evidence[0]
-
-    def merits(self, task: TextTask, pool: Pool) -> Floats:
-        weights = self.draft_weights.get(task, DRAFT_EVIDENCE)
-        return pool.features @ np.array([weights[name] for name in DRAFT_EVIDENCE], np.float32)
 
 
 @dataclass(frozen=True)
@@ -123,10 +95,11 @@ def alternatives(
 def _ranked(pool: Pool, merits: Sequence[float], title: list[str]) -> list[int]:
     named = content_of(title)
 
-    def rank(at: int) -> tuple[tuple[bool, ...], int, bool, float]:
+    def rank(at: int) -> tuple[float, ...]:
         draft = pool.drafts[at]
+        *faults, is_stale = draft.tier
         is_scattered = frame_of(draft.keys, title) is None
-        return draft.tier, len(named - draft.content), is_scattered, -merits[at]
+        return *faults, len(named - draft.content), is_stale, is_scattered, -merits[at]
 
     return sorted(range(len(merits)), key=rank)
 

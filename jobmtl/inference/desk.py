@@ -13,7 +13,7 @@ from jobmtl.inference.stock import Stock
 from jobmtl.signals.frames import Frame, frame_of
 from jobmtl.signals.junctions import Junctions
 from jobmtl.text.claims import is_number
-from jobmtl.text.shapes import is_content
+from jobmtl.text.shapes import content_of, is_content
 
 _FOLLOW_PHRASE = 2.0
 _DISCOURAGE = 1.5
@@ -63,7 +63,8 @@ class Desk:
             self.stock.spellings[s] if s < len(self.stock.keys) else self.keys[s] for s in slots
         ]
         draft = Draft(slots, keys, self.stock.style.write(spelled, self.request.words))
-        review(draft, self.stock.task, self.request, self.stock.form)
+        title = content_of(self.titles[0] if self.titles else [])
+        review(draft, self.stock.task, self.request, self.stock.form, title)
         if self.custom.junctions is not None and not (draft.refused or is_fluent):
             draft.oddity = self.custom.junctions.oddity(keys, self.request.words)
             if self.custom.is_strict and draft.oddity >= 1:

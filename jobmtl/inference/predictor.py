@@ -6,7 +6,8 @@ from typing import Unpack, cast
 
 from jobmtl.config import Config
 from jobmtl.errors import DataError
-from jobmtl.inference.choice import Calibration, Choice, alternatives, choose
+from jobmtl.inference.calibration import Calibration
+from jobmtl.inference.choice import Choice, alternatives, choose
 from jobmtl.inference.evidence import Evidence
 from jobmtl.inference.request import Brief, Request
 from jobmtl.inference.review import limits_sex_or_age

@@ -55,7 +55,9 @@ class Draft:
         return not any(self.tier)
 
 
-def review(draft: Draft, task: TextTask, request: Request, form: Form | None) -> None:
+def review(
+    draft: Draft, task: TextTask, request: Request, form: Form | None, title: frozenset[str]
+) -> None:
     """With no `form` the guards are off, and only what was asked for is checked."""
     brief, folded = request.brief, unicodedata.normalize("NFKC", draft.text)
     refusals = [key for rule in brief.forbidden for key in _matched(rule, folded, draft.keys)]
@@ -72,9 +74,9 @@ def review(draft: Draft, task: TextTask, request: Request, form: Form | None) ->
         draft.culprits += [key for rule, key in serious if rule in ("stutter", "bracket")]
     draft.culprits += refusals
     draft.refused = bool(refusals) or not 0 < len(draft.text) <= (brief.max_chars[task] or 10**6)
-    if task == "headline":
+    if task == "headline" and brief.avoid:
         draft.refused |= any(_letters(keys) == _letters(draft.keys) for keys in brief.avoid)
-        draft.stale = any(are_alike(content_of(keys), draft.content) for keys in brief.avoid)
+        draft.stale = any(are_alike(content_of(keys), draft.content, title) for keys in brief.avoid)
 
 
 def limits_sex_or_age(text: str) -> bool:

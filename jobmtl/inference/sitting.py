@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 import torch
 
-from jobmtl.inference.choice import Calibration
+from jobmtl.inference.calibration import Calibration
 from jobmtl.inference.desk import Custom
 from jobmtl.inference.evidence import CATEGORY_EVIDENCE, Evidence, category_evidence, gather
 from jobmtl.inference.request import Request

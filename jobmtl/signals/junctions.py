@@ -38,6 +38,8 @@ class Junctions:
     def _of_new_pair(self, left: str, right: str, posting: Words) -> float:
         if self._is_fragment(left, 1, posting) or self._is_fragment(right, -1, posting):
             return 1
+        if _EDGE in (left, right) and is_content(left + right):
+            return 0
         if is_content(left) and is_content(right):
             return _COINAGE
         if left and right and not (left.isalnum() or right.isalnum()):

@@ -11,7 +11,7 @@ from scipy.optimize import minimize
 
 from jobmtl.evaluation.metrics import ScoredWords, is_japanese
 from jobmtl.evaluation.rouge import rouge_l_f
-from jobmtl.inference.choice import Calibration
+from jobmtl.inference.calibration import Calibration
 from jobmtl.inference.evidence import CATEGORY_EVIDENCE, DRAFT_EVIDENCE, Evidence, Pool
 from jobmtl.inference.predictor import Predictor
 from jobmtl.schema import Posting, TextTask

@@ -48,9 +48,9 @@ def test_candidates_start_with_the_headline_and_differ_in_words(model):
 def test_an_avoided_headline_is_never_given_however_it_is_spelled(model):
     used = []
     for _ in range(6):
-        headline = model.predict(BODIES[0], avoid=[f" {text}！！" for text in used]).headline
-        assert headline.rstrip("！") not in used
-        used.append(headline.rstrip("！"))
+        result = model.predict(BODIES[0], avoid=[f" {text}！！" for text in used])
+        assert result.headline.rstrip("！") not in used and result.phrase in result.headline
+        used.append(result.headline.rstrip("！"))
 
 
 def test_a_board_applies_its_limit_and_its_wording(model):

@@ -5,7 +5,7 @@ from jobmtl.signals.junctions import Junctions
 from jobmtl.text.tokenizer import Tokenizer
 
 split = Tokenizer("ja").split
-PAST = ["未経験歓迎！営業を募集", "リモートで働く経理を募集！", "経理に挑戦"] * 20
+PAST = ["未経験歓迎！営業を募集", "リモートで働く経理を募集！", "経理に挑戦"] * 40
 POSTING = split("Ruby on Railsエンジニアと運転手を募集。勤務は町の書店です。")
 
 
