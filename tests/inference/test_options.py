@@ -49,7 +49,11 @@ def test_an_avoided_headline_is_never_given_however_it_is_spelled(model):
     used = []
     for _ in range(6):
         result = model.predict(BODIES[0], avoid=[f" {text}！！" for text in used])
-        assert result.headline.rstrip("！") not in used and result.phrase in result.headline
+        assert result.headline.rstrip("！") not in used
+        # A small model runs out of ways to name the job, and must then say so.
+        assert result.phrase in result.headline or (
+            len(used) > 2 and "disagreement" in result.flags
+        )
         used.append(result.headline.rstrip("！"))
 
 
