@@ -71,7 +71,9 @@ def review(
         draft.blemishes = len(faults) - len(serious)
         if serious or not any(map(is_content, draft.keys)):
             draft.flags.append("rough_wording")
-        draft.culprits += [key for rule, key in serious if rule in ("stutter", "bracket")]
+        draft.culprits += [
+            key for rule, key in serious if rule in ("stutter", "bracket", "never_opened")
+        ]
     draft.culprits += refusals
     draft.refused = bool(refusals) or not 0 < len(draft.text) <= (brief.max_chars[task] or 10**6)
     if task == "headline" and brief.avoid:

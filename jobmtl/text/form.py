@@ -13,7 +13,7 @@ from jobmtl.text.words import PAUSE
 
 # In order when saved, so that equal models are equal files.
 Keys = Annotated[frozenset[str], PlainSerializer(lambda keys: sorted(keys))]
-Rule = Literal["stutter", "repeat", "bracket", "loose_end", "label_alone"]
+Rule = Literal["stutter", "repeat", "bracket", "never_opened", "loose_end", "label_alone"]
 
 BRACKETS = dict(zip("([{<「『【〈《〔“", ")]}>」』】〉》〕”", strict=True))
 CLOSERS = frozenset(BRACKETS.values())
@@ -65,6 +65,9 @@ class Form(BaseModel):
         if len(set(named)) < len(named):
             yield from (("repeat", key) for at, key in enumerate(named) if key in named[:at])
         yield from (("bracket", key) for key in _unmatched(keys))
+        if BRACKETS.keys().isdisjoint(keys):
+            # Titles that a narrow field cut off leave brackets open, but never do this.
+            yield from (("never_opened", key) for key in keys if key in CLOSERS)
         if self.is_loose_end(keys[-1]):
             yield "loose_end", keys[-1]
         if keys[0] in "([<【〈《〔" and keys[-1] in CLOSERS and CLOSERS.isdisjoint(keys[:-1]):

@@ -30,7 +30,7 @@ bounds: 以上 以下 以内 未満 超 まで
 
 # No output ends with one of these, unless the board's own often do.
 loose_ends: >-
-  の を が は に へ と で や も て し な お ご から より 、 ・ , : ; / & - | +
+  の を が は に へ と で や も て し な お ご から より 、 ・ , : ; / & - | + 〜 ~
   この その あの どの こんな そんな あんな どんな 大きな 小さな おかしな いろんな そして および
   a an and as at by for from in of on or our the to with your
 

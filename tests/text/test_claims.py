@@ -70,6 +70,7 @@ def form_of(*headlines):
         ("stutter", "経理の経理を募集"),
         ("loose_end", "渋谷で働く営業に行っ"),
         ("label_alone", "【急募】"),
+        ("never_opened", "営業）を募集"),
         ("repeat", "Uターン・Iターン"),
         ("bracket", "【急募 営業"),
         ("bracket", "「営業】を募集"),
