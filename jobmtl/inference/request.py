@@ -19,6 +19,9 @@ from jobmtl.text.shapes import Shaped
 from jobmtl.text.tokenizer import Tokenizer
 from jobmtl.text.words import PAUSE, Words, key_of
 
+# Half of a character, which JSON can carry in and UTF-8 can't carry out.
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
 
 @dataclass(frozen=True)
 class Brief:
@@ -104,7 +107,7 @@ class Request:
                 edges += [self.words.span(visible[0])[0], self.words.span(visible[-1])[1]]
         offsets = offsets_before_cleaning(self.original, [max(edge - lead, 0) for edge in edges])
         return [
-            Passage(start=start, end=end, text=self.original[start:end])
+            Passage(start=start, end=end, text=_SURROGATE.sub("\ufffd", self.original[start:end]))
             for start, end in zip(offsets[::2], offsets[1::2], strict=True)
         ]
 

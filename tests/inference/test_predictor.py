@@ -51,7 +51,8 @@ def test_a_bad_body_costs_only_its_own_row(model):
 
 @given(st.text(st.characters() | st.sampled_from("営業　 \x00\ud800</s>")))
 def test_any_text_gets_tidy_outputs_or_an_error(model, text):
-    (result,) = model.predict_many([text])
+    (result,) = model.predict_many([text], candidates=2, company=text[:9].replace("\ud800", ""))
+    assert result.model_validate_json(result.model_dump_json()) == result
     for output in () if result.error else (result.headline, result.phrase):
         assert output and output == output.strip()
         assert "  " not in output and "\n" not in output and "<unk>" not in output
