@@ -54,22 +54,23 @@ class _Scan(torch.autograd.Function):
         length, size = len(inputs_TBG[0]), first_DBH.shape[-1]
         states = first_DBH.new_empty(length + 1, *first_DBH.shape)
         states[0] = first_DBH
-        # These start as what is known before the loop, which completes them in place.
-        new = torch.stack([inputs[..., 2 * size :] for inputs in inputs_TBG], dim=1)
+        # A view costs as much as a small sum, so with no backward pass the steps share theirs.
+        is_kept = any(ctx.needs_input_grad)
+        # These start as what is known before the loop, which completes them.
+        new = torch.empty_like(states[1:]) if is_kept else states[1:]
         sums = new.new_empty(*new.shape[:-1], 3 * size)
         gates, recurrent_new = sums.split(2 * size, dim=-1)
         for direction, inputs in enumerate(inputs_TBG):
-            gates[:, direction] = inputs[..., : 2 * size]
+            gates[:, direction], new[:, direction] = inputs.split(2 * size, dim=-1)
         recurrent_new.copy_(bias_DH[:, None])
 
-        weight_DHG, state = weight_DGH.mT.contiguous(), states[0]
-        # A view costs as much as a small sum, so with no backward pass all steps share theirs.
-        is_kept = any(ctx.needs_input_grad)
+        knowns, news = sums.unbind(), new.unbind()
+        outs = states[1:].unbind() if is_kept else news
         work = sums if is_kept else torch.empty_like(sums[:1])
-        views = [*zip(work, work[..., : 2 * size], *work.split(size, dim=-1), strict=True)]
-        knowns = [own[0] for own in views] if is_kept else sums
-        for known, n, out, (summed, both, r, z, for_new) in zip(
-            knowns, new, states[1:], cycle(views)
+        views = (knowns if is_kept else work, work[..., : 2 * size], *work.split(size, dim=-1))
+        weight_DHG, state = weight_DGH.mT.contiguous(), states[0]
+        for known, n, out, summed, both, r, z, for_new in zip(
+            knowns, news, outs, *map(cycle, views)
         ):
             torch.baddbmm(known, state, weight_DHG, out=summed)
             both.sigmoid_()
