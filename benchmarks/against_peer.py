@@ -12,7 +12,6 @@ from typing import Any
 
 from benchmarks.ids import save_ids
 from benchmarks.machine import describe
-from benchmarks.workload import FORCED_WORDS
 
 ROWS = [
     ("Training", "train", "train"),
@@ -21,8 +20,10 @@ ROWS = [
     ("Beam 4, one posting at a time", "single", "single"),
 ]
 MODEL_ROWS = [
-    ("Every output against one, batches", "batches", "batches"),
-    ("The same, one posting at a time", "single", "single"),
+    ("Against 20 words, batches", "batches", "batches"),
+    ("Against 20 words, one posting at a time", "single", "single"),
+    ("Against a mean headline, batches", "batches", "batches_own"),
+    ("Against a mean headline, one at a time", "single", "single_own"),
 ]
 # What `dedicate_process` does for jobmtl, so that the peer gains from it too.
 ALLOCATOR = {
@@ -56,13 +57,13 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="jobmtl-benchmark-") as work:
         ids = Path(work, "ids.pt")
         headline_words = save_ids(options.data, ids)
-        timed, words = ["benchmarks.network", ids], FORCED_WORDS
+        timed, words = ["benchmarks.network", ids], []
         if options.model:
-            timed, words = ["benchmarks.predictor", options.model, options.data], headline_words
+            timed, words = ["benchmarks.predictor", options.model, options.data], [headline_words]
         for number in range(1, options.rounds + 1):
             ours.append(rates(sys.executable, "-m", *timed, "--threads", len(cores)))
             theirs.append(
-                rates(options.peer_python, "-m", "benchmarks.peer", work, len(cores), words)
+                rates(options.peer_python, "-m", "benchmarks.peer", work, len(cores), *words)
             )
             print(f"Round {number} of {options.rounds} done.", file=sys.stderr)
 

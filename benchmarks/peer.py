@@ -1,6 +1,7 @@
 """Times OpenNMT-py. It runs in the peer's own environment, and imports nothing of jobmtl.
 
-`python -m benchmarks.peer FOLDER THREADS WORDS` reads FOLDER/ids.pt, and prints its rates as JSON.
+`python -m benchmarks.peer FOLDER THREADS [WORDS]` reads FOLDER/ids.pt, and prints its rates as JSON.
+With WORDS, it also times outputs of that length.
 """
 
 import json
@@ -21,7 +22,7 @@ from onmt.inputters.dynamic_iterator import build_dynamic_dataset_iter
 from onmt.trainer import Trainer
 from onmt.utils.parse import ArgumentParser
 
-from benchmarks.workload import BEAM_BATCH_SIZE, WARM_UP_STEPS
+from benchmarks.workload import BEAM_BATCH_SIZE, FORCED_WORDS, WARM_UP_STEPS
 
 BATCH_SIZE = 16
 
@@ -114,7 +115,7 @@ def repair(checkpoint: Path) -> None:
     torch.save(saved | {"generator": {}}, checkpoint)
 
 
-def main(work: Path, threads: int, words: int) -> None:
+def main(work: Path, threads: int, *own_words: int) -> None:
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
     ids = torch.load(work / "ids.pt")
@@ -123,8 +124,9 @@ def main(work: Path, threads: int, words: int) -> None:
     checkpoint = work / f"peer_step_{WARM_UP_STEPS + steps}.pt"
     repair(checkpoint)
     bodies = as_text(ids["bodies"][: len(ids["decoded"]) * BEAM_BATCH_SIZE])
-    rates["batches"] = time_decoding(checkpoint, bodies, BEAM_BATCH_SIZE, words)
-    rates["single"] = time_decoding(checkpoint, bodies, 1, words)
+    for suffix, words in [("", FORCED_WORDS), *(("_own", words) for words in own_words)]:
+        rates[f"batches{suffix}"] = time_decoding(checkpoint, bodies, BEAM_BATCH_SIZE, words)
+        rates[f"single{suffix}"] = time_decoding(checkpoint, bodies, 1, words)
     print(json.dumps(rates))
 
 
