@@ -1,6 +1,6 @@
 """Times OpenNMT-py. It runs in the peer's own environment, and imports nothing of jobmtl.
 
-`python -m benchmarks.peer FOLDER THREADS [WORDS]` reads FOLDER/ids.pt, and prints its rates as JSON.
+`python -m benchmarks.peer FOLDER THREADS [WORDS]` reads FOLDER/ids.pt, and prints rates as JSON.
 With WORDS, it also times outputs of that length.
 """
 

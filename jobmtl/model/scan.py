@@ -69,9 +69,8 @@ class _Scan(torch.autograd.Function):
         work = sums if is_kept else torch.empty_like(sums[:1])
         views = (knowns if is_kept else work, work[..., : 2 * size], *work.split(size, dim=-1))
         weight_DHG, state = weight_DGH.mT.contiguous(), states[0]
-        for known, n, out, summed, both, r, z, for_new in zip(
-            knowns, news, outs, *map(cycle, views)
-        ):
+        steps = zip(knowns, news, outs, *map(cycle, views), strict=False)
+        for known, n, out, summed, both, r, z, for_new in steps:
             torch.baddbmm(known, state, weight_DHG, out=summed)
             both.sigmoid_()
             state = torch.lerp(tanh_(n.addcmul_(r, for_new)), state, z, out=out)
