@@ -126,12 +126,9 @@ def _likeness(draft: Draft, voters: Sequence[tuple[frozenset[str], float]]) -> f
 
 def _support(draft: Draft, request: Request) -> list[float]:
     """Its words' mean salience, the share that the posting has, and the share of its pairs."""
-    present, quoted = (
-        request.words.key_set,
-        sum(starmap(request.words.has_pair, pairwise(draft.keys))),
-    )
+    quoted = sum(starmap(request.words.has_pair, pairwise(draft.keys)))
     return [
         sum(request.salience.get(key, 0) for key in sorted(draft.content)) / len(draft.content),
-        sum(key in present for key in draft.content) / len(draft.content),
+        len(draft.content & request.words.key_set) / len(draft.content),
         (quoted + 0.5) / len(draft.keys),
     ]

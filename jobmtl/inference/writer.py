@@ -42,7 +42,6 @@ class Writer:
         )
         self.stock = Stock(task, output, spellings, keys, config)
         self.config = config.decode
-        self.max_words = self.stock.max_words
         self.word_chars = output.form.word_chars
 
 
@@ -82,7 +81,7 @@ class Drafting:
         for row, drafts in shown.items():
             desk = self.desks[row]
             desk.discourage(drafts if attempt % 2 == 0 else drafts[1:])
-            most = self._length(desk, _FILLS[0]) or self.writer.max_words
+            most = self._length(desk, _FILLS[0]) or self.writer.stock.max_words
             lengths[row] = min(round(_STRETCHES[attempt % 3] * (len(drafts[0].keys) + 1)), most)
         self._search(lengths)
         for row in shown:
@@ -102,7 +101,7 @@ class Drafting:
     def _length(self, desk: Desk, fill: float) -> int:
         if (limit := self._limit(desk)) is None:
             return ANY_LENGTH
-        return min(max(int(fill * limit / self.writer.word_chars), 1), self.writer.max_words)
+        return min(max(int(fill * limit / self.writer.word_chars), 1), self.writer.stock.max_words)
 
     def _search(self, lengths: Mapping[int, int]) -> None:
         """For some rows, each told to write so many words."""
@@ -121,7 +120,7 @@ class Drafting:
             places_BK=codes_BX.new_zeros(len(desks), 1),
         )
         state = self._hinted(lengths)
-        found = beam_search(state, not_first_BX, writer.max_words, writer.config, steering)
+        found = beam_search(state, not_first_BX, writer.stock.max_words, writer.config, steering)
         for desk, endings, length in zip(desks, found, lengths.values(), strict=True):
             is_first = not desk.drafts and length == ANY_LENGTH
             drafts = [desk.add(ending.slots) for ending in endings[:_DRAFTS_PER_SEARCH]]
@@ -147,15 +146,13 @@ class Drafting:
         scores_BKT = score_outputs(state, self._labels_B.new_tensor(slots_BKT)).tolist()
         for scores_KT, drafts in zip(scores_BKT, waiting.values(), strict=True):
             for scores, draft in zip(scores_KT, drafts, strict=False):
-                draft.score, draft.end = (
-                    sum(scores[: len(draft.slots) + 1]),
-                    scores[len(draft.slots)],
-                )
+                draft.end = scores[len(draft.slots)]
+                draft.score = sum(scores[: len(draft.slots) + 1])
 
     def _hinted(self, lengths: Mapping[int, int]) -> DecoderState:
         rows_B, lengths_B = self._labels_B.new_tensor([[*lengths], [*lengths.values()]])
         state = self._state if len(lengths) == len(self.desks) else self._state.keep(rows_B)
-        return state.hinted(self._labels_B[rows_B], lengths_B, self.writer.max_words + 2)
+        return state.hinted(self._labels_B[rows_B], lengths_B, self.writer.stock.max_words + 2)
 
     def _stacked(self, rows: Sequence[NDArray[np.generic]], fill: float) -> Tensor:
         matrix = np.full((len(rows), self._state.words_BX.shape[1]), fill, rows[0].dtype)

@@ -41,6 +41,3 @@ class Vocabulary:
         last = len(self) + len(body) - 1
         in_body = dict(zip(reversed(body), range(last, len(self) - 1, -1), strict=True))
         return [id_ or in_body.get(key, UNKNOWN) for id_, key in zip(ids, keys, strict=True)]
-
-    def spelling(self, id_: int, body: Sequence[str]) -> str:
-        return self.spellings[id_ - FIRST_WORD] if id_ < len(self) else body[id_ - len(self)]

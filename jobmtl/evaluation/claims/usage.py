@@ -7,10 +7,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from pydantic import BaseModel, field_serializer
+from pydantic import BaseModel
 
 from jobmtl.evaluation.tagging import fold, narrow
 from jobmtl.schema import Posting
+from jobmtl.text.form import Keys
 
 KATAKANA_WORD = re.compile("[ァ-ヺ][ァ-ヺー]+")
 _JAPANESE_WORD = re.compile(f"{KATAKANA_WORD.pattern}|[一-鿿]{{2,}}")
@@ -24,8 +25,8 @@ _ENDINGS = re.compile(r"(?<=\w{4})(?:ies|ing|ions?|ers?|ors?|ists?|ed|es|al|[sey
 
 
 class Usage(BaseModel):
-    ordinary: frozenset[str] = frozenset()
-    names: frozenset[str] = frozenset()
+    ordinary: Keys = frozenset()
+    names: Keys = frozenset()
     """English words that bodies write with a capital even inside a sentence."""
 
     @classmethod
@@ -56,10 +57,6 @@ class Usage(BaseModel):
 
     def is_name(self, word: str) -> bool:
         return _stem(word) in self.names
-
-    @field_serializer("ordinary", "names")
-    def _in_order(self, words: frozenset[str]) -> list[str]:
-        return sorted(words)
 
 
 def _stem(word: str) -> str:
