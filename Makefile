@@ -1,17 +1,22 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+MODELS := .venv/.models
 
 .PHONY: install demo lint test test-quick test-cluster benchmark
 
-install: $(INSTALLED)
+install: $(MODELS)
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 
-demo: install
+$(MODELS): $(INSTALLED) tests/hub.py
+	$(BIN)/python -m tests.hub
+	touch $@
+
+demo: $(INSTALLED)
 	$(BIN)/python -m jobmtl.demo
 
 lint: install

@@ -11,6 +11,8 @@ from jobmtl.errors import DataError, suggest
 
 TextTask = Literal["phrase", "headline"]
 Task = Literal["category", "phrase", "headline"]
+Head = Task | Literal["tags"]
+"""Whatever has a loss: an output, or Kimura's subtask."""
 TEXT_TASKS: tuple[TextTask, ...] = ("phrase", "headline")
 TASKS: tuple[Task, ...] = ("category", *TEXT_TASKS)
 
@@ -111,6 +113,9 @@ class Prediction(BaseModel):
     confidence: float | None = Field(default=None, description="The category's probability.")
     categories: list[CategoryProbability] = Field(
         default=[], description="The five likeliest categories, likeliest first."
+    )
+    labels: list[str] = Field(
+        default=[], description="Every category that applies, `category` first."
     )
     flags: list[Flag] = Field(default=[], description="Reasons for a person to look.")
     passages: list[Passage] = Field(default=[], description="What the network read of the body.")

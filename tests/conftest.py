@@ -1,3 +1,5 @@
+import json
+import os
 from types import SimpleNamespace
 
 import pytest
@@ -5,11 +7,13 @@ import torch
 from hypothesis import settings
 
 from jobmtl.cli import main
+from tests import hub
 from tests.support import english, sample, save_run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 torch.set_num_threads(1)
+os.environ["HF_HUB_OFFLINE"] = "1"
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -40,6 +44,31 @@ def english_run(tmp_path_factory):
     settings = {"train.epochs": 12, "train.patience": 12, "text.vocabulary_size": 12}
     save_run(folder, english(240), english(40, seed=1), settings)
     return folder
+
+
+def toy_preset(name, tmp_path_factory):
+    """A file for `--config`: `pretrained` over a toy model, which is in `model/` beside it."""
+    folder = tmp_path_factory.mktemp("toy")
+    settings = {"model": hub.shrunk(name, folder / "model"), "learning_rate": 0.003}
+    (folder / "config.yaml").write_text(
+        json.dumps({"preset": "pretrained", "pretrained": settings})
+    )
+    return str(folder / "config.yaml")
+
+
+@pytest.fixture(scope="session")
+def bert(tmp_path_factory):
+    return toy_preset(hub.ENCODER, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def t5(tmp_path_factory):
+    return toy_preset(hub.T5, tmp_path_factory)
+
+
+@pytest.fixture(scope="session")
+def multilingual(tmp_path_factory):
+    return toy_preset(hub.MULTILINGUAL, tmp_path_factory)
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -67,7 +68,8 @@ def english(count, seed=0) -> list[Posting]:
 
 def learner_for(postings, settings=None, preset="default"):
     prepared = prepare(postings, postings[:2], tiny(settings, preset))
-    return TrainingLoop(prepared, prepared.config, Team()).learner, prepared
+    loop = TrainingLoop(prepared, prepared.config, Team())
+    return loop.learner, replace(prepared, examples=loop.examples)
 
 
 def batch_of(prepared, *rows):
@@ -78,11 +80,11 @@ def share(prepared, rows):
     return share_of(prepared.examples, np.array(rows), Team())
 
 
-def save_run(folder, train, held_out, settings=None):
+def save_run(folder, train, held_out, settings=None, preset="default"):
     """The whole pipeline, without Ray."""
     splits = Splits(train, held_out[::2], held_out[1::2])
     with new_run_folder(folder) as run:
-        prepared = prepare(splits.train, splits.valid, tiny(settings))
+        prepared = prepare(splits.train, splits.valid, tiny(settings, preset))
         run.save_inputs(splits, prepared.vectors)
         trained = train_alone(prepared, prepared.config, lambda event: None, CPU)
         return finish(run, splits, prepared, trained).model

@@ -77,12 +77,24 @@ def test_a_search_leaves_out_fixed_settings_and_absent_tasks():
     assert not [key for key in space if "phrase" in key or "category" in key or "hidden" in key]
 
 
+def test_a_search_varies_the_subtask_and_fine_tuning_only_where_they_are_used():
+    def searched(preset, space=DEFAULT_SPACE):
+        return set(usable_space(space, load_config(preset), ["category"], fixed=[]))
+
+    subtask = {"tags.variant", "tags.phrases", "schedule.tags.lambda_const"}
+    always = {"model.dropout", "schedule.category.lambda_const"}
+    assert searched("subword-phrase") == always | subtask | {"pretrained.learning_rate"}
+    assert searched("default") == always | {"model.hidden_size", "model.encoder_layers"}
+    assert subtask < searched("default", DEFAULT_SPACE | {"tags.variant": [None, "class_free"]})
+
+
 @pytest.mark.parametrize(
     "space",
     [
         {"vectors.size": [8, 16]},
         {"model.dropout": Range(low=0, high=2)},
         {"model.depth": [1]},
+        {"pretrained.model": ["a", "b"]},
         {"model.dropout": []},
     ],
 )
@@ -95,6 +107,6 @@ def test_the_manual_names_every_setting():
     pages = (ROOT / "docs").glob("*.md")
     manual = "".join(page.read_text(encoding="utf-8") for page in pages)
     for key in [*dict(flatten(Config().model_dump())), *ServeSettings.model_fields]:
-        for task in TASKS:
+        for task in (*TASKS, "tags"):
             key = key.replace(f"schedule.{task}.", "schedule.TASK.")
         assert f"`{key}`" in manual

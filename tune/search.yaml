@@ -9,7 +9,7 @@ trials: 4                              # the first is `config` as it stands
 minutes: null                          # a limit on the whole search
 workers: 1                             # DDP workers for each trial
 
-# Any setting under model, schedule, train or decode: a list of choices, or a range.
+# A list of choices, or a range, for each setting. docs/training.md says which can be searched.
 space:
   schedule.phrase.p_th: {low: 0, high: 2}
   schedule.headline.p_th: {low: 0, high: 3}
@@ -19,3 +19,8 @@ space:
   model.hidden_size: [128, 256, 384]
   model.encoder_layers: [1, 2]
   model.dropout: {low: 0.1, high: 0.5}
+  # These count only with a pretrained model, and with Kimura's subtask.
+  pretrained.learning_rate: {low: 0.00002, high: 0.0005, log: true}
+  tags.variant: [with_common, without_common, class_free]
+  tags.phrases: {low: 10, high: 1000, log: true}
+  schedule.tags.lambda_const: {low: 0.2, high: 5, log: true}

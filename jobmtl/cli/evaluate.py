@@ -32,6 +32,7 @@ def evaluate(
         check_destination(report, (".html", ".htm"), data)
     file = read_file(data, parse_columns(columns or []), folder.manifest.config.data.columns)
 
+    from jobmtl.artifacts.phrases import load_phrases
     from jobmtl.artifacts.predictors import load_predictor
     from jobmtl.artifacts.trained_rows import unseen_by
     from jobmtl.evaluation.background import Background
@@ -57,7 +58,9 @@ def evaluate(
     else:
         results.print(evaluation_table(evaluation))
     if report is not None:
-        page = evaluation_page(evaluation, data.name, predictor.lexicon.language)
+        page = evaluation_page(
+            evaluation, data.name, predictor.lexicon.language, load_phrases(folder)
+        )
         with whole_file(report) as partial:
             # A file's name may hold bytes that are no text.
             partial.write_text(page, encoding="utf-8", errors="replace")

@@ -7,6 +7,7 @@ from jobmtl.cli.reading import read_file
 from jobmtl.config import Config, with_settings
 from jobmtl.data.columns import parse_columns
 from jobmtl.data.splits import Splits, split
+from jobmtl.errors import SettingsError
 from jobmtl.text.mecab import open_tagger
 from jobmtl.text.vectors import check_vectors_file
 
@@ -35,4 +36,14 @@ def read_inputs(
         + ", ".join(f"{len(rows):,} to {use}" for use, rows in counts.items() if rows)
         + "."
     )
+    if config.tags.variant not in (None, "class_free") and "category" not in splits.tasks:
+        raise SettingsError(
+            "No row has a category to mine phrases for. "
+            "Add --column category=NAME, or --set tags.variant=class_free."
+        )
+    if config.pretrained.model is not None:
+        from jobmtl.training.hub import open_backbone
+
+        say(f"Loading {config.pretrained.model}.")
+        open_backbone(config.pretrained, splits.train)
     return splits, with_settings(config, {"data.columns": file.columns})

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from jobmtl.artifacts.phrases import load_phrases
 from jobmtl.cli.console import results, say
 from jobmtl.cluster.checkpoints import checkpoint_place
 from jobmtl.cluster.resources import in_words, plan_for_cluster
@@ -9,6 +10,8 @@ from jobmtl.cluster.session import ray_session
 from jobmtl.cluster.train import Job
 from jobmtl.config import Config
 from jobmtl.data.splits import Splits
+from jobmtl.model.transformer import is_t5
+from jobmtl.reports.page import evaluation_page
 from jobmtl.reports.scores import evaluation_table
 from jobmtl.training.cache import cache_folder, prepare_cached
 from jobmtl.training.events import Trained
@@ -44,14 +47,24 @@ def learn(
     job.checkpoints.remove_folder()
     rows = "test rows" if finished.held_out == "test" else "validation rows"
     results.print(evaluation_table(finished.evaluation, rows))
-    say(f"Saved the run in {run.path}.")
+    language, phrases = prepared.lexicon.language, load_phrases(finished.model)
+    page = evaluation_page(finished.evaluation, f"the {rows}", language, phrases)
+    run.report.write_text(page, encoding="utf-8")
+    say(f"Saved the run in {run.path}. Its report is {run.report}.")
     return finished
 
 
 def _describe(prepared: Prepared) -> str:
     lexicon = prepared.lexicon
     language = "Japanese" if lexicon.language == "ja" else "English"
+    learning = f"Learning {', '.join(lexicon.tasks)} in {language}"
+    if lexicon.backbone is None:
+        return (
+            f"{learning}. The vocabulary has {len(lexicon.words):,} words; "
+            f"fastText covers {prepared.vectors.coverage:.1%} of them."
+        )
+    writes = lexicon.outputs and is_t5(lexicon.backbone.architecture)
     return (
-        f"Learning {', '.join(lexicon.tasks)} in {language}. The vocabulary has "
-        f"{len(lexicon.words):,} words; fastText covers {prepared.vectors.coverage:.1%} of them."
+        f"{learning} with the encoder{' and decoder' * bool(writes)} of "
+        f"{prepared.config.pretrained.model}, reading up to {lexicon.backbone.max_tokens} subwords."
     )

@@ -12,7 +12,10 @@ from jobmtl.errors import SettingsError
 from jobmtl.schema import TASKS
 
 # The other sections are spent before the first trial, when text and vectors are prepared.
-_SEARCHABLE = ("model", "schedule", "train", "decode")
+_SECTIONS = ("model", "classifier", "tags", "schedule", "train", "decode")
+_FINE_TUNING = tuple(
+    f"pretrained.{name}" for name in ("learning_rate", "warmup_epochs", "frozen_layers")
+)
 
 
 class Range(Section):
@@ -39,6 +42,10 @@ DEFAULT_SPACE: Space = {
     "model.hidden_size": [128, 256, 384],
     "model.encoder_layers": [1, 2],
     "model.dropout": Range(low=0.1, high=0.5),
+    "pretrained.learning_rate": Range(low=2e-5, high=5e-4, log=True),
+    "tags.variant": ["with_common", "without_common", "class_free"],
+    "tags.phrases": Range(low=10, high=1000, log=True),
+    "schedule.tags.lambda_const": Range(low=0.2, high=5, log=True),
 }
 
 
@@ -65,17 +72,31 @@ def load_search(path: Path) -> SearchSettings:
 def usable_space(
     space: Space, config: Config, tasks: Collection[str], fixed: Collection[str]
 ) -> Space:
-    """Checked, and without the `fixed` settings or those of tasks that the data lacks."""
+    """Checked, and without the `fixed` settings or those of parts that this model lacks."""
     for key, values in space.items():
         tried = [values.low, values.high] if isinstance(values, Range) else values
         for value in tried:
             with_settings(config, {key: value})
-        if not tried or not key.startswith(_SEARCHABLE):
+        if not tried or not key.startswith(_SECTIONS + _FINE_TUNING):
             raise SettingsError(
-                f"Can't search {key}. Give values for a setting under {', '.join(_SEARCHABLE)}."
+                f"Can't search {key}. Give values for a setting under {', '.join(_SECTIONS)}, "
+                f"or for {', '.join(_FINE_TUNING)}."
             )
-    absent = tuple(f"schedule.{task}." for task in TASKS if task not in tasks)
-    return {k: v for k, v in space.items() if k not in fixed and not k.startswith(absent)}
+    absent = [f"schedule.{task}." for task in TASKS if task not in tasks]
+    if "category" not in tasks:
+        absent += ["classifier.kind", "classifier.lstm", "classifier.dropout", "tags.variant"]
+    # The subtask is searched once it is on, or once a space asks whether it should be.
+    variants = space.get("tags.variant")
+    if config.tags.variant is None and not (isinstance(variants, list) and None in variants):
+        absent += ["tags.", "schedule.tags."]
+    if config.pretrained.model is None:
+        absent += _FINE_TUNING
+    elif set(tasks) == {"category"}:
+        absent += [
+            "model.encoder_layers",
+            *["model.hidden_size"] * (not config.classifier.lstm_layers),
+        ]
+    return {k: v for k, v in space.items() if k not in fixed and not k.startswith(tuple(absent))}
 
 
 def setting(config: Config, key: str) -> Any:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from jobmtl.schema import TextTask
 
 ColumnRole = Literal["id", "body", "headline", "phrase", "category", "company"]
+TagVariant = Literal["with_common", "without_common", "class_free"]
 Columns = dict[ColumnRole, list[str]]
 
 
@@ -77,6 +78,37 @@ class ModelConfig(Section):
     """Teach the decoders to follow a given category, and to end after a given number of words."""
 
 
+class PretrainedConfig(Section):
+    model: str | None = Field(default=None, min_length=1)
+    """The name or folder of a Hugging Face model to put under the heads. Unset means none."""
+    max_tokens: int = Field(default=384, ge=8, le=16_384)
+    """Most subwords that it reads, if it has positions for so many."""
+    learning_rate: float | None = Field(default=None, gt=0)
+    """Its own step size. Unset means 0.0384 over its width, and four times that for T5."""
+    warmup_epochs: float = Field(default=0.3, ge=0)
+    """Its step size rises from zero for this long, while the new heads find their feet."""
+    frozen_layers: int | None = Field(default=0, ge=0)
+    """Its embeddings and this many of the encoder's lowest layers stay fixed. Unset trains all."""
+
+
+class ClassifierConfig(Section):
+    kind: Literal["perceptron", "linear"] = "perceptron"
+    """`perceptron` attends over all tokens (Nishino); `linear` reads the first (Kimura)."""
+    loss: Literal["softmax", "binary"] = "softmax"
+    """The cross-entropy of the category and the tags. Lists of categories always get `binary`."""
+    lstm_layers: int = Field(default=0, ge=0, le=8)
+    """BiLSTM layers of `model.hidden_size` between the encoder and this head."""
+    dropout_samples: int = Field(default=1, ge=1, le=64)
+    """Multi-sample dropout: the loss is the mean over this many draws."""
+
+
+class TagsConfig(Section):
+    variant: TagVariant | None = None
+    """Which frequent phrases Kimura's subtask learns to tag. Unset means no subtask."""
+    phrases: int = Field(default=100, ge=1, le=10_000)
+    """N: the phrases mined from each category, or from all rows for `class_free`."""
+
+
 class TaskSchedule(Section):
     p_th: float = Field(default=0.0, ge=0)
     """The epoch at which this task's weight is half of `lambda_const`."""
@@ -92,6 +124,7 @@ class ScheduleConfig(Section):
     category: TaskSchedule = TaskSchedule()
     phrase: TaskSchedule = TaskSchedule()
     headline: TaskSchedule = TaskSchedule()
+    tags: TaskSchedule = TaskSchedule()
 
 
 class TrainConfig(Section):
@@ -104,7 +137,7 @@ class TrainConfig(Section):
     batch_size: int = Field(default=16, ge=1)
     """Postings in a step, for each worker."""
     learning_rate: float = Field(default=0.002, gt=0)
-    """Adam's step size."""
+    """Adam's step size. With a pretrained model, both rates fall to zero at `train.epochs`."""
     l2: float = Field(default=0.0, ge=0)
     """L2 penalty on the weights."""
     clip_norm: float | None = Field(default=2.0, gt=0)
@@ -144,6 +177,9 @@ class Config(Section):
     text: TextConfig = TextConfig()
     vectors: VectorsConfig = VectorsConfig()
     model: ModelConfig = ModelConfig()
+    pretrained: PretrainedConfig = PretrainedConfig()
+    classifier: ClassifierConfig = ClassifierConfig()
+    tags: TagsConfig = TagsConfig()
     schedule: ScheduleConfig = ScheduleConfig()
     train: TrainConfig = TrainConfig()
     decode: DecodeConfig = DecodeConfig()

@@ -36,7 +36,7 @@ def choose_columns(table: Table, named: Columns, remembered: Columns) -> Columns
         elif any(_find(table, name) for name in remembered.get(role, []) if name != role):
             # Reading only some of the columns that the model learnt from would be silently worse.
             chosen[role] = [_require(table, name) for name in remembered[role]]
-        elif column := _find(table, role):
+        elif column := _find(table, role) or (role == "category" and _find(table, "categories")):
             chosen[role] = [column]
     if "body" not in chosen:
         wanted = " and ".join(remembered.get("body", ["body"]))

@@ -1,5 +1,9 @@
 """A table's rows as postings."""
 
+import ast
+import json
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,6 +14,9 @@ from jobmtl.data.tables import Row, read_table
 from jobmtl.errors import DataError
 from jobmtl.schema import Posting
 from jobmtl.text.cleaning import clean, clean_body
+
+# Empty, or of quoted texts or of numbers. Any other text in brackets is one label.
+_LIST = re.compile(r"""\[\s*(?:["'][^\0]{0,10000}["']|[\d, ]{1,10000})?\s*\]""")
 
 
 @dataclass(frozen=True)
@@ -68,7 +75,7 @@ def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
     id_ = given if type(given) is int else (clean(str(given)) if given else number)
     try:
         parts = (_text(row.get(name), "body") for name in columns["body"])
-        labels = cell("category") if isinstance(cell("category"), list) else [cell("category")]
+        labels = _listed(cell("category"))
         return Posting(
             id=id_,
             body=clean_body("\n".join(part for part in parts if part.strip())),
@@ -79,6 +86,15 @@ def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
         )
     except DataError as error:
         return BadRow(id_, number, str(error))
+
+
+def _listed(cell: Any) -> list[Any]:
+    """A CSV cell holds a list as JSON, or as pandas writes one."""
+    if isinstance(cell, str) and _LIST.fullmatch(cell := cell.strip()):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError):
+                return list(parse(cell))
+    return cell if isinstance(cell, list) else [cell]
 
 
 def _text(value: Any, role: ColumnRole) -> str:

@@ -42,9 +42,9 @@ def split(
         )
     splits = _hold_out(labelled, config) if valid is None else Splits(labelled, list(valid), [])
     tasks = splits.tasks
-    if not any(posting.answer(task) for posting in splits.valid for task in tasks):
+    if not any(posting.teaches(task) for posting in splits.valid for task in tasks):
         raise DataError(
-            f"No validation row has a single {' or '.join(tasks)} to score the model by. "
+            f"No validation row has a {' or '.join(tasks)} to score the model by. "
             "Give a --valid file whose rows do."
         )
     return splits

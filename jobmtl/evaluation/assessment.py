@@ -63,7 +63,7 @@ def assess(
     warnings = _warnings(predictions, int(is_trained.sum()))
     ours = score_rows(postings, predictions)
     scored = {name: score_rows(postings, rows) for name, rows in baselines.items()}
-    others = {name: rows for name, rows in scored.items() if rows.values}
+    others = {name: rows for name, rows in scored.items() if rows.means()}
 
     auditor = background.auditor(postings)
     headlines, references = _texts("headline", postings, predictions)

@@ -79,14 +79,19 @@ class Baselines:
         categories = [_ANY_CATEGORY] * len(bodies)
         if self.texts.labels:
             weights = self.arrays["linear"].astype(np.float32)
-            categories = [self.texts.labels[margins(weights, own).argmax()] for own in vectors]
-            results["linear_classifier"] = [Prediction(category=label) for label in categories]
+            linear = [self._linear(margins(weights, vector)) for vector in vectors]
+            results["linear_classifier"], categories = linear, [own.labels[0] for own in linear]
         if "headline" in self.texts.answers:
             results["first_sentence"] = [Prediction(headline=_first_sentence(b)) for b in bodies]
         if self.texts.answers:
             results["nearest_posting"] = self._nearest(as_matrix(vectors, tfidf))
             results["best_constant"] = [self._constant(category) for category in categories]
         return results
+
+    def _linear(self, margins: NDArray[np.float32]) -> Prediction:
+        ranked = (-margins).argsort(kind="stable")[: max(int((margins > 0).sum()), 1)]
+        labels = [self.texts.labels[at] for at in ranked]
+        return Prediction(category=labels[0], labels=labels)
 
     def _constant(self, category: str) -> Prediction:
         constants = self.texts.constants.items()

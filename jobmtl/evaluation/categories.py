@@ -31,9 +31,11 @@ def calibration(
 ) -> Calibration | None:
     binned = defaultdict(list)
     for posting, prediction in zip(postings, predictions, strict=True):
-        if (truth := posting.answer("category")) and prediction.confidence is not None:
+        if posting.categories and prediction.confidence is not None:
             number = min(int(prediction.confidence * _BINS), _BINS - 1)
-            binned[number].append((prediction.confidence, prediction.category == truth))
+            binned[number].append(
+                (prediction.confidence, prediction.category in posting.categories)
+            )
     bins = [
         ConfidenceBin(
             low=number / _BINS,

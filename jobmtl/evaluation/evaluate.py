@@ -39,4 +39,4 @@ def evaluate(
 
 
 def can_score(predictor: Predictor, postings: Sequence[Posting]) -> bool:
-    return any(posting.answer(task) for posting in postings for task in predictor.lexicon.tasks)
+    return any(posting.teaches(task) for posting in postings for task in predictor.lexicon.tasks)

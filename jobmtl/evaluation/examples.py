@@ -40,9 +40,9 @@ def worst_examples(
     badness: dict[str, dict[int, float]] = {
         "lowest_scores": {row: -value for row, value in by_row.items() if value < 1},
         "confident_mistakes": {
-            row: predictions[row].confidence or 0
-            for row, (truth, guess) in enumerate(scores.labels)
-            if truth and guess and truth != guess
+            row: guess.confidence or 0
+            for row, (truth, guess) in enumerate(zip(postings, predictions, strict=True))
+            if truth.categories and guess.category and guess.category not in truth.categories
         },
         "unsupported_claims": {row: len(found) for row, found in findings.items() if found},
         "form_faults": {row: len(found) for row, found in faults.items() if found},

@@ -29,7 +29,7 @@ class Intervals(BaseModel):
 
 def bootstrap(model: RowScores, baselines: Mapping[str, RowScores]) -> Intervals:
     systems = [model, *baselines.values()]
-    parts = [[rows.weighted_means(w) for rows in systems] for w in _resamples(len(model.labels))]
+    parts = [[rows.weighted_means(w) for rows in systems] for w in _resamples(model.rows)]
     ours, *others = (
         {
             metric: (value, np.concatenate([part[system][metric] for part in parts]))

@@ -1,4 +1,4 @@
-"""ROUGE-L, specificity, accuracy and macro-F1.
+"""ROUGE-L, specificity, accuracy and F1.
 
 Scoring splits words its own way, always with ipadic, so that scores from models with different
 dictionaries can be compared.
@@ -6,13 +6,14 @@ dictionaries can be compared.
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from statistics import fmean
 
 import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from jobmtl.evaluation.f1 import LabelMarks
 from jobmtl.evaluation.rouge import rouge_l, rouge_l_f
 from jobmtl.evaluation.row_scores import Floats, RowScores, Scores
 from jobmtl.evaluation.specificity import specificities
@@ -22,7 +23,7 @@ from jobmtl.text.tokenizer import KANA
 
 _CONTENT_PARTS_OF_SPEECH = {"名詞", "動詞", "形容詞"}
 _SELECTION_METRICS = (
-    ("accuracy",),
+    ("accuracy", "labels_micro_f1"),
     ("phrase_rouge_l", "phrase_content_rouge_l"),
     ("headline_rouge_l", "headline_content_rouge_l", "headline_specificity"),
 )
@@ -58,9 +59,6 @@ def score(postings: Sequence[Posting], predictions: Sequence[Prediction]) -> Sco
 
 def score_rows(postings: Sequence[Posting], predictions: Sequence[Prediction]) -> RowScores:
     values: dict[str, Floats] = {}
-    labels = [
-        (p.answer("category"), g.category) for p, g in zip(postings, predictions, strict=True)
-    ]
     for task in TASKS:
         rows = [row for row, posting in enumerate(postings) if posting.answer(task)]
         if not rows or all(prediction.answer(task) is None for prediction in predictions):
@@ -75,7 +73,24 @@ def score_rows(postings: Sequence[Posting], predictions: Sequence[Prediction]) -
         for name, column in columns.items():
             values[name] = np.full(len(postings), np.nan)
             values[name][rows] = column
-    return RowScores(values, labels)
+    return RowScores(len(postings), values, _f1_scores(postings, predictions))
+
+
+def _f1_scores(
+    postings: Sequence[Posting], predictions: Sequence[Prediction]
+) -> dict[str, Callable[[Floats], Floats]]:
+    """Of the likeliest category where one is right, and of all if some rows have several."""
+    if not any(prediction.category for prediction in predictions):
+        return {}
+    truths = [posting.categories for posting in postings]
+    likeliest = [[guess.category] if guess.category else [] for guess in predictions]
+    single = [truth * (len(truth) == 1) for truth in truths]
+    scores = {"macro_f1": LabelMarks(list(zip(single, likeliest, strict=True))).macro_f1}
+    if single != truths:
+        guesses = [guess.labels or one for guess, one in zip(predictions, likeliest, strict=True)]
+        marks = LabelMarks(list(zip(truths, guesses, strict=True)))
+        scores |= {"labels_micro_f1": marks.micro_f1, "labels_macro_f1": marks.macro_f1}
+    return dict(scores)
 
 
 def overall(scores: Mapping[str, float]) -> float:

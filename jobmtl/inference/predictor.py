@@ -52,7 +52,7 @@ class Predictor:
         self.config = config
         self.salience = salience
         self.past = past
-        self.calibration = calibration or Calibration()
+        self.calibration = calibration or Calibration.unfitted(lexicon)
         self.name = name
         self.tokenizer = Tokenizer(lexicon.language, config.text.dictionary)
         self._writers = {
@@ -107,8 +107,8 @@ class Predictor:
             yield from map(sitting.evidence, range(len(sitting.requests)))
 
     def _read(self, body: str, brief: Brief) -> Request:
-        limit, companies = self.config.text.body_words, self.lexicon.companies
-        return Request.of(body, brief, self.tokenizer, self.salience, limit, companies)
+        limit = self.config.text.body_words
+        return Request.of(body, brief, self.tokenizer, self.salience, limit, self.lexicon)
 
     def _sit(self, requests: Sequence[Request]) -> Sitting:
         return Sitting(
@@ -155,6 +155,9 @@ class Predictor:
             categories=[
                 CategoryProbability(label=labels[at], probability=probabilities[at])
                 for at in likeliest.tolist()
+            ],
+            labels=[
+                labels[at] for at in self.calibration.applying(choice.probabilities, choice.label)
             ],
             flags=list(dict.fromkeys(flags)),
             passages=request.passages(),

@@ -1,9 +1,8 @@
 """One posting with what was asked for it, checked and read."""
 
 import re
-from collections.abc import Container
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -82,12 +81,14 @@ class Request:
         tokenizer: Tokenizer,
         salience: Salience | None,
         limit: int,
-        companies: Container[str],
+        lexicon: Lexicon,
     ) -> "Request":
         words = tokenizer.split(brief.lead + clean_body(body))
         shaped = Shaped.of(words.pieces)
-        reading = Reading.of(shaped, salience, limit, brief.lead_words, len(brief.phrase_keys))
-        return cls(body, brief, words, shaped, reading, Backing(words, companies))
+        split = partial(lexicon.backbone.split, words) if lexicon.backbone else None
+        stressed = len(brief.phrase_keys)
+        reading = Reading.of(shaped, salience, limit, split, brief.lead_words, stressed)
+        return cls(body, brief, words, shaped, reading, Backing(words, lexicon.companies))
 
     @cached_property
     def read_keys(self) -> list[str]:

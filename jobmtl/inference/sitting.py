@@ -14,7 +14,7 @@ from jobmtl.inference.review import Draft
 from jobmtl.inference.writer import Drafting, Writer
 from jobmtl.model.batch import NO_LABEL
 from jobmtl.model.classifier import Classifier
-from jobmtl.model.examples import Examples, Ragged
+from jobmtl.model.examples import Examples, Ragged, ragged_subwords
 from jobmtl.model.network import Network
 from jobmtl.schema import TextTask
 from jobmtl.signals.past import Past
@@ -45,14 +45,16 @@ class Sitting:
             past.recall(own.shaped, own.brief.label) if past else None for own in requests
         ]
         ids = (lexicon.vocabulary.encode(own.read_keys, own.read_keys) for own in requests)
-        examples = Examples(Ragged.of(ids), Ragged.of(own.reading.cues for own in requests), {})
-        device = network.encoder.embedding.weight.device
+        cues = Ragged.of(own.reading.cues for own in requests)
+        subwords = ragged_subwords([own.reading.subwords for own in requests])
+        examples = Examples(Ragged.of(ids), cues, {}, subwords)
+        device = network.device
         encoded = network.encoder(examples.batch(np.arange(len(requests))).to(device))
 
         by_network = np.zeros((len(requests), 0), dtype=np.float32)
         if lexicon.labels:
             classifier = cast(Classifier, network.heads["category"])
-            by_network = classifier.log_probabilities(encoded).cpu().numpy()
+            by_network = classifier.logits(encoded).cpu().numpy()
         self._categories = list(map(category_evidence, by_network, self._recalls))
         labels_B = torch.tensor(list(map(self._hint, range(len(requests)))), device=device)
         self._draftings: dict[TextTask, Drafting] = {}

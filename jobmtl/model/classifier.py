@@ -1,42 +1,60 @@
-"""The category head: a multilayer perceptron on the encoder's states."""
+"""The category head: Nishino's perceptron on all states, or Kimura's linear layer on the first."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
-from jobmtl.model.batch import NO_LABEL
 from jobmtl.model.dropout import Dropout
 from jobmtl.model.encoder import Encoded
+from jobmtl.model.labelling import label_layer, label_loss
 from jobmtl.model.linear import Linear
+from jobmtl.model.lstm import StackedBiLSTM
 
 if TYPE_CHECKING:
-    from jobmtl.config.tree import ModelConfig
+    from jobmtl.config.tree import ClassifierConfig, ModelConfig
 
 
 class Classifier(nn.Module):
-    def __init__(self, config: ModelConfig, label_count: int) -> None:
+    def __init__(
+        self, config: ClassifierConfig, model: ModelConfig, size: int, labels: int, binary: bool
+    ) -> None:
+        """`size` is that of the encoder's tokens."""
         super().__init__()
-        size = config.hidden_size
-        self.relevance = Linear(size, 1, bias=False)
-        self.perceptron = nn.Sequential(
-            Dropout(config.dropout),
-            Linear(size, size),
-            nn.ReLU(),
-            Dropout(config.dropout),
-            Linear(size, label_count),
-        )
+        self.binary = binary
+        self.dropout_samples = config.dropout_samples
+        self.lstm = self.relevance = None
+        if config.lstm_layers:
+            self.lstm = StackedBiLSTM(size, model.hidden_size, config.lstm_layers)
+            size = model.hidden_size
+        hidden = []
+        if config.kind == "perceptron":
+            self.relevance = Linear(size, 1, bias=False)
+            hidden = [Dropout(model.dropout), Linear(size, size), nn.ReLU()]
+        self.perceptron = nn.Sequential(*hidden, Dropout(model.dropout), label_layer(size, labels))
 
-    def log_probabilities(self, encoded: Encoded) -> Tensor:
-        scores_BS = self.relevance(encoded.states_BSH).squeeze(-1).float()
-        weights_BS = scores_BS.masked_fill(encoded.padding_BS, -torch.inf).softmax(dim=-1)
-        pooled_BH = (weights_BS[:, None] @ encoded.states_BSH).squeeze(1)
-        logits_BC: Tensor = self.perceptron(pooled_BH)
-        return logits_BC.float().log_softmax(dim=-1)
+    def logits(self, encoded: Encoded) -> Tensor:
+        logits_BC: Tensor = self.perceptron(self._pooled(encoded))
+        return logits_BC.float()
 
     def forward(self, encoded: Encoded, labels_BN: Tensor) -> Tensor:
-        """Each posting's cross-entropy, summed over its N labels: zero when it has none."""
-        chosen_BN = self.log_probabilities(encoded).gather(1, labels_BN.clamp(min=0))
-        return -chosen_BN.masked_fill(labels_BN == NO_LABEL, 0).sum(dim=1)
+        """Each posting's loss, averaged over M draws of dropout: zero when it has no label."""
+        pooled_MBD = self._pooled(encoded).expand(self.dropout_samples, -1, -1)
+        return label_loss(self.perceptron(pooled_MBD), labels_BN, self.binary).mean(dim=0)
+
+    def _pooled(self, encoded: Encoded) -> Tensor:
+        states_BPD = encoded.tokens_BPD
+        if self.lstm is not None:
+            states_BPD = self.lstm(states_BPD, encoded.gaps_BP)
+        if self.relevance is None:
+            return states_BPD[:, 0]
+        scores_BP = self.relevance(states_BPD).squeeze(-1).float()
+        weights_BP = scores_BP.masked_fill(encoded.gaps_BP, -torch.inf).softmax(dim=-1)
+        if self.binary:
+            # Attention settles on one place, and then never sees the signs of a second category.
+            weights_BP = weights_BP + F.normalize((~encoded.gaps_BP).float(), p=1)
+        pooled_BD: Tensor = (weights_BP[:, None] @ states_BPD).squeeze(1)
+        return pooled_BD

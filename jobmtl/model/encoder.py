@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from jobmtl.model.batch import CUE_LEVELS, Batch
+from jobmtl.model.batch import CUE_LEVELS, NO_LABEL, Batch, Subwords
 from jobmtl.model.dropout import Dropout
 from jobmtl.model.embedding import SPREAD, WordEmbedding
 from jobmtl.model.gru import BidirectionalGRU
@@ -18,6 +18,7 @@ from jobmtl.text.vocabulary import PAD
 
 if TYPE_CHECKING:
     from jobmtl.config.tree import ModelConfig
+    from jobmtl.model.transformer import Transformer
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ class Encoded:
     summary_BH: Tensor
     words_BS: Tensor
     padding_BS: Tensor
+    tokens_BPD: Tensor
+    """For the heads that need no words: a pretrained model's own states, or else `states_BSH`."""
+    gaps_BP: Tensor
+    """Their padding."""
+    subwords: Subwords | None = None
 
 
 class Cues(nn.Module):
@@ -45,21 +51,49 @@ class Cues(nn.Module):
 
 
 class Encoder(nn.Module):
-    def __init__(self, config: ModelConfig, embedding: WordEmbedding) -> None:
+    def __init__(
+        self, config: ModelConfig, embedding: WordEmbedding, context_size: int = 0
+    ) -> None:
         super().__init__()
         self.embedding = embedding
         self.cues = Cues(embedding.embedding_dim) if config.word_cues else None
-        sizes = [embedding.embedding_dim] + [config.hidden_size] * (config.encoder_layers - 1)
+        sizes = [embedding.embedding_dim + context_size]
+        sizes += [config.hidden_size] * (config.encoder_layers - 1)
         self.layers = nn.ModuleList(BidirectionalGRU(size, config.hidden_size) for size in sizes)
         self.dropout = Dropout(config.dropout)
 
-    def forward(self, batch: Batch) -> Encoded:
+    def forward(self, batch: Batch, context_BSD: Tensor | None = None) -> Encoded:
         padding_BS = batch.words_BS == PAD
         lengths_B = (~padding_BS).sum(dim=1)
         states = self.embedding(batch.words_BS.T)
         if self.cues is not None:
             states = states + self.cues(batch.cues_BS.T)
+        if context_BSD is not None:
+            states = torch.cat([states, context_BSD.transpose(0, 1)], dim=-1)
         for layer in self.layers:
             states, summary_BH = layer(self.dropout(to_compute_type(states)), lengths_B)
         states_BSH = states.transpose(0, 1).contiguous()
-        return Encoded(states_BSH, summary_BH, batch.words_BS, padding_BS)
+        return Encoded(states_BSH, summary_BH, batch.words_BS, padding_BS, states_BSH, padding_BS)
+
+
+class PretrainedEncoder(nn.Module):
+    """A transformer over subwords. For decoders, the GRU encoder then reads it word by word."""
+
+    def __init__(self, transformer: Transformer, words: Encoder | None) -> None:
+        super().__init__()
+        self.transformer = transformer
+        self.words = words
+
+    def forward(self, batch: Batch) -> Encoded:
+        assert batch.subwords is not None
+        gaps_BP = batch.subwords.ids_BP == NO_LABEL
+        tokens_BPD = self.transformer(batch.subwords.ids_BP, gaps_BP)
+        sums_BSD = batch.subwords.members_BSP() @ tokens_BPD
+        states = F.layer_norm(sums_BSD.float(), sums_BSD.shape[-1:]) * SPREAD
+        summary_BH, padding_BS = tokens_BPD[:, 0], batch.words_BS == PAD
+        if self.words is not None:
+            encoded = self.words(batch, states)
+            states, summary_BH = encoded.states_BSH, encoded.summary_BH
+        return Encoded(
+            states, summary_BH, batch.words_BS, padding_BS, tokens_BPD, gaps_BP, batch.subwords
+        )

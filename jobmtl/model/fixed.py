@@ -16,14 +16,18 @@ from jobmtl.model.scan import tanh_
 
 
 class FixedLinear(nn.Module):
+    weight = None
+    """T5's layers look for one, to match its type."""
+
     def __init__(self, weight_OI: Tensor, bias_O: Tensor | None) -> None:
         super().__init__()
         self._product = _product_with(weight_OI, bias_O)
 
     @classmethod
-    def of(cls, layer: Linear, outputs: int | None = None) -> "FixedLinear":
+    def of(cls, layer: Linear | nn.Linear, outputs: int | None = None) -> "FixedLinear":
         """With only its first `outputs`, or all of them."""
-        return cls(layer.weight.T[:outputs], None if layer.bias is None else layer.bias[:outputs])
+        weight_OI = layer.weight.T if isinstance(layer, Linear) else layer.weight
+        return cls(weight_OI[:outputs], None if layer.bias is None else layer.bias[:outputs])
 
     def forward(self, inputs: Tensor) -> Tensor:
         return self._product(inputs)

@@ -1,22 +1,18 @@
 """GRU layers: `nn.GRU`, and so cuDNN, on a GPU; `gru_scan` over the same weights on a CPU."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from jobmtl.model.linear import linear
+from jobmtl.model.mirror import mirror_for
 from jobmtl.model.scan import gru_scan
 
 
 class BidirectionalGRU(nn.Module):
-    """One layer. Padding changes no real word's state; its own states mean nothing.
-
-    Each row is reversed within its own length, so padding comes last in both directions. Packed
-    sequences would be slower on a CPU, and would make the host wait for a GPU.
-    """
+    """One layer. Padding changes no real word's state; its own states mean nothing."""
 
     def __init__(self, input_size: int, joined_size: int) -> None:
         super().__init__()
@@ -25,15 +21,11 @@ class BidirectionalGRU(nn.Module):
 
     def forward(self, inputs_SBE: Tensor, lengths_B: Tensor) -> tuple[Tensor, Tensor]:
         """Each word's state, and the two directions' last states joined."""
-        rows_B = torch.arange(len(lengths_B), device=lengths_B.device)
-        times_S1 = torch.arange(len(inputs_SBE), device=lengths_B.device)[:, None]
-        mirror_SB = torch.where(times_S1 < lengths_B, lengths_B - 1 - times_S1, times_S1)
-        order = (mirror_SB * len(rows_B) + rows_B).flatten()
-
-        first_DBH = inputs_SBE.new_zeros(2, len(rows_B), self.forwards.hidden_size)
-        both = [inputs_SBE, _Mirror.apply(inputs_SBE, order)]  # type: ignore[no-untyped-call]
+        mirror = mirror_for(lengths_B, len(inputs_SBE))
+        first_DBH = inputs_SBE.new_zeros(2, len(lengths_B), self.forwards.hidden_size)
+        both = [inputs_SBE, mirror(inputs_SBE)]
         forwards, backwards = run_grus([self.forwards, self.backwards], both, first_DBH)
-        backwards = _Mirror.apply(backwards, order)  # type: ignore[no-untyped-call]
+        backwards = mirror(backwards)
         last_BH = forwards.gather(0, (lengths_B - 1)[None, :, None].expand_as(forwards[:1]))[0]
         return torch.cat([forwards, backwards], dim=-1), torch.cat([last_BH, backwards[0]], dim=-1)
 
@@ -68,20 +60,3 @@ def scanned(
         weights.append(weight)
         new_biases.append(new_bias)
     return gru_scan(projected, first_DBH, weights, new_biases)
-
-
-class _Mirror(torch.autograd.Function):
-    """A reordering that is its own inverse, so that its gradient needs no scatter."""
-
-    @staticmethod
-    def forward(ctx: Any, states_SBH: Tensor, order: Tensor) -> Tensor:
-        ctx.save_for_backward(order)
-        return _reordered(states_SBH, order)
-
-    @staticmethod
-    def backward(ctx: Any, *grad_outputs: Tensor) -> tuple[Tensor, None]:
-        return _reordered(grad_outputs[0], *ctx.saved_tensors), None
-
-
-def _reordered(states_SBH: Tensor, order: Tensor) -> Tensor:
-    return states_SBH.flatten(0, 1).index_select(0, order).view(states_SBH.shape)

@@ -7,21 +7,24 @@ machine that has nothing else. That is why they import settings only for their t
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor, nn
 
 from jobmtl.model.batch import NO_LABEL, Batch
 from jobmtl.model.classifier import Classifier
-from jobmtl.model.decoder import Decoder
 from jobmtl.model.embedding import WordEmbedding
-from jobmtl.model.encoder import Encoder
+from jobmtl.model.encoder import Encoder, PretrainedEncoder
+from jobmtl.model.gru_decoder import GruDecoder
+from jobmtl.model.t5_decoder import T5Decoder
+from jobmtl.model.tagger import Tagger
+from jobmtl.model.transformer import Transformer
 
 if TYPE_CHECKING:
     from jobmtl.config import Config
-    from jobmtl.schema import Task, TextTask
+    from jobmtl.schema import Head, TextTask
     from jobmtl.text.lexicon import Lexicon
 
 Weights = dict[str, Tensor]
@@ -34,39 +37,91 @@ class Sizes:
     vocabulary: int
     labels: int
     output_words: Mapping[TextTask, Sequence[int]]
+    multi_label: bool = False
+    architecture: Mapping[str, Any] | None = None
+    """A pretrained model's."""
+    output_subwords: Mapping[TextTask, Sequence[Sequence[int]]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, lexicon: Lexicon) -> Sizes:
-        outputs = {task: output.ids for task, output in lexicon.outputs.items()}
-        return cls(len(lexicon.vocabulary), len(lexicon.labels), outputs)
+        return cls(
+            vocabulary=len(lexicon.vocabulary),
+            labels=len(lexicon.labels),
+            output_words={task: output.ids for task, output in lexicon.outputs.items()},
+            multi_label=lexicon.multi_label,
+            architecture=lexicon.backbone.architecture if lexicon.backbone else None,
+            output_subwords={task: lexicon.subwords_of(task) for task in lexicon.outputs},
+        )
 
 
 class Network(nn.Module):
+    encoder: Encoder | PretrainedEncoder
+
     def __init__(self, config: Config, sizes: Sizes) -> None:
         super().__init__()
-        embedding = WordEmbedding(sizes.vocabulary, config.vectors.size, config.model.word_dropout)
-        self.encoder = Encoder(config.model, embedding)
-        self.heads = nn.ModuleDict()
-        if sizes.labels:
-            self.heads["category"] = Classifier(config.model, sizes.labels)
-        for task, words in sizes.output_words.items():
-            self.heads[task] = Decoder(config.model, embedding, words, sizes.labels)
+        model, writes = config.model, bool(sizes.output_words)
+        embedding = WordEmbedding(sizes.vocabulary, config.vectors.size, model.word_dropout)
+        if sizes.architecture is None:
+            self.encoder, size, t5 = Encoder(model, embedding), model.hidden_size, None
+        else:
+            transformer = Transformer.build(sizes.architecture, decodes=writes)
+            if config.pretrained.frozen_layers is not None:
+                transformer.freeze(config.pretrained.frozen_layers)
+            size, t5 = transformer.size, transformer.t5
+            words = Encoder(model, embedding, size) if writes else None
+            self.encoder = PretrainedEncoder(transformer, words)
 
-    def forward(self, batch: Batch) -> dict[Task, Tensor]:
+        self.heads = nn.ModuleDict()
+        binary = config.classifier.loss == "binary"
+        if sizes.labels:
+            self.heads["category"] = Classifier(
+                config.classifier, model, size, sizes.labels, binary or sizes.multi_label
+            )
+        for task, ids in sizes.output_words.items():
+            if t5 is None:
+                self.heads[task] = GruDecoder(model, embedding, ids, sizes.labels)
+            else:
+                subwords = sizes.output_subwords[task]
+                self.heads[task] = T5Decoder(
+                    model, t5, sizes.vocabulary, ids, subwords, sizes.labels
+                )
+        if (variant := config.tags.variant) is not None:
+            self.heads["tags"] = Tagger(size, sizes.labels * (variant != "class_free"), binary)
+
+    @property
+    def transformer(self) -> Transformer | None:
+        return self.encoder.transformer if isinstance(self.encoder, PretrainedEncoder) else None
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
+
+    @torch.no_grad()
+    def start_from(self, vectors_VE: Tensor, pretrained: Mapping[str, Any]) -> None:
+        """Word vectors, and the transformer's weights as arrays."""
+        for name, parameter in self.transformer.named_parameters() if self.transformer else ():
+            parameter.copy_(torch.tensor(pretrained[name]))
+        for module in self.modules():
+            if isinstance(module, WordEmbedding):
+                module.start_from(vectors_VE)
+            elif isinstance(module, T5Decoder):
+                module.start_as_pretrained()
+
+    def forward(self, batch: Batch) -> dict[Head, Tensor]:
         """Each task's loss for each posting.
 
         Every head runs even when no row has its task, since DDP waits for every gradient.
         """
         encoded = self.encoder(batch)
-        losses: dict[Task, Tensor] = {}
+        losses: dict[Head, Tensor] = {}
         labels_BN = batch.targets.get("category", torch.full_like(batch.words_BS[:, :1], NO_LABEL))
         for task, targets in batch.targets.items():
-            hints = () if task == "category" else (labels_BN[:, 0],)
+            hints = (labels_BN[:, 0],) if task in ("phrase", "headline") else ()
             losses[task] = self.heads[task](encoded, targets, *hints)
         return losses
 
     def weights(self) -> Weights:
-        """Independent CPU copies, with the shared embedding once."""
+        """Independent CPU copies, with each shared weight once."""
         return {name: p.detach().to("cpu", copy=True) for name, p in self.named_parameters()}
 
     @classmethod
@@ -75,6 +130,6 @@ class Network(nn.Module):
         shapes = {name: parameter.shape for name, parameter in network.named_parameters()}
         if shapes != {name: weight.shape for name, weight in weights.items()}:
             raise ValueError("the weights don't fit the settings")
-        # Not strict, since the shared embedding is there under only one of its names.
+        # Not strict, since a shared weight is there under only one of its names.
         network.load_state_dict(weights, strict=False)
         return network

@@ -9,13 +9,19 @@ _TEXT_METRICS = {
     "content_rouge_l": "content words",
     "specificity": "specificity",
 }
-METRICS = {"accuracy": "Category accuracy", "macro_f1": "Category macro-F1"} | {
+_CATEGORY_METRICS = {
+    "accuracy": "Category accuracy",
+    "macro_f1": "Category macro-F1",
+    "labels_micro_f1": "Labels micro-F1",
+    "labels_macro_f1": "Labels macro-F1",
+}
+METRICS = _CATEGORY_METRICS | {
     f"{task}_{metric}": f"{task.capitalize()} {name}"
     for task in TEXT_TASKS
     for metric, name in _TEXT_METRICS.items()
 }
 """In the order to show them."""
-MAIN_METRICS = ("accuracy", "phrase_rouge_l", "headline_rouge_l")
+MAIN_METRICS = ("accuracy", "labels_micro_f1", "phrase_rouge_l", "headline_rouge_l")
 
 _NAMES = METRICS | {
     "all": "All three",

@@ -1,5 +1,7 @@
 """An evaluation as one HTML page that loads nothing from outside."""
 
+from collections.abc import Mapping
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from jobmtl.evaluation.assessment import Evaluation
@@ -12,7 +14,12 @@ _MINOR_METRICS = ("_precision", "_recall")
 _FEW_ROWS = 30
 
 
-def evaluation_page(evaluation: Evaluation, data_name: str, language: str = "en") -> str:
+def evaluation_page(
+    evaluation: Evaluation,
+    data_name: str,
+    language: str = "en",
+    phrases: Mapping[str, list[str]] | None = None,
+) -> str:
     """`language` is the postings'. Without it, a browser may draw kanji in a Chinese font."""
     environment = Environment(
         loader=PackageLoader("jobmtl.reports"),
@@ -34,6 +41,7 @@ def evaluation_page(evaluation: Evaluation, data_name: str, language: str = "en"
         e=evaluation,
         data_name=data_name,
         language=language,
+        phrases=phrases,
         metrics=[metric for metric in metrics if not metric.endswith(_MINOR_METRICS)],
         minor_metrics=[metric for metric in metrics if metric.endswith(_MINOR_METRICS)],
         matrix=Matrix.of(evaluation.confusion),

@@ -13,6 +13,7 @@ from jobmtl.training.events import EpochEnd, Event, Trial
 _SECONDS_BETWEEN_LINES = 60
 _HEADLINE_SCORES = {
     "accuracy": "category",
+    "labels_micro_f1": "labels",
     "phrase_rouge_l": "phrase",
     "headline_rouge_l": "headline",
 }

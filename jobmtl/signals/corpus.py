@@ -36,22 +36,27 @@ class Corpus:
         """A linear SVM, as a weight for each term and label, with the biases as a last row."""
         from sklearn.svm import LinearSVC  # slow to import, and prediction needs none
 
-        numbers = {label: number for number, label in enumerate(labels)}
-        cases = [
-            (row, numbers[label], 1 / len(posting.categories))
-            for row, posting in enumerate(self.postings)
-            for label in posting.categories
-        ]
         weights = np.zeros((len(self.tfidf.idf) + 1, len(labels)), dtype=np.float16)
-        present = sorted({label for _, label, _ in cases})
-        weights[-1] = np.where(np.isin(np.arange(len(labels)), present), 1, -1)
-        if len(present) > 1:
-            rows, answers, shares = zip(*cases, strict=True)
+        rows = [row for row, posting in enumerate(self.postings) if posting.categories]
+        owns = [self.postings[row].categories for row in rows]
+        members = np.array([[label in own for own in owns] for label in labels], ndmin=2)
+        weights[-1] = np.where(members.any(axis=1), 1, -1)[: len(labels)]
+        open_questions = np.flatnonzero(members.any(axis=1) & ~members.all(axis=1))
+        if not len(open_questions):
+            return weights
+        vectors = as_matrix([self.vectors[row] for row in rows], self.tfidf)
+
+        def fit(answers: NDArray[Any]) -> NDArray[np.float64]:
             svm = LinearSVC(class_weight="balanced" if balanced else None, tol=0.01, random_state=0)
             with warnings.catch_warnings(action="ignore"):  # about tiny classes; nothing to act on
-                svm.fit(as_matrix([self.vectors[row] for row in rows], self.tfidf), answers, shares)
-            fitted = np.vstack([svm.coef_.T, svm.intercept_])
-            weights[:, present] = fitted if len(present) > 2 else fitted * [-1, 1]
+                svm.fit(vectors, answers)
+            return np.vstack([svm.coef_.T, svm.intercept_])
+
+        if members.sum(axis=0).max() > 1:
+            weights[:, open_questions] = np.hstack([fit(members[at]) for at in open_questions])
+        else:
+            fitted = fit(members.argmax(axis=0))
+            weights[:, open_questions] = fitted if len(open_questions) > 2 else fitted * [-1, 1]
         return weights
 
 

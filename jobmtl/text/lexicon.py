@@ -7,8 +7,9 @@ from pydantic import BaseModel
 from jobmtl.schema import TASKS, Task, TextTask
 from jobmtl.text.form import Form, Keys
 from jobmtl.text.spelling import HouseStyle
+from jobmtl.text.subwords import Backbone
 from jobmtl.text.tokenizer import Language
-from jobmtl.text.vocabulary import Vocabulary
+from jobmtl.text.vocabulary import FIRST_WORD, Vocabulary
 
 
 class OutputWords(BaseModel):
@@ -31,10 +32,19 @@ class Lexicon(BaseModel):
     outputs: dict[TextTask, OutputWords]
     companies: Keys
     """Their names, as `company_key` gives them."""
+    multi_label: bool = False
+    """Whether some posting has several categories."""
+    backbone: Backbone | None = None
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
         return Vocabulary(self.words)
+
+    def subwords_of(self, task: TextTask) -> list[list[int]]:
+        """How a pretrained model spells each word that a decoder generates."""
+        if self.backbone is None:
+            return []
+        return [self.backbone.spell(self.words[id_ - FIRST_WORD]) for id_ in self.outputs[task].ids]
 
     @property
     def tasks(self) -> list[Task]:

@@ -1,6 +1,7 @@
 """A text's words, each with a key for look-up and a span for its own spelling."""
 
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -51,6 +52,15 @@ class Words:
 
     def gap_before(self, position: int) -> str:
         return self.text[self._ends[position - 1] : self.span(position)[0]]
+
+    def excerpt(self, positions: Sequence[int]) -> tuple[str, list[tuple[int, int]]]:
+        """Some words as a text, with a space for each gap, and the span of each in it."""
+        text, spans, last_end = "", [], 0
+        for start, end in map(self.span, positions):
+            text += " " * (start > last_end and bool(text)) + self.text[start:end]
+            spans.append((len(text) - end + start, len(text)))
+            last_end = end
+        return text, spans
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from jobmtl.model.examples import WIDTH_STEP, Examples, Rows
+from jobmtl.model.examples import Examples, Rows
 from jobmtl.schema import TEXT_TASKS
 from jobmtl.training.learner import Share
 from jobmtl.training.team import Team
@@ -21,7 +21,7 @@ def epoch_batches(examples: Examples, size: int, seed: int, epoch: int) -> list[
     for bucket in _cut(random.permutation(len(examples)), size * _BATCHES_PER_BUCKET):
         # Many bodies fill the limit, and among those the targets' lengths decide.
         targets = [ids.lengths(bucket) for t, ids in examples.targets.items() if t in TEXT_TASKS]
-        widths = -(-examples.words.lengths(bucket) // WIDTH_STEP)
+        widths = -(-examples.tokens.lengths(bucket) // examples.token_step)
         batches += _cut(bucket[np.lexsort([*targets, widths])], size)
     return [batches[index] for index in random.permutation(len(batches))]
 

@@ -18,11 +18,13 @@ import jobmtl
 from jobmtl.artifacts.folder import Place
 from jobmtl.config import Config
 from jobmtl.model.examples import Examples, Ragged
-from jobmtl.schema import Posting
+from jobmtl.schema import Head, Posting
 from jobmtl.signals.salience import Salience
 from jobmtl.text.lexicon import Lexicon
 from jobmtl.text.mecab import dictionary_identity
+from jobmtl.text.subwords import Split
 from jobmtl.text.vectors import WordVectors
+from jobmtl.training.hub import open_backbone
 from jobmtl.training.prepare import Prepared, prepare
 
 MAX_BYTES = 4 * 2**30
@@ -69,6 +71,9 @@ def cache_key(train: Sequence[Posting], config: Config) -> str:
     digest.update(
         f"{dictionary_identity(config.text.dictionary)} {[*map(version, _LIBRARIES)]}".encode()
     )
+    # By content, since a name or a folder may hold another model tomorrow.
+    if backbone := open_backbone(config.pretrained, train):
+        digest.update(f"{version('tokenizers')} {backbone.model_dump_json()}".encode())
     for path in files:
         with path.open("rb") as stream:
             digest.update(hashlib.file_digest(stream, "sha256").digest())
@@ -95,6 +100,7 @@ def _pack(prepared: Prepared) -> bytes:
         ("words", examples.words),
         ("cues", examples.cues),
         *examples.targets.items(),
+        *zip(Split._fields, examples.subwords, strict=False),
     ]:
         arrays |= {f"{name}.values": ragged.values, f"{name}.offsets": ragged.offsets}
     return safetensors.numpy.save(arrays)
@@ -107,10 +113,11 @@ def _unpack(content: bytes) -> tuple[Lexicon, Salience | None, WordVectors, Exam
         return Ragged(arrays[f"{name}.values"], arrays[f"{name}.offsets"])
 
     lexicon = Lexicon.model_validate_json(arrays["lexicon"].tobytes())
-    targets = {task: ragged(task) for task in lexicon.tasks}
+    targets: dict[Head, Ragged] = {task: ragged(task) for task in lexicon.tasks}
+    subwords = tuple(map(ragged, Split._fields if lexicon.backbone else ()))
     vectors = WordVectors(arrays["vectors"], arrays["coverage"].item())
     salience = Salience.from_arrays(arrays) if "lifts" in arrays else None
-    return lexicon, salience, vectors, Examples(ragged("words"), ragged("cues"), targets)
+    return lexicon, salience, vectors, Examples(ragged("words"), ragged("cues"), targets, subwords)
 
 
 def _trim(folder: Path) -> None:

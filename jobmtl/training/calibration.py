@@ -7,21 +7,21 @@ from collections.abc import Sequence
 from statistics import fmean
 
 import numpy as np
-from scipy.optimize import minimize
 
 from jobmtl.evaluation.metrics import ScoredWords, is_japanese
 from jobmtl.evaluation.rouge import rouge_l_f
 from jobmtl.inference.calibration import Calibration
-from jobmtl.inference.evidence import CATEGORY_EVIDENCE, DRAFT_EVIDENCE, Evidence, Pool
+from jobmtl.inference.evidence import CATEGORY_EVIDENCE, DRAFT_EVIDENCE, Pool
 from jobmtl.inference.predictor import Predictor
 from jobmtl.schema import Posting, TextTask
 from jobmtl.signals.titles import log_softmax
 from jobmtl.text.form import OFTEN
 from jobmtl.text.shapes import content_of
+from jobmtl.training.category_fit import fit_categories
 
 _MAX_ROWS = 3000
 _ROWS_TO_TRY_A_RULE = 500
-_CATEGORY_PULL, _DRAFT_PULL = 0.5, 3.0
+_DRAFT_PULL = 3.0
 # The shares of validation rows that would be flagged as unlikely, and as unfamiliar.
 _UNLIKELY_SHARE, _UNFAMILIAR_SHARE = 0.03, 0.01
 
@@ -40,7 +40,7 @@ def calibrate(predictor: Predictor, valid: Sequence[Posting]) -> Calibration:
         least_likelihood[task] = float(np.quantile(best or [-100], _UNLIKELY_SHARE))
     familiarities = [own.familiarity for _, own in cases]
     return Calibration(
-        category_weights=_fit_categories(cases, predictor.lexicon.labels, start),
+        **fit_categories(valid, [own.categories for _, own in cases], predictor.lexicon, start),
         draft_weights=draft_weights,
         # A new posting is always a little less familiar than those of the export's own time.
         least_familiarity=0.9 * float(np.quantile(familiarities, _UNFAMILIAR_SHARE)),
@@ -49,29 +49,6 @@ def calibrate(predictor: Predictor, valid: Sequence[Posting]) -> Calibration:
         strict_junctions=_strict_junctions(valid, predictor),
         phrase_in_headline=_phrase_in_headline(valid, predictor) if predictor.past else 0,
     )
-
-
-def _fit_categories(
-    cases: Sequence[tuple[Posting, Evidence]], labels: list[str], start: dict[str, float]
-) -> dict[str, float]:
-    """Maximum likelihood, which both joins the classifiers and calibrates them."""
-    numbers = {label: number for number, label in enumerate(labels)}
-    known = [(own, numbers[a]) for row, own in cases if (a := row.answer("category")) in numbers]
-    if not known:
-        return start
-    evidence = np.array([own.categories for own, _ in known], dtype=np.float64)
-    rows, answers = np.arange(len(known)), [answer for _, answer in known]
-    prior, wanted = np.array(list(start.values())), evidence[rows, :, answers].sum(axis=0)
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logs = log_softmax(weights @ evidence).astype(np.float64)
-        expected = np.einsum("rec,rc->e", evidence, np.exp(logs))
-        pull = _CATEGORY_PULL * (weights - prior)
-        return pull @ (weights - prior) / 2 - logs[rows, answers].sum(), pull + expected - wanted
-
-    # No evidence may count against what it speaks for.
-    fitted = minimize(loss, prior, jac=True, bounds=[(0.01, None)] + [(0, None)] * (len(prior) - 1))
-    return dict(zip(CATEGORY_EVIDENCE, fitted.x.tolist(), strict=True))
 
 
 def _fit_drafts(pools: Sequence[tuple[str, Pool]], japanese: bool) -> dict[str, float]:

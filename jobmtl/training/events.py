@@ -6,7 +6,7 @@ from typing import Any
 from jobmtl.config import Config
 from jobmtl.model.network import Weights
 from jobmtl.model.precision import Precision
-from jobmtl.schema import Task
+from jobmtl.schema import Head
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class EpochEnd:
     epoch: int
     """Counted from 1."""
     seconds: float
-    losses: dict[Task, float]
-    loss_weights: dict[Task, float]
+    losses: dict[Head, float]
+    loss_weights: dict[Head, float]
     scores: dict[str, float]
     """On the validation rows."""
     overall: float

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from jobmtl.artifacts.folder import ModelFolder, Place
 from jobmtl.artifacts.manifest import Manifest
+from jobmtl.artifacts.phrases import phrases_files
 from jobmtl.artifacts.predictors import predictor_files
 from jobmtl.artifacts.trained_rows import trained_rows_files
 from jobmtl.config import with_settings
@@ -28,6 +29,7 @@ from jobmtl.training.calibration import calibrate
 from jobmtl.training.events import Trained
 from jobmtl.training.prepare import Prepared
 from jobmtl.training.run_folder import RunFolder
+from jobmtl.training.tagging import top_phrases
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ def finish(run: RunFolder, splits: Splits, prepared: Prepared, trained: Trained)
         scores=scores,
     )
     files = predictor_files(predictor) | baselines.files() | trained_rows_files(splits.train)
+    files |= phrases_files(top_phrases(prepared.examples, lexicon, config.tags))
     model = ModelFolder.write(Place.at(run.model), manifest, files | background.files())
     # Without the precision, which is this machine's: bf16 would be slow on another.
     run.save_config(trained.config)

@@ -14,12 +14,12 @@ from torch.nn.parallel import DistributedDataParallel
 from jobmtl.model.batch import Batch
 from jobmtl.model.network import Network
 from jobmtl.model.precision import choose_precision, computing_in
-from jobmtl.training.schedule import loss_weight
+from jobmtl.training.schedule import learning_rates, loss_weight
 from jobmtl.training.team import Team
 
 if TYPE_CHECKING:
     from jobmtl.config import Config
-    from jobmtl.schema import Task
+    from jobmtl.schema import Head
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Share:
     """One worker's part of a step."""
 
     batch: Batch
-    scales: dict[Task, float]
+    scales: dict[Head, float]
     """One over all workers' words or labels, so that their step is that of the joined batch."""
 
 
@@ -38,17 +38,26 @@ class Learner:
         self.steps_per_epoch = steps_per_epoch
         self.precision = team.gather(choose_precision(config.train.precision, team.device))[0]
         # The copy that is validated and kept: a moving average of the weights.
-        self.averaged = copy.deepcopy(network) if config.train.average_epochs else network
+        frozen = {id(p): p for p in network.parameters() if not p.requires_grad}
+        self.averaged = copy.deepcopy(network, frozen) if config.train.average_epochs else network
         self.averaged.to(team.device)
         self.network = network.to(team.device)
         self._synchronised: nn.Module = network
         if team.size > 1:
             self._synchronised = DistributedDataParallel(
-                network, forward_sync_buffers=False, gradient_as_bucket_view=True
+                network,
+                forward_sync_buffers=False,
+                gradient_as_bucket_view=True,
+                # A pretrained model may have parts, such as BERT's pooler, that no head reads.
+                find_unused_parameters=network.transformer is not None,
             )
+        pretrained = set(network.transformer.parameters() if network.transformer else ())
+        groups = [
+            [p for p in network.parameters() if p.requires_grad and (p in pretrained) == wanted]
+            for wanted in (False, True)
+        ]
         self._optimizer = torch.optim.Adam(
-            network.parameters(),
-            lr=config.train.learning_rate,
+            [{"params": group} for group in groups],
             weight_decay=config.train.l2,
             fused=True,
         )
@@ -70,6 +79,12 @@ class Learner:
         (torch.stack(weighted).sum() * team.size).backward()
         if train.clip_norm is not None:
             nn.utils.clip_grad_norm_(self.network.parameters(), train.clip_norm, foreach=True)
+        transformer = self.network.transformer
+        rates = learning_rates(
+            self.config, transformer.learning_rate if transformer else None, progress
+        )
+        for group, rate in zip(self._optimizer.param_groups, rates, strict=True):
+            group["lr"] = rate
         self._optimizer.step()
         if self.averaged is not self.network:
             self._update_average(number)
@@ -80,4 +95,5 @@ class Learner:
         # Early on, the average spans only the last tenth of the steps, to forget the random start.
         span = min(self.config.train.average_epochs * self.steps_per_epoch, number / 10)
         for average, now in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
-            average.lerp_(now, 1 / max(span, 1))
+            if average is not now:
+                average.lerp_(now, 1 / max(span, 1))

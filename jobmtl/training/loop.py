@@ -17,6 +17,7 @@ from jobmtl.training.events import EpochEnd, Event, Progress, Trained
 from jobmtl.training.learner import Learner
 from jobmtl.training.prepare import Prepared
 from jobmtl.training.schedule import all_switched_on, loss_weight
+from jobmtl.training.tagging import with_tags
 from jobmtl.training.team import Team
 
 _STEPS_PER_PROGRESS = 10
@@ -30,12 +31,13 @@ class TrainingLoop:
     ) -> None:
         """At `deadline`, a Unix time, the epoch under way is cut short, validated, and the last."""
         self.prepared = prepared
+        self.examples = with_tags(prepared.examples, prepared.lexicon, config.tags)
         self.config = config
         self.team = team
         self.deadline = deadline
         torch.manual_seed(config.train.seed)
         network = Network(config, Sizes.of(prepared.lexicon))
-        network.encoder.embedding.start_from(torch.tensor(prepared.vectors.matrix))
+        network.start_from(torch.tensor(prepared.vectors.matrix), prepared.pretrained)
         steps_per_epoch = -(-len(prepared.examples) // (config.train.batch_size * team.size))
         self.learner = Learner(network, config, team, steps_per_epoch)
 
@@ -45,7 +47,7 @@ class TrainingLoop:
 
     def __iter__(self) -> Iterator[Event]:
         train, schedule = self.config.train, self.config.schedule
-        examples, steps = self.prepared.examples, self.learner.steps_per_epoch
+        examples, steps = self.examples, self.learner.steps_per_epoch
         tasks = list(examples.targets)
         started, best, stale_epochs = time.monotonic(), -math.inf, 0
         for epoch in range(train.epochs):

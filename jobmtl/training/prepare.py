@@ -4,22 +4,27 @@ import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jobmtl.config import Config, with_settings
 from jobmtl.config.tree import TextConfig
 from jobmtl.data.duplicates import duplicate_groups, sketch
-from jobmtl.model.examples import Examples, Ragged
+from jobmtl.model.examples import Examples, Ragged, ragged_subwords
 from jobmtl.model.reading import Reading
-from jobmtl.schema import Posting, Task
+from jobmtl.schema import Head, Posting
 from jobmtl.signals.salience import FOLDS, Example, Salience, fit_salience
 from jobmtl.text.claims import company_key
 from jobmtl.text.lexicon import Lexicon
 from jobmtl.text.shapes import Shape
+from jobmtl.text.subwords import Backbone
+from jobmtl.text.tokenizer import Tokenizer
 from jobmtl.text.vectors import WordVectors, word_vectors
 from jobmtl.text.vocabulary import END, Vocabulary
+from jobmtl.training.hub import open_backbone, pretrained_weights
 from jobmtl.training.outputs import output_words
 from jobmtl.training.tokenized import Tokenized
 
@@ -34,6 +39,8 @@ class Prepared:
     vectors: WordVectors
     examples: Examples
     valid: list[Posting]
+    pretrained: dict[str, NDArray[np.float32]]
+    """The weights to start from, so that no worker needs the hub or a shared disk."""
 
     @classmethod
     def of(
@@ -47,13 +54,19 @@ class Prepared:
     ) -> "Prepared":
         """Fills what preparation found out into the settings."""
         found = {"text.language": lexicon.language, "vectors.size": vectors.matrix.shape[1]}
-        return cls(with_settings(config, found), lexicon, salience, vectors, examples, list(valid))
+        weights = {}
+        if config.pretrained.model and lexicon.backbone:
+            weights = pretrained_weights(config.pretrained.model, lexicon.backbone)
+        config = with_settings(config, found)
+        return cls(config, lexicon, salience, vectors, examples, list(valid), weights)
 
 
 def prepare(train: Sequence[Posting], valid: Sequence[Posting], config: Config) -> Prepared:
     tokenized = Tokenized.of(train, config.text)
-    salience, readings = _read(train, tokenized, config.text)
-    lexicon = _lexicon(train, tokenized, readings, config.text)
+    backbone = open_backbone(config.pretrained, train)
+    salience, by_row = _saliences(train, tokenized, config.text)
+    readings = _read(train, tokenized, by_row, backbone, config.text)
+    lexicon = _lexicon(train, tokenized, readings, backbone, config.text)
     with tempfile.TemporaryDirectory(prefix="jobmtl-") as scratch:
         tokenized.write(Path(scratch, "words.txt"))
         vectors = word_vectors(config.vectors, lexicon.vocabulary, Path(scratch, "words.txt"))
@@ -61,13 +74,12 @@ def prepare(train: Sequence[Posting], valid: Sequence[Posting], config: Config) 
     return Prepared.of(config, lexicon, salience, vectors, examples, valid)
 
 
-def _read(
+def _saliences(
     postings: Sequence[Posting], tokenized: Tokenized, config: TextConfig
-) -> tuple[Salience | None, list[Reading]]:
-    """Each row is read with a salience that saw neither it nor its near-duplicates."""
-    bodies = (tokenized.shaped[body] for body in tokenized.bodies)
+) -> tuple[Salience | None, Sequence[Salience | None]]:
+    """The model's, and for each row one that saw neither it nor its near-duplicates."""
     if not (config.passages and tokenized.targets):
-        return None, [Reading.of(body, None, config.body_words) for body in bodies]
+        return None, [None] * len(postings)
     answers = [
         [piece for words in row for piece in words.pieces]
         for row in zip(*tokenized.targets.values(), strict=True)
@@ -79,12 +91,29 @@ def _read(
 
     folds = duplicate_groups(sketch([posting.body for posting in postings])) % FOLDS
     salience, by_fold = fit_salience(example, folds, np.flatnonzero(list(map(len, answers))))
-    pairs = zip(bodies, folds, strict=True)
-    return salience, [Reading.of(body, by_fold[fold], config.body_words) for body, fold in pairs]
+    return salience, [by_fold[fold] for fold in folds]
+
+
+def _read(
+    postings: Sequence[Posting],
+    tokenized: Tokenized,
+    saliences: Sequence[Salience | None],
+    backbone: Backbone | None,
+    config: TextConfig,
+) -> list[Reading]:
+    tokenizer, readings = Tokenizer(tokenized.language, config.dictionary), []
+    for posting, body, salience in zip(postings, tokenized.bodies, saliences, strict=True):
+        split = partial(backbone.split, tokenizer.split(posting.body)) if backbone else None
+        readings.append(Reading.of(tokenized.shaped[body], salience, config.body_words, split))
+    return readings
 
 
 def _lexicon(
-    postings: Sequence[Posting], tokenized: Tokenized, readings: list[Reading], config: TextConfig
+    postings: Sequence[Posting],
+    tokenized: Tokenized,
+    readings: list[Reading],
+    backbone: Backbone | None,
+    config: TextConfig,
 ) -> Lexicon:
     pairs = zip(tokenized.bodies, readings, strict=True)
     counts = np.bincount(np.concatenate([body[reading.positions] for body, reading in pairs]))
@@ -106,6 +135,8 @@ def _lexicon(
         labels=sorted({label for posting in postings for label in posting.categories}),
         outputs=output_words(postings, tokenized, used, vocabulary, config),
         companies=frozenset(map(company_key, {row.company for row in postings if row.company})),
+        multi_label=any(len(posting.categories) > 1 for posting in postings),
+        backbone=backbone,
     )
 
 
@@ -118,7 +149,7 @@ def _encode(
 ) -> Examples:
     encode = lexicon.vocabulary.encode
     words, cues = [], []
-    targets: dict[Task, list[list[int]]] = {task: [] for task in lexicon.tasks}
+    targets: dict[Head, list[list[int]]] = {task: [] for task in lexicon.tasks}
     labels = {label: number for number, label in enumerate(lexicon.labels)}
     for row, (posting, whole) in enumerate(zip(postings, tokenized.bodies, strict=True)):
         body = tokenized.keys[whole[readings[row].positions]].tolist()
@@ -130,5 +161,8 @@ def _encode(
             ids = [*encode(rows[row].keys, body), END] if rows[row].keys else []
             targets[task].append(ids[: config.max_words(task) + 1])
     return Examples(
-        Ragged.of(words), Ragged.of(cues), {t: Ragged.of(x) for t, x in targets.items()}
+        Ragged.of(words),
+        Ragged.of(cues),
+        {t: Ragged.of(x) for t, x in targets.items()},
+        ragged_subwords([reading.subwords for reading in readings]),
     )

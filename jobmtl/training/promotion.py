@@ -58,7 +58,7 @@ def _judge(
     rows = [
         posting
         for posting in unseen_by(current, unseen_by(new, held_out))
-        if any(posting.answer(task) for task in ours.tasks)
+        if any(posting.teaches(task) for task in ours.tasks)
     ]
     scores = {
         role: score(rows, load_predictor(model).predict_many(posting.body for posting in rows))

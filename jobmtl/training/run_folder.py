@@ -30,6 +30,10 @@ class RunFolder:
         return self.path / "model"
 
     @property
+    def report(self) -> Path:
+        return self.path / "report.html"
+
+    @property
     def scratch(self) -> Path:
         """Ray's checkpoints, until the model is saved."""
         return self.path / "checkpoints"

@@ -6,10 +6,12 @@ import subprocess
 
 import pytest
 
+from jobmtl import Client, load
 from jobmtl.artifacts.store import Store, find_model
 from jobmtl.config import load_config
 from jobmtl.data.postings import as_row
 from jobmtl.data.writing import write_rows
+from jobmtl.demo import free_port
 from tests.support import (
     TINY_FLAGS,
     command,
@@ -118,3 +120,25 @@ def test_ctrl_c_ends_everything_and_is_no_success(learn, tmp_path, verb):
     wait_for(lambda: not still_running(started), 20)
     assert "Traceback" not in (tmp_path / "log").read_text()
     assert Store().names() == []
+
+
+@pytest.mark.cluster
+def test_t5_and_the_subtask_train_on_two_workers_and_are_served(learn, t5, tmp_path):
+    options = ["--config", t5, "--workers", 2, "--set", "tags.variant=without_common"]
+    result = run(learn("train", *options, "--set", "train.epochs=4"))
+    assert result.returncode == 0, result.stderr
+    assert "a night nurse" in (tmp_path / "run/report.html").read_text()
+    port, log, body = free_port(), tmp_path / "log", english(1, seed=2)[0].body
+    with running(command("serve", tmp_path / "run", "--port", port), log):
+        wait_for(lambda: "Serving model" in log.read_text())
+        served = Client(f"http://127.0.0.1:{port}").predict(body)
+    assert served == load(tmp_path / "run").predict(body) and served.phrase == "Data Analyst"
+
+
+@pytest.mark.cluster
+def test_a_search_varies_the_subtask_over_a_pretrained_encoder(learn, bert, tmp_path):
+    result = run(learn("tune", "--config", bert, "--trials", 2, "--set", "tags.variant=class_free"))
+    assert result.returncode == 0, result.stderr
+    _, second = json.loads((tmp_path / "run/trials.json").read_text())
+    assert {"tags.phrases", "pretrained.learning_rate"} < set(second["settings"])
+    assert "tags" in second["history"][0]["losses"]

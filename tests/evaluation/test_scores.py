@@ -34,7 +34,7 @@ def test_labels_by_hand_over_rows_that_have_one():
     truths, guesses = [("a",), ("a",), ("b",), (), ("a", "b")], "acbaa"
     postings = [Posting(1, "x", categories=labels) for labels in truths]
     scores = score(postings, [Prediction(category=label) for label in guesses])
-    assert scores == pytest.approx({"accuracy": 2 / 3, "macro_f1": (2 / 3 + 1) / 2})
+    assert (scores["accuracy"], scores["macro_f1"]) == pytest.approx((2 / 3, (2 / 3 + 1) / 2))
 
 
 def test_a_failed_row_scores_zero():

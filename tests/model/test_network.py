@@ -5,18 +5,29 @@ import pytest
 import torch
 
 from jobmtl.model.batch import NO_LABEL
-from jobmtl.model.encoder import Encoded
 from jobmtl.model.hints import ANY_LENGTH
 from jobmtl.model.stepping import DecoderState
 from jobmtl.text.vocabulary import START, UNKNOWN
 from tests.support import batch_of, english, learner_for, share
 
-pytestmark = pytest.mark.parametrize("preset", ["default", "paper"])
 SMALL_VOCABULARY = {"text.vocabulary_size": 10}
 
 
+@pytest.fixture(params=["default", "paper", "bert", "t5"])
+def preset(request):
+    return (
+        request.param
+        if request.param in ("default", "paper")
+        else request.getfixturevalue(request.param)
+    )
+
+
 def gradients(network):
-    return {name: parameter.grad for name, parameter in network.named_parameters()}
+    # BERT's pooler is for a task of its own.
+    learning = {
+        n: p for n, p in network.named_parameters() if p.requires_grad and "pooler" not in n
+    }
+    return {name: parameter.grad for name, parameter in learning.items()}
 
 
 def test_every_parameter_gets_a_gradient(preset):
@@ -54,9 +65,7 @@ def test_the_copy_distribution_sums_to_one_and_is_what_training_scores(preset):
     encoded, targets = learner.network.encoder(batch), batch.targets["headline"]
     assert (targets >= len(prepared.lexicon.vocabulary)).any()
 
-    state = DecoderState.start(
-        decoder.for_search(None), Encoded(*(x.detach() for x in vars(encoded).values()))
-    )
+    state = DecoderState.start(decoder.for_search(None), encoded)
     slots, total = torch.full((2, 1), START), 0
     no_labels = torch.full((2,), NO_LABEL)
     state = state.hinted(no_labels, torch.full((2,), ANY_LENGTH), targets.shape[1])
@@ -69,6 +78,7 @@ def test_the_copy_distribution_sums_to_one_and_is_what_training_scores(preset):
     torch.testing.assert_close(total, decoder(encoded, targets, no_labels), rtol=1e-3, atol=0)
 
 
+@pytest.mark.parametrize("preset", ["default", "paper"])
 def test_coverage_costs_what_attention_repeats(preset):
     # With one word to attend to, every step after the first repeats all of its attention.
     postings = [replace(p, body="nurse", headline="a b c") for p in english(12)]

@@ -67,7 +67,7 @@ def test_a_training_row_is_read_without_its_own_answer_or_its_duplicates(monkeyp
     readings, read = [], preparing.Reading.of
     monkeypatch.setattr(preparing.Reading, "of", lambda *a: readings.append(a) or read(*a))
     prepared = preparing.prepare([marked] * 8 + postings[1:], postings[:2], tiny())
-    body, salience, _ = readings[0]
+    body, salience, *_ = readings[0]
     at = body.hashes[1] % salience.lifts.shape[1]
     assert salience.lifts[0, at] == pytest.approx(0)
     assert prepared.salience.lifts[0, at] > 1

@@ -1,9 +1,12 @@
 import os
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import ipadic
 import numpy as np
 import pytest
+import torch
 
 from jobmtl.config.tree import TextConfig, VectorsConfig
 from jobmtl.training import cache
@@ -110,3 +113,20 @@ def test_the_least_recently_used_entries_make_room(folder, monkeypatch):
     assert [hits(), hits(ROWS[1:] + ROWS[:1])] == [True, False]
     assert len(list(folder.iterdir())) == 2
     assert [hits(), hits(ROWS[::-1])] == [True, False]
+
+
+def test_subwords_are_cached_under_the_models_content_and_its_limit(bert, t5, tmp_path):
+    def prepare(settings=None):
+        config = tiny({"pretrained.model": str(tmp_path / "model")} | (settings or {}))
+        return prepare_cached(ROWS, ROWS[:2], config)
+
+    shutil.copytree(Path(bert).with_name("model"), tmp_path / "model")
+    (first, _), (again, hit) = (
+        prepare(),
+        prepare({"pretrained.learning_rate": 1.0, "tags.phrases": 3}),
+    )
+    assert hit and again.pretrained.keys() == first.pretrained.keys()
+    torch.testing.assert_close(*(p.examples.batch(np.arange(20)).subwords for p in (again, first)))
+    assert not prepare({"pretrained.max_tokens": 16})[1]
+    shutil.copytree(Path(t5).with_name("model"), tmp_path / "model", dirs_exist_ok=True)
+    assert not prepare()[1]

@@ -1,0 +1,22 @@
+# Kimura's classifier and subtask. The slides' English model is FacebookAI/roberta-base.
+# They give no N, learning rate or number of epochs.
+pretrained:
+  model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
+  max_tokens: 256
+classifier:
+  kind: linear
+  loss: binary
+tags:
+  variant: without_common
+vectors:
+  epochs: 0
+model:
+  dropout: 0.1
+schedule:
+  kind: constant
+train:
+  epochs: 5
+  learning_rate: 0.001
+  average_epochs: 0
+decode:
+  joint: false

@@ -1,0 +1,140 @@
+"""T5's decoder as a head. It steps a word at a time, as the GRU does, and copies as it does.
+
+A word goes in as its subwords' embeddings together. It comes out by the score that T5 gives its
+first subword, so the head starts as the pretrained model, and learns the rest.
+Shape suffixes are explained in `batch.py`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from jobmtl.model.attention import IMPOSSIBLE
+from jobmtl.model.batch import NO_LABEL
+from jobmtl.model.decoder import NOT_GENERATED, Decoder, Emission, Taught
+from jobmtl.model.encoder import Encoded
+from jobmtl.model.hints import Hints
+from jobmtl.model.linear import Linear
+from jobmtl.model.t5 import T5, KeysAndValues
+from jobmtl.text.vocabulary import END, FIRST_WORD, UNKNOWN
+
+if TYPE_CHECKING:
+    from jobmtl.config.tree import ModelConfig
+
+
+class T5Decoder(Decoder):
+    spellings_ON: Tensor
+
+    def __init__(
+        self,
+        config: ModelConfig,
+        t5: T5,
+        vocabulary_size: int,
+        output_words: Sequence[int],
+        spellings: Sequence[Sequence[int]],
+        label_count: int,
+    ) -> None:
+        """`spellings` are the output words' subwords."""
+        super().__init__(vocabulary_size, output_words)
+        size = t5.embedding.embedding_dim
+        self.t5 = t5
+        self.hints = Hints(label_count, size) if config.hints else None
+        # Both outputs share T5's layers, and this tells them which one to write.
+        self.task = nn.Parameter(torch.randn(size) * 0.1)
+        self.spread = nn.Parameter(torch.ones(()), requires_grad=False)
+        self.key = Linear(config.hidden_size, size, bias=False)
+        self.output = Linear(size, FIRST_WORD + len(output_words))
+        self.gate = Linear(size + config.hidden_size, 1)
+
+        specials = [[t5.end_id if id_ == END else t5.start_id] for id_ in range(FIRST_WORD)]
+        rows = [torch.tensor(ids) for ids in (*specials, *spellings)]
+        spellings_ON = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=NO_LABEL)
+        self.register_buffer("spellings_ON", spellings_ON, persistent=False)
+
+    @torch.no_grad()
+    def start_as_pretrained(self) -> None:
+        """Once T5 has its weights."""
+        self.output.weight.copy_(self.t5.readout(self.spellings_ON[:, 0]).T)
+        self.spread.copy_(self.t5.embedding.weight.std())
+
+    def teach(self, encoded: Encoded, previous_BT: Tensor, hints_BTE: Tensor | None) -> Taught:
+        memory = self.remember(encoded)
+        logits_BTO, gate_BT, scores_BTS, _ = memory.run(previous_BT, hints_BTE, beams_axis=False)
+        return Taught(logits_BTO, gate_BT, scores_BTS.log_softmax(dim=-1), 0.0)
+
+    def remember(self, encoded: Encoded) -> T5Memory:
+        assert encoded.subwords is not None
+        ids_BP, members_BSP = encoded.subwords.ids_BP.clamp(min=0), encoded.subwords.members_BSP()
+        sizes_BS1 = members_BSP.sum(dim=-1, keepdim=True).clamp(min=1)
+        spelled_BSD = (members_BSP * sizes_BS1.rsqrt()) @ self.t5.embedding(ids_BP)
+        keys_BSD = self.t5.readout(ids_BP.gather(1, encoded.subwords.starts_BS))
+        keys_BSD = keys_BSD + self.key(encoded.states_BSH) * keys_BSD.shape[-1] ** -0.25
+        words = Words(
+            encoded.words_BS, encoded.padding_BS, encoded.states_BSH, spelled_BSD, keys_BSD
+        )
+        return T5Memory(self, words, self.t5.read(encoded.tokens_BPD), encoded.gaps_BP, [])
+
+    def embed(self, previous_BQ: Tensor, words: Words) -> Tensor:
+        """A word that the body has is spelled as it is there, so that T5 finds it again."""
+        index_BQ = self.output_index(previous_BQ)
+        ids_BQN = self.spellings_ON[index_BQ.masked_fill(index_BQ == NOT_GENERATED, UNKNOWN)]
+        shares_BQN = (ids_BQN != NO_LABEL).float()
+        shares_BQN = shares_BQN * shares_BQN.sum(dim=-1, keepdim=True).rsqrt()
+        stocked_BQD = (shares_BQN[..., None] * self.t5.embedding(ids_BQN.clamp(min=0))).sum(dim=2)
+        same_BQS = (previous_BQ[..., None] == words.ids_BS[:, None]) & ~words.padding_BS[:, None]
+        mentions_BQ1 = same_BQS.sum(dim=-1, keepdim=True)
+        copied_BQD = (same_BQS / mentions_BQ1.clamp(min=1)) @ words.spelled_BSD
+        return torch.where(mentions_BQ1 > 0, copied_BQD, stocked_BQD)
+
+
+class Words(NamedTuple):
+    ids_BS: Tensor
+    padding_BS: Tensor
+    states_BSH: Tensor
+    spelled_BSD: Tensor
+    keys_BSD: Tensor
+
+
+class T5Memory(NamedTuple):
+    decoder: T5Decoder
+    words: Words
+    body: list[KeysAndValues]
+    gaps_BP: Tensor
+    past: list[KeysAndValues]
+
+    def run(
+        self, previous_BQ: Tensor, hints_BQE: Tensor | None, beams_axis: bool
+    ) -> tuple[Tensor, Tensor, Tensor, list[KeysAndValues]]:
+        """Q is one step of some beams, or else some steps of one."""
+        decoder, words = self.decoder, self.words
+        told = decoder.task if hints_BQE is None else decoder.task + hints_BQE
+        inputs_BQD = decoder.embed(previous_BQ, words) + told * decoder.spread
+        inputs_BKTD = inputs_BQD.unsqueeze(2 if beams_axis else 1)
+        hidden_BKTD, past = decoder.t5(inputs_BKTD, self.body, self.gaps_BP, self.past)
+        hidden_BQD = hidden_BKTD.flatten(1, 2)
+        scores_BQS = (hidden_BQD @ words.keys_BSD.mT).float()
+        scores_BQS = scores_BQS.masked_fill(words.padding_BS[:, None], IMPOSSIBLE)
+        context_BQH = scores_BQS.softmax(dim=-1) @ words.states_BSH
+        gate_BQ = decoder.gate(torch.cat([hidden_BQD, context_BQH], dim=-1)).squeeze(-1)
+        return decoder.output(hidden_BQD), gate_BQ.float(), scores_BQS, past
+
+    def step(self, previous_BK: Tensor, hints_B1E: Tensor | None) -> tuple[Emission, T5Memory]:
+        logits_BKO, gate_BK, scores_BKS, past = self.run(previous_BK, hints_B1E, beams_axis=True)
+        return Emission(logits_BKO, gate_BK, scores_BKS.softmax(dim=-1)), self._replace(past=past)
+
+    def follow(self, parents_BK: Tensor) -> T5Memory:
+        rows_B1 = torch.arange(len(parents_BK), device=parents_BK.device)[:, None]
+        return self._replace(past=_indexed(self.past, rows_B1, parents_BK))
+
+    def keep(self, rows: Tensor) -> T5Memory:
+        words = Words(*(tensor[rows] for tensor in self.words))
+        body, past = _indexed(self.body, rows), _indexed(self.past, rows)
+        return T5Memory(self.decoder, words, body, self.gaps_BP[rows], past)
+
+
+def _indexed(layers: list[KeysAndValues], *index: Tensor) -> list[KeysAndValues]:
+    return [KeysAndValues(keys[index], values[index]) for keys, values in layers]
