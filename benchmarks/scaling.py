@@ -8,6 +8,7 @@ import tempfile
 import time
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from unittest.mock import patch
 
@@ -20,12 +21,16 @@ from jobmtl.cluster.resources import plan_for_cluster
 from jobmtl.cluster.session import ray_session
 from jobmtl.cluster.train import Job, train_with_ddp
 from jobmtl.config import Config, load_config
+from jobmtl.config.tree import TagsConfig
 from jobmtl.schema import Posting
 from jobmtl.text.mecab import open_tagger
 from jobmtl.training import prepare as preparing
 from jobmtl.training.cache import prepare_cached
 from jobmtl.training.events import Event, Progress
 from jobmtl.training.prepare import Prepared
+from jobmtl.training.tagging import with_tags
+
+MINED_POSTINGS, MINED_CLASSES = 20_000, 200
 
 
 def recombined(postings: list[Posting], times: int) -> list[Posting]:
@@ -121,8 +126,27 @@ def ten_times(postings: list[Posting], config: Config) -> None:
     print("Preparing {:.1f}×, or {:.1f}× without fastText; an epoch {:.1f}×".format(*ratios))
 
 
+def mining(postings: list[Posting], config: Config) -> None:
+    many = recombined(postings, -(-MINED_POSTINGS // len(postings)))[:MINED_POSTINGS]
+    labelled = [replace(p, categories=(str(row % MINED_CLASSES),)) for row, p in enumerate(many)]
+    prepared = timed_prepare(labelled, config)[0]
+    print(f"{len(many):,} postings, {len(prepared.examples.tokens.values):,} tokens")
+    for variant, count in product(("with_common", "class_free"), (100, 1000)):
+        tags, started = (
+            TagsConfig.model_validate({"variant": variant, "phrases": count}),
+            time.perf_counter(),
+        )
+        with_tags(prepared.examples, prepared.lexicon, tags)
+        print(f"Mining and tagging, {variant}, N = {count}: {time.perf_counter() - started:.1f} s")
+
+
 def main() -> None:
-    parts = {"preparation": preparation, "two-workers": two_workers, "ten-times": ten_times}
+    parts = {
+        "preparation": preparation,
+        "two-workers": two_workers,
+        "ten-times": ten_times,
+        "mining": mining,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parser.add_argument("data", type=Path, help="postings with headlines")

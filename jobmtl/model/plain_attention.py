@@ -25,11 +25,11 @@ class _PlainAttention(TorchFunctionMode):
         kwargs = kwargs or {}
         is_special = any(kwargs.get(name) for name in ("dropout_p", "is_causal", "enable_gqa"))
         if func is F.scaled_dot_product_attention and len(args) <= 4 and not is_special:
-            return _attend(*args, **kwargs)
+            return attend(*args, **kwargs)
         return func(*args, **kwargs)
 
 
-def _attend(
+def attend(
     query: Tensor,
     key: Tensor,
     value: Tensor,
@@ -37,6 +37,7 @@ def _attend(
     scale: float | None = None,
     **unset: object,
 ) -> Tensor:
+    """`F.scaled_dot_product_attention`."""
     scores = (query * (scale or query.shape[-1] ** -0.5)) @ key.mT
     if attn_mask is not None:
         if attn_mask.dtype == torch.bool:

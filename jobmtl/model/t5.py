@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from jobmtl.model.plain_attention import quickest_attention
+from jobmtl.model.plain_attention import attend
 
 
 class KeysAndValues(NamedTuple):
@@ -81,10 +81,8 @@ class T5(nn.Module):
 
     def _split(self, joined: Tensor) -> Tensor:
         """Heads apart, and before the steps."""
-        return torch.unflatten(joined, -1, (self._heads, -1)).transpose(-2, -3)
+        return torch.unflatten(joined, -1, (self._heads, -1)).transpose(-2, -3).contiguous()
 
 
 def _attend(query: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
-    with quickest_attention():
-        found = F.scaled_dot_product_attention(query, keys, values, mask, scale=1.0)
-    return found.transpose(1, 2).flatten(2)
+    return attend(query, keys, values, mask, scale=1.0).transpose(1, 2).flatten(2)
