@@ -19,7 +19,11 @@ Out = Annotated[
 ]
 Preset = Annotated[
     str | None,
-    Option("--config", metavar="PRESET_OR_YAML", help="default, paper, or a YAML file."),
+    Option(
+        "--config",
+        metavar="PRESET_OR_YAML",
+        help="default, paper, pretrained, subword-phrase, or a YAML file.",
+    ),
 ]
 Assignments = Annotated[
     list[str] | None,

@@ -27,8 +27,6 @@ def transformers_library() -> Any:
         raise SettingsError(
             "Pretrained models need transformers. Install it: pip install 'jobmtl[pretrained]'"
         ) from None
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
     return transformers
 
 
@@ -53,7 +51,7 @@ class Transformer(nn.Module):
         """With random weights, from the library's own classes and nothing else."""
         library = transformers_library()
         settings = dict(architecture) | {k: 0.0 for k in _ATTENTION_DROPOUTS if k in architecture}
-        # Either could make the library fetch code, and a model folder may come from anywhere.
+        # These could make the library fetch code, and a model folder may come from anywhere.
         unsafe = ("attn_implementation", "experts_implementation", "auto_map", "quantization")
         settings = {k: v for k, v in settings.items() if not any(part in k for part in unsafe)}
         kind = library.AutoModelForSeq2SeqLM if is_t5(settings) else library.AutoModel

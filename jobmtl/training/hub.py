@@ -41,9 +41,12 @@ def pretrained_weights(name: str, backbone: Backbone) -> dict[str, NDArray[np.fl
         model, report = kind.from_pretrained(
             source, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
         )
+        transformer, ids = Transformer(model), torch.arange(SUBWORD_STEP)[None]
+        # A model of pictures or sound fails here, and not in a worker.
+        transformer(ids, ids < 0)
     if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
         raise SettingsError(f"{name} lacks weights such as {missing[0]}. Choose a whole model.")
-    return {key: p.detach().numpy() for key, p in Transformer(model).named_parameters()}
+    return {key: p.detach().numpy() for key, p in transformer.named_parameters()}
 
 
 def _backbone(config: PretrainedConfig) -> Backbone:
@@ -72,6 +75,8 @@ def _settings_of(architecture: Any) -> dict[str, Any]:
 
 @contextmanager
 def _loading(name: str) -> Iterator[str]:
+    transformers_library().logging.set_verbosity_error()
+    transformers_library().logging.disable_progress_bar()
     try:
         yield str(Path(name).expanduser()) if name.startswith("~") else name
     # Each layer of the library has errors of its own, for a name, a network or a damaged file.

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import safetensors.torch
+import transformers as hf
 
 from jobmtl import load
 from jobmtl.artifacts.folder import ModelFolder, Place
@@ -99,6 +100,13 @@ def test_a_model_that_lacks_weights_is_refused(bert, copy_of):
     safetensors.torch.save_file({k: v for k, v in weights.items() if "layer.1" not in k}, path)
     with pytest.raises(SettingsError, match="lacks weights"):
         prepare(english(12), [], tiny({"pretrained.model": str(path.parent)}))
+
+
+def test_a_model_that_reads_no_text_is_refused(bert, copy_of):
+    folder, sizes = copy_of(bert), {"hidden_size": 12, "num_hidden_layers": 1, "image_size": 16}
+    hf.AutoModel.from_config(hf.ViTConfig(**sizes)).save_pretrained(folder)
+    with pytest.raises(SettingsError, match="text model"):
+        prepare(english(12), [], tiny({"pretrained.model": str(folder)}))
 
 
 def test_a_models_own_code_is_never_run(bert, copy_of, tmp_path):
