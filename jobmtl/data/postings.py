@@ -15,8 +15,9 @@ from jobmtl.errors import DataError
 from jobmtl.schema import Posting
 from jobmtl.text.cleaning import clean, clean_body
 
-# Empty, or of quoted texts or of numbers. Any other text in brackets is one label.
-_LIST = re.compile(r"""\[\s*(?:["'][^\0]{0,10000}["']|[\d, ]{1,10000})?\s*\]""")
+_ITEM = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d+""")
+# Any other text in brackets is one label.
+_LIST = re.compile(rf"\[\s*(?:(?:{_ITEM.pattern})(?:[,\s]+|(?=\])))*\]")
 
 
 @dataclass(frozen=True)
@@ -89,11 +90,11 @@ def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
 
 
 def _listed(cell: Any) -> list[Any]:
-    """A CSV cell holds a list as JSON, or as pandas writes one."""
-    if isinstance(cell, str) and _LIST.fullmatch(cell := cell.strip()):
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError):
-                return list(parse(cell))
+    """A CSV cell holds a list as JSON, as Python prints one, or as NumPy does, with no commas."""
+    if isinstance(cell, str) and _LIST.fullmatch(cell.strip()):
+        items = _ITEM.findall(cell)
+        with suppress(ValueError, SyntaxError):
+            return [(ast.literal_eval if x[0] == "'" else json.loads)(x) for x in items]
     return cell if isinstance(cell, list) else [cell]
 
 
