@@ -48,7 +48,7 @@ def learn(
     rows = "test rows" if finished.held_out == "test" else "validation rows"
     results.print(evaluation_table(finished.evaluation, rows))
     language, phrases = prepared.lexicon.language, load_phrases(finished.model)
-    page = evaluation_page(finished.evaluation, f"the {rows}", language, phrases)
+    page = evaluation_page(finished.evaluation, f"the {finished.held_out} split", language, phrases)
     run.report.write_text(page, encoding="utf-8")
     say(f"Saved the run in {run.path}. Its report is {run.report}.")
     return finished
