@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import torch
@@ -88,12 +88,13 @@ class PretrainedEncoder(nn.Module):
         assert batch.subwords is not None
         gaps_BP = batch.subwords.ids_BP == NO_LABEL
         tokens_BPD = self.transformer(batch.subwords.ids_BP, gaps_BP)
+        if self.words is None:
+            # With no decoder nothing reads the words' states, so they aren't pooled.
+            return Encoded(
+                tokens_BPD, tokens_BPD[:, 0], batch.subwords.ids_BP, gaps_BP, tokens_BPD, gaps_BP
+            )
         sums_BSD = batch.subwords.members_BSP() @ tokens_BPD
-        states = F.layer_norm(sums_BSD.float(), sums_BSD.shape[-1:]) * SPREAD
-        summary_BH, padding_BS = tokens_BPD[:, 0], batch.words_BS == PAD
-        if self.words is not None:
-            encoded = self.words(batch, states)
-            states, summary_BH = encoded.states_BSH, encoded.summary_BH
-        return Encoded(
-            states, summary_BH, batch.words_BS, padding_BS, tokens_BPD, gaps_BP, batch.subwords
+        encoded: Encoded = self.words(
+            batch, F.layer_norm(sums_BSD.float(), sums_BSD.shape[-1:]) * SPREAD
         )
+        return replace(encoded, tokens_BPD=tokens_BPD, gaps_BP=gaps_BP, subwords=batch.subwords)

@@ -124,9 +124,8 @@ class GruMemory(NamedTuple):
             hidden.append(layer(hidden[-1], state_BKH))
         attention = decoder.attention
         queries = attention.queries(hidden[-1], keys_BSH)
-        weights_BKS = attention.masked_scores(queries, keys_BSH, coverage_BKS, padding_BS).softmax(
-            -1
-        )
+        scores_BKS = attention.masked_scores(queries, keys_BSH, coverage_BKS, padding_BS)
+        weights_BKS = scores_BKS.softmax(dim=-1)
         after = GruMemory(*self[:4], hidden[1:], coverage_BKS + weights_BKS)
         return decoder.emit(states_BSH, inputs_BKE, hidden[-1], weights_BKS), after
 

@@ -34,6 +34,12 @@ def is_t5(architecture: Mapping[str, Any]) -> bool:
     return architecture["model_type"] in ("t5", "mt5", "umt5")
 
 
+def model_class(architecture: Mapping[str, Any]) -> Any:
+    """T5's output layer is wanted too."""
+    library = transformers_library()
+    return library.AutoModelForSeq2SeqLM if is_t5(architecture) else library.AutoModel
+
+
 class Transformer(nn.Module):
     def __init__(self, model: Any, decodes: bool = True) -> None:
         super().__init__()
@@ -49,13 +55,14 @@ class Transformer(nn.Module):
     @classmethod
     def build(cls, architecture: Mapping[str, Any], decodes: bool) -> "Transformer":
         """With random weights, from the library's own classes and nothing else."""
-        library = transformers_library()
         settings = dict(architecture) | {k: 0.0 for k in _ATTENTION_DROPOUTS if k in architecture}
         # These could make the library fetch code, and a model folder may come from anywhere.
         unsafe = ("attn_implementation", "experts_implementation", "auto_map", "quantization")
         settings = {k: v for k, v in settings.items() if not any(part in k for part in unsafe)}
-        kind = library.AutoModelForSeq2SeqLM if is_t5(settings) else library.AutoModel
-        config = library.AutoConfig.for_model(**settings)
+        kind, config = (
+            model_class(settings),
+            transformers_library().AutoConfig.for_model(**settings),
+        )
         return cls(kind.from_config(config, trust_remote_code=False, dtype=torch.float32), decodes)
 
     def forward(self, ids_BP: Tensor, gaps_BP: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from jobmtl.config.tree import PretrainedConfig
 from jobmtl.errors import SettingsError
 from jobmtl.model.examples import SUBWORD_STEP
-from jobmtl.model.transformer import Transformer, is_t5, transformers_library
+from jobmtl.model.transformer import Transformer, model_class, transformers_library
 from jobmtl.schema import Posting
 from jobmtl.text.subwords import Backbone
 
@@ -35,10 +35,8 @@ def open_backbone(config: PretrainedConfig, train: Sequence[Posting]) -> Backbon
 
 def pretrained_weights(name: str, backbone: Backbone) -> dict[str, NDArray[np.float32]]:
     """Under the names that `Transformer` gives them."""
-    library = transformers_library()
-    kind = library.AutoModelForSeq2SeqLM if is_t5(backbone.architecture) else library.AutoModel
     with _loading(name) as source:
-        model, report = kind.from_pretrained(
+        model, report = model_class(backbone.architecture).from_pretrained(
             source, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
         )
         transformer, ids = Transformer(model), torch.arange(SUBWORD_STEP)[None]
