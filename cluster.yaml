@@ -15,8 +15,14 @@ auth:
 docker:
   image: rayproject/ray:2.61.0-py311-gpu
   container_name: jobmtl
-  # The store must outlive the head, and every node must reach it. Name a bucket of your own.
-  run_options: ["--env JOBMTL_HOME=s3://YOUR-BUCKET/jobmtl"]
+  run_options:
+    # The store and the runs outlive the head. Name a bucket of your own.
+    - --env JOBMTL_HOME=s3://YOUR-BUCKET/jobmtl
+    # No GPU is up when a job arrives, so these say what to ask for: the workers of a trial,
+    # the GPUs of a worker, and how many workers the cluster grows to.
+    - --env JOBMTL_WORKERS=1
+    - --env JOBMTL_GPUS=1
+    - --env JOBMTL_MAX_WORKERS=4
 
 head_node_type: head
 available_node_types:
@@ -34,7 +40,7 @@ available_node_types:
       InstanceType: g5.xlarge
       InstanceMarketOptions: {MarketType: spot}
       BlockDeviceMappings: *disk
-      # Ray gives only the head a role. Workers need one to write checkpoints to the bucket.
+      # Ray gives only the head a role. Replicas on these nodes need one to read the store.
       IamInstanceProfile: {Name: YOUR-PROFILE-WITH-THE-BUCKET}
 
 file_mounts:

@@ -16,12 +16,14 @@ import psutil
 
 from benchmarks.ids import headlines_only
 from benchmarks.machine import describe
-from jobmtl.artifacts.folder import Place
+from jobmtl.cluster.job import Job
+from jobmtl.cluster.keeper import KeptCheckpoints
 from jobmtl.cluster.resources import plan_for_cluster
 from jobmtl.cluster.session import ray_session
-from jobmtl.cluster.train import Job, train_with_ddp
+from jobmtl.cluster.train import train_with_ddp
 from jobmtl.config import Config, load_config
 from jobmtl.config.tree import TagsConfig
+from jobmtl.data.place import Place
 from jobmtl.schema import Posting
 from jobmtl.text.mecab import open_tagger
 from jobmtl.training import prepare as preparing
@@ -74,9 +76,8 @@ def timed_epoch(prepared: Prepared, workers: int) -> tuple[float, float]:
                 memory.extend(_worker_memory())
 
     with tempfile.TemporaryDirectory() as scratch:
-        job = Job.of(
-            prepared, plan_for_cluster(prepared.config.resources, workers, 1), Place.at(scratch)
-        )
+        plan = plan_for_cluster(prepared.config.resources, workers)
+        job = Job.of(prepared, plan, KeptCheckpoints.under(Place.at(scratch)))
         train_with_ddp(job, watch)
     return progress[-1].seconds / progress[-1].epochs_done, max(memory) / 1e9
 

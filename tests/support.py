@@ -14,8 +14,10 @@ import psutil
 import torch
 
 from jobmtl.config import Config, load_config, with_settings
-from jobmtl.data.postings import read_postings
+from jobmtl.data.place import Place
+from jobmtl.data.postings import as_row, read_postings
 from jobmtl.data.splits import Splits
+from jobmtl.data.writing import write_rows
 from jobmtl.errors import EndpointError
 from jobmtl.sample import SAMPLE_PATH
 from jobmtl.schema import Posting
@@ -23,7 +25,7 @@ from jobmtl.training.batching import share_of
 from jobmtl.training.finish import finish
 from jobmtl.training.loop import TrainingLoop, train_alone
 from jobmtl.training.prepare import prepare
-from jobmtl.training.run_folder import new_run_folder
+from jobmtl.training.run_folder import RunFolder
 from jobmtl.training.team import Team
 
 CPU = torch.device("cpu")
@@ -83,11 +85,16 @@ def share(prepared, rows):
 def save_run(folder, train, held_out, settings=None, preset="default"):
     """The whole pipeline, without Ray."""
     splits = Splits(train, held_out[::2], held_out[1::2])
-    with new_run_folder(folder) as run:
-        prepared = prepare(splits.train, splits.valid, tiny(settings, preset))
-        run.save_inputs(splits, prepared.vectors)
-        trained = train_alone(prepared, prepared.config, lambda event: None, CPU)
-        return finish(run, splits, prepared, trained).model
+    run = RunFolder(Place.at(folder))
+    prepared = prepare(splits.train, splits.valid, tiny(settings, preset))
+    run.save_inputs(splits, prepared.vectors)
+    trained = train_alone(prepared, prepared.config, lambda event: None, CPU)
+    return finish(run, splits, prepared, [trained]).model
+
+
+def save_postings(postings, path):
+    write_rows(map(as_row, postings), Place.at(path))
+    return path
 
 
 def json_lines(text):
@@ -96,6 +103,10 @@ def json_lines(text):
 
 def command(*arguments):
     return [sys.executable, "-m", "jobmtl", *map(str, arguments)]
+
+
+def run(arguments):
+    return subprocess.run(arguments, capture_output=True, text=True, timeout=300)
 
 
 @contextmanager

@@ -67,14 +67,16 @@ def test_an_unknown_preset_gets_the_nearest():
 def test_the_shipped_search_names_the_sample_from_any_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     search = load_search(ROOT / "tune/search.yaml")
-    assert search.data.samefile(SAMPLE_PATH)
+    assert SAMPLE_PATH.samefile(search.data)
     assert search.space == DEFAULT_SPACE
 
 
 def test_a_search_leaves_out_fixed_settings_and_absent_tasks():
-    space = usable_space(DEFAULT_SPACE, Config(), ["headline"], fixed=["model.hidden_size"])
+    space = usable_space(
+        DEFAULT_SPACE, Config(), ["category", "headline"], fixed=["model.hidden_size"]
+    )
     assert "schedule.headline.p_th" in space
-    assert not [key for key in space if "phrase" in key or "category" in key or "hidden" in key]
+    assert not [key for key in space if "phrase" in key or "hidden" in key]
 
 
 def test_a_search_varies_the_subtask_and_fine_tuning_only_where_they_are_used():
@@ -82,8 +84,9 @@ def test_a_search_varies_the_subtask_and_fine_tuning_only_where_they_are_used():
         return set(usable_space(space, load_config(preset), ["category"], fixed=[]))
 
     subtask = {"tags.variant", "tags.phrases", "schedule.tags.lambda_const"}
-    always = {"model.dropout", "schedule.category.lambda_const"}
-    assert searched("subword-phrase") == always | subtask | {"pretrained.learning_rate"}
+    always = {"model.dropout", "train.learning_rate"}
+    weighed = {"schedule.category.lambda_const", "pretrained.learning_rate"}
+    assert searched("subword-phrase") == always | subtask | weighed
     assert searched("default") == always | {"model.hidden_size", "model.encoder_layers"}
     assert subtask < searched("default", DEFAULT_SPACE | {"tags.variant": [None, "class_free"]})
 

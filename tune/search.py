@@ -11,4 +11,8 @@ from pathlib import Path
 from jobmtl.cli import main
 
 if __name__ == "__main__":
-    main(["tune", "--search", str(Path(__file__).with_name("search.yaml")), *sys.argv[1:]])
+    script, *flags = sys.argv
+    main(
+        ["tune", "--search", str(Path(__file__).with_name("search.yaml")), *flags],
+        typed=["ray", "job", "submit", script, "--", *flags],
+    )

@@ -2,67 +2,15 @@
 
 import hashlib
 import json
-import os
-import uuid
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pyarrow import fs
-
 from jobmtl.artifacts.manifest import FORMAT_VERSION, Manifest
+from jobmtl.data.place import Place
 from jobmtl.errors import ModelError
 
 MANIFEST = "manifest.json"
-
-
-@dataclass(frozen=True)
-class Place:
-    """A path on one of pyarrow's file systems."""
-
-    filesystem: fs.FileSystem
-    path: str
-
-    @classmethod
-    def at(cls, location: str | os.PathLike[str]) -> "Place":
-        if "://" in str(location):
-            return cls(*fs.FileSystem.from_uri(str(location)))
-        return cls(fs.LocalFileSystem(), Path(location).expanduser().absolute().as_posix())
-
-    def __truediv__(self, name: str) -> "Place":
-        return Place(self.filesystem, f"{self.path.rstrip('/')}/{name}")
-
-    def __str__(self) -> str:
-        return self.path if self.is_local else f"{self.filesystem.type_name}://{self.path}"
-
-    @property
-    def is_local(self) -> bool:
-        return isinstance(self.filesystem, fs.LocalFileSystem)
-
-    def exists(self) -> bool:
-        return bool(self.filesystem.get_file_info(self.path).type != fs.FileType.NotFound)
-
-    def names(self) -> list[str]:
-        found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
-        return sorted(info.base_name for info in found)
-
-    def read(self) -> bytes:
-        with self.filesystem.open_input_file(self.path) as stream:
-            return bytes(stream.read())
-
-    def write(self, content: bytes) -> None:
-        """Readers see the whole file or none: a bucket puts it at once, a disk renames it."""
-        self.filesystem.create_dir(self.path.rpartition("/")[0])
-        target = f"{self.path}.{uuid.uuid4().hex}.partial" if self.is_local else self.path
-        with self.filesystem.open_output_stream(target, compression=None) as stream:
-            stream.write(content)
-        if self.is_local:
-            self.filesystem.move(target, self.path)
-
-    def remove_folder(self) -> None:
-        if self.exists():
-            self.filesystem.delete_dir(self.path)
 
 
 class ModelFolder:
@@ -109,3 +57,15 @@ class ModelFolder:
             f"The model in {self.place} is damaged: {cause}. "
             "Copy the whole folder again, or train a new model."
         )
+
+
+class ModelCopy(ModelFolder):
+    """A model held in memory, to send to a node that can't reach its folder."""
+
+    def __init__(self, folder: ModelFolder) -> None:
+        super().__init__(folder.place)
+        self.manifest = folder.manifest
+        self._files = folder.read_all()
+
+    def read(self, name: str) -> bytes:
+        return self._files[name]

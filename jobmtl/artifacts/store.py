@@ -11,7 +11,8 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from jobmtl.artifacts.folder import MANIFEST, ModelFolder, Place
+from jobmtl.artifacts.folder import MANIFEST, ModelFolder
+from jobmtl.data.place import Location, Place
 from jobmtl.errors import ModelError
 
 Action = Literal["search", "promote", "rollback"]
@@ -29,7 +30,7 @@ class Promotion(BaseModel):
 
 
 class Store:
-    def __init__(self, location: str | os.PathLike[str] | None = None) -> None:
+    def __init__(self, location: Location | None = None) -> None:
         home = location or os.environ.get("JOBMTL_HOME") or Path.home() / ".jobmtl"
         self.place = Place.at(home)
         self._models = self.place / "models"
@@ -53,10 +54,15 @@ class Store:
         return ModelFolder.write(self._models / manifest.name, manifest, files)
 
     def remove(self, name: str) -> None:
-        folder, latest = self.get(name), self.latest()
-        if latest is not None and latest.model == name:
-            raise ModelError(f"{name} is the current model. Promote another one first.")
-        folder.place.remove_folder()
+        folder = self.get(name)
+        if not self._is_current(name):
+            # First out of sight, then a second look: `record` does the same the other way round.
+            manifest = (folder.place / MANIFEST).read()
+            (folder.place / MANIFEST).remove()
+            if not self._is_current(name):
+                return folder.place.remove()
+            (folder.place / MANIFEST).write(manifest)
+        raise ModelError(f"{name} is the current model. Promote another one first.")
 
     def latest(self) -> Promotion | None:
         records = self._record_names()
@@ -81,8 +87,11 @@ class Store:
         Of two records with one number, one made by hand sorts last, so it wins over a search's.
         """
         record = Promotion(number=after.number + 1 if after else 1, model=name, action=action)
-        file = f"{record.number:08}-{record.by_hand:d}-{uuid.uuid4().hex}.json"
-        (self._log / file).write(record.model_dump_json(indent=2).encode())
+        file = self._log / f"{record.number:08}-{record.by_hand:d}-{uuid.uuid4().hex}.json"
+        file.write(record.model_dump_json(indent=2).encode())
+        if not (self._models / name / MANIFEST).exists():
+            file.remove()
+            raise ModelError(f"{name} was removed just now. Promote its run folder, or another.")
 
     def previous(self) -> ModelFolder:
         """The model that a rollback returns to. Rolling back again goes further back."""
@@ -97,6 +106,9 @@ class Store:
             return self.get(earlier[-1])
         raise ModelError("No earlier model to roll back to. Use `jobmtl models promote MODEL`.")
 
+    def _is_current(self, name: str) -> bool:
+        return (latest := self.latest()) is not None and latest.model == name
+
     def _record_names(self) -> list[str]:
         return [name for name in self._log.names() if name.endswith(".json") and name[0].isdigit()]
 
@@ -107,7 +119,7 @@ class Store:
             raise ModelError(f"The record {self._log / name} is damaged. Delete it.") from None
 
 
-def find_model(model: str | os.PathLike[str]) -> ModelFolder:
+def find_model(model: Location) -> ModelFolder:
     """What `MODEL` means everywhere: a model folder, a run folder, or a name in the store."""
     place = Place.at(model)
     for folder in (place, place / "model"):

@@ -7,7 +7,7 @@ from typing import cast
 
 import typer
 
-from jobmtl.cli import evaluate, models, predict, serve, train, tune
+from jobmtl.cli import ablate, evaluate, models, predict, serve, train, tune
 from jobmtl.cli.console import say
 from jobmtl.cli.interrupts import redeliver_dropped_interrupts
 from jobmtl.errors import JobmtlError
@@ -19,17 +19,20 @@ app = typer.Typer(
     # Its tracebacks can show variables, and those hold postings.
     pretty_exceptions_enable=False,
 )
-for command in (train.train, tune.tune, evaluate.evaluate, predict.predict, serve.serve):
+_LEARNING = (train.train, tune.tune, ablate.ablate)
+for command in (*_LEARNING, evaluate.evaluate, predict.predict, serve.serve):
     app.command()(command)
 app.add_typer(models.app, name="models")
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def main(arguments: Sequence[str] | None = None, typed: Sequence[str] | None = None) -> None:
+    """`typed` is the command that a user would repeat, if it isn't `jobmtl` and the arguments."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     # JSON is UTF-8, whatever the locale.
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
     redeliver_dropped_interrupts()
     try:
-        app(arguments, prog_name="jobmtl")
+        app(arguments, prog_name="jobmtl", obj=typed or ["jobmtl", *arguments])
     except JobmtlError as error:
         say(f"Error: {error}")
         sys.exit(1)

@@ -1,6 +1,5 @@
 """`jobmtl evaluate`."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -14,7 +13,7 @@ def evaluate(
     data: options.Data,
     as_json: Annotated[bool, Option("--json", help="Print JSON, not a table.")] = False,
     report: Annotated[
-        Path | None,
+        str | None,
         Option(metavar="FILE.html", help="Also write a page with every figure and the worst rows."),
     ] = None,
     max_chars: options.MaxChars = None,
@@ -25,12 +24,14 @@ def evaluate(
     from jobmtl.artifacts.store import find_model
     from jobmtl.cli.reading import read_file
     from jobmtl.data.columns import parse_columns
-    from jobmtl.data.writing import check_destination, whole_file
+    from jobmtl.data.labels import relabelled
+    from jobmtl.data.writing import checked_destination, write_page
 
     folder = find_model(model)
-    if report is not None:
-        check_destination(report, (".html", ".htm"), data)
-    file = read_file(data, parse_columns(columns or []), folder.manifest.config.data.columns)
+    place = None if report is None else checked_destination(report, (".html", ".htm"), data)
+    remembered = folder.manifest.config.data
+    file = read_file(data, parse_columns(columns or []), remembered.columns)
+    postings = relabelled(file.postings, remembered.labels)
 
     from jobmtl.artifacts.phrases import load_phrases
     from jobmtl.artifacts.predictors import load_predictor
@@ -45,9 +46,9 @@ def evaluate(
     evaluation = score_all(
         predictor,
         Baselines.load(folder, predictor.tokenizer),
-        file.postings,
+        postings,
         Background.load(folder),
-        trained_on=set(file.postings).difference(unseen_by(folder, file.postings)),
+        trained_on=set(postings).difference(unseen_by(folder, postings)),
         max_chars=max_chars,
         board=board,
     )
@@ -57,11 +58,7 @@ def evaluate(
         print(evaluation.model_dump_json(indent=2))
     else:
         results.print(evaluation_table(evaluation))
-    if report is not None:
-        page = evaluation_page(
-            evaluation, data.name, predictor.lexicon.language, load_phrases(folder)
-        )
-        with whole_file(report) as partial:
-            # A file's name may hold bytes that are no text.
-            partial.write_text(page, encoding="utf-8", errors="replace")
-        say(f"Wrote the report to {report}.")
+    if place is not None:
+        name, language = file.table.place.name, predictor.lexicon.language
+        write_page(evaluation_page(evaluation, name, language, load_phrases(folder)), place)
+        say(f"Wrote the report to {place}.")

@@ -1,4 +1,4 @@
-"""What `train` and `tune` learn from. All that can be wrong with it shows before Ray starts."""
+"""What a run learns from. All that can be wrong with it shows before Ray starts."""
 
 from pathlib import Path
 
@@ -6,15 +6,35 @@ from jobmtl.cli.console import say
 from jobmtl.cli.reading import read_file
 from jobmtl.config import Config, with_settings
 from jobmtl.data.columns import parse_columns
+from jobmtl.data.labels import relabelled
 from jobmtl.data.splits import Splits, split
 from jobmtl.errors import SettingsError
+from jobmtl.schema import Posting
 from jobmtl.text.mecab import open_tagger
 from jobmtl.text.vectors import check_vectors_file
 
 
 def read_inputs(
-    data: Path, valid: Path | None, config: Config, column_options: list[str] | None
+    data: str, valid: str | None, test: str | None, config: Config, columns: list[str] | None
 ) -> tuple[Splits, Config]:
+    postings, config = read_data(data, config, columns)
+    valid_rows, test_rows = (
+        relabelled(read_file(file, {}, config.data.columns).postings, config.data.labels)
+        if file
+        else None
+        for file in (valid, test)
+    )
+    splits = split(postings, config.data, valid_rows, test_rows)
+    used = sum(map(len, vars(splits).values())) - len(valid_rows or ()) - len(test_rows or ())
+    say_left_out(len(postings) - used)
+    counts = {"train": splits.train, "validate": splits.valid, "test": splits.test}
+    sizes = ", ".join(f"{len(rows):,} to {use}" for use, rows in counts.items() if rows)
+    say(f"Rows: {sizes}.")
+    check_fit(splits, config)
+    return splits, config
+
+
+def read_data(data: str, config: Config, columns: list[str] | None) -> tuple[list[Posting], Config]:
     """The settings come back with the columns that were taken, for the model to remember."""
     if config.vectors.path is not None:
         check_vectors_file(Path(config.vectors.path).expanduser())
@@ -24,18 +44,25 @@ def read_inputs(
         open_tagger(dictionary)
         config = with_settings(config, {"text.dictionary": dictionary})
 
-    file = read_file(data, config.data.columns | parse_columns(column_options or []))
-    given = None if valid is None else read_file(valid, {}, file.columns).postings
-    splits = split(file.postings, config.data, given)
-    used = len(splits.train) + (len(splits.valid) + len(splits.test) if given is None else 0)
-    if unlabelled := len(file.postings) - used:
-        say(f"Left out {unlabelled:,} rows that have no headline, phrase or category.")
-    counts = {"train": splits.train, "validate": splits.valid, "test": splits.test}
-    say(
-        "Rows: "
-        + ", ".join(f"{len(rows):,} to {use}" for use, rows in counts.items() if rows)
-        + "."
-    )
+    file = read_file(data, config.data.columns | parse_columns(columns or []))
+    present = {label for posting in file.postings for label in posting.categories}
+    if absent := [old for old in config.data.labels if old not in present]:
+        say(f"No row has the category {' or '.join(absent)}, which data.labels names.")
+    postings = relabelled(file.postings, config.data.labels)
+    return postings, with_settings(config, {"data.columns": file.columns})
+
+
+def say_left_out(count: int) -> None:
+    if count:
+        say(f"Left out {count:,} rows that have no headline, phrase or category.")
+
+
+def check_fit(splits: Splits, config: Config) -> None:
+    """Whether these settings can be used with these rows."""
+    if not any(getattr(config.score, task) for task in splits.tasks):
+        raise SettingsError(
+            f"No output counts in the overall score. Set score.{splits.tasks[-1]} above 0."
+        )
     if config.tags.variant not in (None, "class_free") and "category" not in splits.tasks:
         raise SettingsError(
             "No row has a category to mine phrases for. "
@@ -46,4 +73,3 @@ def read_inputs(
 
         say(f"Loading {config.pretrained.model}.")
         open_backbone(config.pretrained, splits.train)
-    return splits, with_settings(config, {"data.columns": file.columns})

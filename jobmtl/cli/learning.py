@@ -1,57 +1,81 @@
-"""The one pipeline behind `train` and `tune`: prepare, fit on Ray, save. Only the fit differs."""
+"""The one pipeline behind `train`, `tune` and `ablate`: prepare, fit on Ray, calibrate, save."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from jobmtl.artifacts.phrases import load_phrases
 from jobmtl.cli.console import results, say
-from jobmtl.cluster.checkpoints import checkpoint_place
-from jobmtl.cluster.resources import in_words, plan_for_cluster
+from jobmtl.cluster.job import Job
+from jobmtl.cluster.keeper import KeptCheckpoints
+from jobmtl.cluster.resources import plan_for_cluster
 from jobmtl.cluster.session import ray_session
-from jobmtl.cluster.train import Job
 from jobmtl.config import Config
+from jobmtl.config.search import Space, heaviest
 from jobmtl.data.splits import Splits
+from jobmtl.data.writing import write_page
 from jobmtl.model.transformer import is_t5
 from jobmtl.reports.page import evaluation_page
+from jobmtl.reports.run import Search, run_sections
 from jobmtl.reports.scores import evaluation_table
-from jobmtl.training.cache import cache_folder, prepare_cached
+from jobmtl.training.cache import cache_folder, pack, prepare_cached, unpack
+from jobmtl.training.checkpoints import Checkpoints
 from jobmtl.training.events import Trained
 from jobmtl.training.finish import Finished, finish
+from jobmtl.training.footprint import worker_bytes
 from jobmtl.training.prepare import Prepared
-from jobmtl.training.run_folder import RunFolder
+from jobmtl.training.run_folder import PREPARED, RunFolder
 
 
 def learn(
     run: RunFolder,
     splits: Splits,
     config: Config,
-    fit: Callable[[Job], Trained],
+    fit: Callable[[Job], Sequence[Trained]],
     workers: int,
     trials: int = 1,
+    space: Space | None = None,
 ) -> Finished:
+    """`fit` gives one model, or a search's finalists."""
     with ray_session():
         plan = plan_for_cluster(config.resources, workers, trials)
-        say("Preparing words and vectors.")
-        prepared, was_cached = prepare_cached(splits.train, splits.valid, config)
-        if was_cached:
-            say(f"Took them from the cache in {cache_folder()}.")
-        say(_describe(prepared))
+        prepared = prepare_once(run, splits, config)
         run.save_inputs(splits, prepared.vectors)
-        each = in_words(plan.cpus, plan.gpus)
-        at_once = f", {plan.runs_at_once} trials at a time" if plan.runs_at_once > 1 else ""
-        say(f"Training on {workers} worker{'s' * (workers > 1)} with {each}{at_once}.")
-        job = Job.of(prepared, plan, checkpoint_place(run, plan))
-        trained = fit(job)
+        if plan.runs_at_once > 1:
+            estimate = worker_bytes(prepared, heaviest(space or {}, prepared.config))
+            plan = plan_for_cluster(config.resources, workers, trials, estimate)
+        say(f"Training on {plan}.")
+        finalists = fit(Job.of(prepared, plan, KeptCheckpoints.under(run.checkpoints)))
 
-    say(f"Calibrating and scoring the weights of epoch {trained.best.epoch}.")
-    finished = finish(run, splits, prepared, trained)
-    job.checkpoints.remove_folder()
-    rows = "test rows" if finished.held_out == "test" else "validation rows"
-    results.print(evaluation_table(finished.evaluation, rows))
-    language, phrases = prepared.lexicon.language, load_phrases(finished.model)
-    page = evaluation_page(finished.evaluation, f"the {finished.held_out} split", language, phrases)
-    run.report.write_text(page, encoding="utf-8")
-    say(f"Saved the run in {run.path}. Its report is {run.report}.")
+    say("Calibrating and scoring the best weights.")
+    finished = finish(run, splits, prepared, finalists)
+    results.print(evaluation_table(finished.evaluation, finished.rows_in_words))
     return finished
+
+
+def prepare_once(run: RunFolder, splits: Splits, config: Config, name: str = PREPARED) -> Prepared:
+    """A resumed run takes its own copy: fastText would give it other vectors."""
+    kept = Checkpoints(run.checkpoints / name)
+    if content := kept.latest():
+        say("Resuming, with the words and vectors that the run has.")
+        return Prepared.of(config, *unpack(content), splits.valid)
+    say("Preparing words and vectors.")
+    prepared, was_cached = prepare_cached(splits.train, splits.valid, config)
+    if was_cached:
+        say(f"Took them from the cache in {cache_folder()}.")
+    say(_describe(prepared))
+    kept.save(pack(prepared))
+    return prepared
+
+
+def report(run: RunFolder, finished: Finished, search: Search | None = None) -> None:
+    page = evaluation_page(
+        finished.evaluation,
+        f"the {finished.held_out} split",
+        finished.model.manifest.config.text.language,
+        load_phrases(finished.model),
+        run_sections(finished, search),
+    )
+    write_page(page, run.report)
+    say(f"Saved the run in {run.place}. Its report is {run.report}.")
 
 
 def _describe(prepared: Prepared) -> str:

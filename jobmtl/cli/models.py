@@ -1,5 +1,6 @@
 """`jobmtl models`."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -8,10 +9,12 @@ from rich.table import Table
 
 from jobmtl.cli import options
 from jobmtl.cli.console import results, say
+from jobmtl.data.labels import changes
 from jobmtl.errors import ModelError
 
 if TYPE_CHECKING:
     from jobmtl.artifacts.folder import ModelFolder
+    from jobmtl.artifacts.manifest import Manifest
     from jobmtl.artifacts.store import Action, Store
 
 app = typer.Typer(help="Look after the model store, at JOBMTL_HOME.", no_args_is_help=True)
@@ -67,6 +70,24 @@ def _store() -> "Store":
 
 def _make_current(model: "ModelFolder", action: "Action") -> None:
     store = _store()
-    name = store.add(model).manifest.name
-    store.record(name, action, after=store.latest())
-    say(f"Model {name} is now current. An endpoint that is running serves it once restarted.")
+    new, latest = store.add(model).manifest, store.latest()
+    store.record(new.name, action, after=latest)
+    if (current := store.current().manifest.name) != new.name:
+        raise ModelError(
+            f"{current} was promoted at the same moment, and is current. {new.name} is in the "
+            f"store: run `jobmtl models promote {new.name}` if it should win."
+        )
+    say(f"Model {new.name} is now current. Endpoints that follow the store change over to it.")
+    if latest is not None and latest.model != new.name:
+        with suppress(ModelError):
+            _say_changes(store.get(latest.model).manifest, new)
+
+
+def _say_changes(old: "Manifest", new: "Manifest") -> None:
+    if outputs := changes(old.tasks, new.tasks):
+        say(f"Outputs: it {outputs}.")
+    labels = changes(old.labels, new.labels)
+    say(f"Labels: it {labels}." if labels else f"Its labels are those of {old.name}.")
+    for label, now in new.config.data.labels.items():
+        if label in old.labels and label not in new.labels:
+            say(f"  {label} is {f'now {now}' if now else 'retired'}.")

@@ -1,21 +1,28 @@
 """Arguments and options that several commands share."""
 
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-DATA_HELP = "Postings, as CSV, TSV or JSON Lines; gzipped or not."
+DATA_HELP = "Postings, as CSV, TSV or JSON Lines; gzipped or not; a path or a URI."
 MODEL_HELP = "A run folder, a model folder, or a name from `jobmtl models list`."
 
-Data = Annotated[Path, Argument(metavar="DATA", help=DATA_HELP)]
+Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
 Model = Annotated[str, Argument(metavar="MODEL", help=MODEL_HELP)]
 Valid = Annotated[
-    Path | None,
+    str | None,
     Option(metavar="FILE", help="Validation rows. Without this, some of DATA is held out."),
 ]
+Test = Annotated[str | None, Option(metavar="FILE", help="Rows for the final scores alone.")]
 Out = Annotated[
-    Path | None, Option(metavar="DIR", help="A new folder for the run; by default, under runs/.")
+    str | None, Option(metavar="DIR", help="A new folder for the run; by default, under runs/.")
+]
+Workers = Annotated[
+    int | None,
+    Option(min=1, metavar="N", envvar="JOBMTL_WORKERS", help="DDP workers for each model."),
+]
+Resume = Annotated[
+    bool, Option("--resume", help="Go on with the run that this command left unfinished.")
 ]
 Preset = Annotated[
     str | None,

@@ -1,9 +1,8 @@
 """`jobmtl predict`."""
 
 import sys
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from contextlib import ExitStack
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -11,19 +10,19 @@ from jobmtl.cli import options
 from jobmtl.cli.console import say
 from jobmtl.config.tree import Columns
 from jobmtl.errors import SettingsError
-from jobmtl.schema import Options, Posting, Prediction, checked_options
-
-if TYPE_CHECKING:
-    from jobmtl.data.postings import BadRow
+from jobmtl.schema import Options, Posting, checked_options
 
 
 def predict(
     model: options.Model,
-    file: Annotated[Path | None, Argument(metavar="FILE", help=options.DATA_HELP)] = None,
+    file: Annotated[str | None, Argument(metavar="FILE", help=options.DATA_HELP)] = None,
     text: Annotated[str | None, Option(help="One posting's body, in place of FILE.")] = None,
     out: Annotated[
-        Path | None, Option(metavar="FILE", help="Write .jsonl or .csv here, not standard output.")
+        str | None, Option(metavar="FILE", help="Write .jsonl or .csv here, not standard output.")
     ] = None,
+    workers: Annotated[
+        int, Option(min=1, metavar="N", help="Processes that share a large FILE, on Ray.")
+    ] = 1,
     candidates: Annotated[
         int | None, Option(metavar="N", help="How many different headlines to give.")
     ] = None,
@@ -47,7 +46,8 @@ def predict(
     from jobmtl.artifacts.store import find_model
     from jobmtl.cli.reading import read_file
     from jobmtl.data.columns import parse_columns
-    from jobmtl.data.writing import ROW_FORMATS, check_destination, write_json_lines, write_rows
+    from jobmtl.data.postings import open_postings
+    from jobmtl.data.writing import ROW_FORMATS, checked_destination, write_json_lines, write_rows
     from jobmtl.text.cleaning import clean_body
 
     if (file is None) == (text is None):
@@ -64,37 +64,33 @@ def predict(
         )
     )
     folder = find_model(model)
-    if out is not None:
-        check_destination(out, ROW_FORMATS, file)
-    rows: Sequence[Posting | BadRow]
+    place = None if out is None else checked_destination(out, ROW_FORMATS, file)
     if file is None:
         clean_body(text)
-        rows = [Posting(id=1, body=text or "")]
+        postings = None
     else:
         remembered = folder.manifest.config.data.columns
         wanted: Columns = {
             role: names for role, names in remembered.items() if role in ("id", "body")
         }
-        rows = read_file(file, parse_columns(columns or []), wanted).rows
+        postings = read_file(file, parse_columns(columns or []), wanted, open_postings)
 
     from jobmtl.artifacts.predictors import load_predictor
+    from jobmtl.inference.rows import predicted_rows, windows
 
+    # Here even with workers, so that a wrong model or option is refused before any starts.
     predictor = load_predictor(folder)
-    results = predictor.stream((row.body for row in rows if isinstance(row, Posting)), **asked)
-    predictions = _in_order(rows, results, predictor.name)
-    if out is None:
-        write_json_lines(predictions, sys.stdout)
-    else:
-        write_rows(predictions, out)
-        say(f"Wrote {len(rows):,} rows to {out}.")
+    predictor.brief(asked)
+    with ExitStack() as stack:
+        if postings is not None and workers > 1:
+            from jobmtl.cluster.predict import predict_on_workers
 
-
-def _in_order(
-    rows: "Sequence[Posting | BadRow]", results: Iterator[Prediction], model: str | None
-) -> Iterator[dict[str, Any]]:
-    for row in rows:
-        if isinstance(row, Posting):
-            prediction = next(results)
+            rows = stack.enter_context(predict_on_workers(folder, postings, asked, workers))
         else:
-            prediction = Prediction(model=model, error=row.reason)
-        yield {"id": row.id} | prediction.model_dump()
+            parts = windows(postings or [Posting(id=1, body=text or "")])
+            rows = (row for part in parts for row in predicted_rows(predictor, part, asked))
+        if place is None:
+            write_json_lines(rows, sys.stdout)
+        else:
+            write_rows(rows, place)
+            say(f"Wrote {postings.table.count if postings else 1:,} rows to {place}.")

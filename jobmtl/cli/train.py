@@ -1,45 +1,53 @@
 """`jobmtl train`."""
 
 import shlex
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Option
+from typer import Context
 
 from jobmtl.cli import options
 from jobmtl.cli.console import notes, say
 from jobmtl.config import load_config
 
 if TYPE_CHECKING:
-    from jobmtl.cluster.train import Job
+    from jobmtl.cluster.job import Job
     from jobmtl.training.events import Trained
 
 
 def train(
+    context: Context,
     data: options.Data,
     valid: options.Valid = None,
+    test: options.Test = None,
     out: options.Out = None,
-    workers: Annotated[int, Option(min=1, metavar="N", help="DDP workers.")] = 1,
+    workers: options.Workers = None,
+    resume: options.Resume = False,
     preset: options.Preset = None,
     assignments: options.Assignments = None,
     columns: options.ColumnNames = None,
 ) -> None:
     """Train one model, and score it against the baselines."""
     from jobmtl.cli.inputs import read_inputs
-    from jobmtl.training.run_folder import new_run_folder
+    from jobmtl.cli.runs import open_run
+    from jobmtl.training.recipe import Recipe
 
-    config = load_config(preset or "default", assignments or [])
-    with new_run_folder(out) as run:
-        splits, config = read_inputs(data, valid, config, columns)
+    config, workers = load_config(preset or "default", assignments or []), workers or 1
+    splits, config = read_inputs(data, valid, test, config, columns)
+    recipe = Recipe.of("train", [splits], config, workers=workers)
+    with open_run(context, out, resume, recipe) as run:
+        from jobmtl.cli.learning import learn, report
 
-        from jobmtl.cli.learning import learn
-
-        learn(run, splits, config, _fit, workers)
-    say(f"To make it the current model: jobmtl models promote {shlex.quote(str(run.path))}")
+        report(run, learn(run, splits, config, _fit, workers))
+    say(f"To make it the current model: jobmtl models promote {shlex.quote(str(run.place))}")
 
 
-def _fit(job: "Job") -> "Trained":
+def _fit(job: "Job") -> "list[Trained]":
     from jobmtl.cluster.train import train_with_ddp
     from jobmtl.reports.progress import TrainingDisplay
+    from jobmtl.training.standing import outcome
 
     with TrainingDisplay(notes, job.config.train.epochs) as display:
-        return train_with_ddp(job, display)
+        train_with_ddp(job, display)
+    trained = outcome(job.checkpoints, job.config)
+    assert trained is not None, "the workers saved it before they returned"
+    return [trained]

@@ -6,10 +6,12 @@ look-ups, so on a private Ray they meet in a file instead.
 
 from dataclasses import dataclass
 from pathlib import Path
+from uuid import uuid4
 
 import ray.train
 import torch.distributed as dist
 from ray.train.backend import Backend
+from ray.train.collective import broadcast_from_rank_zero
 from ray.train.torch import TorchConfig, get_device
 
 from jobmtl.training.team import Team
@@ -29,11 +31,13 @@ class FileRendezvous(TorchConfig):
         return _NoRendezvous
 
 
-def join_team(meeting_file: Path) -> Team:
+def join_team(folder: Path) -> Team:
     context = ray.train.get_context()
     team = Team(context.get_world_rank(), context.get_world_size(), get_device())
     if team.size > 1 and not dist.is_initialized():
         backend = "nccl" if team.device.type == "cuda" else "gloo"
+        # A new file each time, as workers that were lost left theirs half used.
+        meeting_file = folder / broadcast_from_rank_zero(uuid4().hex)
         store = dist.FileStore(str(meeting_file), team.size)  # type: ignore[attr-defined]
         dist.init_process_group(backend, store=store, rank=team.rank, world_size=team.size)
     return team

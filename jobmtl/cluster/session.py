@@ -13,6 +13,7 @@ import ray
 from ray._private import ray_constants
 from ray._private.node import Node
 
+from jobmtl.cluster import cluster_address
 from jobmtl.errors import SettingsError
 
 _LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
@@ -25,8 +26,8 @@ LOOPBACK_ENVIRONMENT = {
     "NCCL_SOCKET_IFNAME": _LOOPBACK_INTERFACE,
 }
 _DRIVER_ENVIRONMENT = {
-    # Otherwise each checkpoint holds training up for two seconds.
-    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.1",
+    # Otherwise each of the controller's steps, from start to shutdown, takes two seconds.
+    "RAY_TRAIN_HEALTH_CHECK_INTERVAL_S": "0.25",
     # Otherwise a search that was interrupted looks like one that finished.
     "TUNE_DISABLE_SIGINT_HANDLER": "1",
     # Tune's newer output prints a banner among the results, however quiet it is told to be.
@@ -37,10 +38,9 @@ _DRIVER_ENVIRONMENT = {
 _QUIET: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
 
 
-def cluster_address() -> str | None:
-    """A cluster is joined only when named, as it is for a job. Otherwise Ray starts here."""
-    address = os.environ.get("RAY_ADDRESS")
-    return None if address in (None, "", "local") else address
+def on_this_node() -> dict[str, Any]:
+    """Options for an actor or a task that needs this machine's disk, or must outlive the others."""
+    return {"label_selector": {"ray.io/node-id": ray.get_runtime_context().get_node_id()}}
 
 
 @contextmanager
@@ -55,6 +55,8 @@ def ray_session() -> Iterator[None]:
             stack.enter_context(_kept_to_loopback())
             stack.callback(ray.shutdown)
             ray.init(address="local", include_dashboard=False, **_QUIET)
+        # It would print a traceback for each lost worker, which is replaced.
+        logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
         # Ray has just taken SIGTERM over, to print a native stack trace. End as on Ctrl-C instead.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         yield

@@ -1,110 +1,161 @@
-"""Ray Tune trains a model for each trial's settings, and the best on validation rows wins."""
+"""Ray Tune trains a model for each trial's settings, and stops those that fall behind."""
 
+import tempfile
+import time
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import ray
-import torch
 from ray import tune
+from ray.tune.search import Searcher
 
-from jobmtl.cluster.checkpoints import as_checkpoint, checkpoint_weights
-from jobmtl.cluster.searcher import BaselineFirstSearcher
-from jobmtl.cluster.train import Job, failure_cause, train_with_ddp
+from jobmtl.cluster.job import RESTARTS, Job, failure_cause
+from jobmtl.cluster.pruning import Pruner, standing
+from jobmtl.cluster.train import train_with_ddp
 from jobmtl.config import with_settings
-from jobmtl.config.search import Space
-from jobmtl.errors import JobmtlError, TrainingError
-from jobmtl.model.process import dedicate_process
-from jobmtl.training.events import EpochEnd, Event, Trained, Trial
-from jobmtl.training.loop import train_alone
-
-# A trial that drives Ray Train must hold no CPU itself, or its workers might never fit.
-_DRIVER_ONLY: dict[str, float] = {"cpu": 0, "memory": 10**6}
+from jobmtl.config.search import SearchSettings
+from jobmtl.errors import TrainingError
+from jobmtl.training.events import EpochEnd, Event, Resumed, Trained
+from jobmtl.training.standing import outcome
+from jobmtl.training.trials import Trial, finalists, next_trial
 
 
 def search(
-    job: Job, space: Space, count: int, on_change: Callable[[Trial], None]
-) -> tuple[Trial, Trained, list[Trial]]:
-    """The best trial, its model, and every trial. `job` is the first trial."""
-    plan, watcher = job.plan, _Watcher(on_change)
-    alone: dict[str, float] = {"cpu": plan.cpus, "gpu": plan.gpus}
-    resources = alone if plan.workers == 1 else _DRIVER_ONLY
-    results: Any = tune.Tuner(
-        tune.with_resources(tune.with_parameters(_run_trial, job=job), resources),
-        tune_config=tune.TuneConfig(
-            search_alg=BaselineFirstSearcher(space, job.config, job.deadline),
-            num_samples=count,
-            max_concurrent_trials=plan.runs_at_once,
-            trial_dirname_creator=lambda trial: trial.trial_id,
-        ),
-        run_config=tune.RunConfig(
-            name="tune",
-            storage_path=job.checkpoints.path,
-            storage_filesystem=job.checkpoints.filesystem,
-            callbacks=[watcher],
-            verbose=0,
-        ),
-    ).fit()
-
-    trials = [trial for _, trial in sorted(watcher.trials.items())]
-    checkpoints = {r.config["number"]: r.checkpoint for r in results if r.config and r.checkpoint}
-    finished = [trial for trial in trials if trial.number in checkpoints]
-    if not finished:
+    job: Job, settings: SearchSettings, trials: list[Trial], on_change: Callable[[Trial], None]
+) -> dict[int, Trained]:
+    """Adds to `trials`, which a resumed search starts with. Returns the `finalists`' models."""
+    for trial in trials:
+        is_lost = trial in finalists(trials) and _outcome(job, trial) is None
+        if is_lost or trial.error:
+            trial.done, trial.error = False, None
+    _tune(job, settings, trials, on_change)
+    if not finalists(trials):
         raise TrainingError(f"Every trial failed. The first: {trials[0].error}")
-    best = max(finished, key=lambda trial: trial.best.overall)
-    config = with_settings(job.config, best.settings)
-    return best, Trained(config, best.history, checkpoint_weights(checkpoints[best.number])), trials
+    return {t.number: trained for t in finalists(trials) if (trained := _outcome(job, t))}
+
+
+def _tune(
+    job: Job, settings: SearchSettings, trials: list[Trial], on_change: Callable[[Trial], None]
+) -> None:
+    plan, grace = job.plan, settings.grace_epochs
+    if plan.workers == 1:
+        resources = tune.PlacementGroupFactory([plan.bundle])
+    else:
+        # A trial that drives Ray Train must hold no CPU itself, or its workers might never fit.
+        resources = tune.PlacementGroupFactory([{"memory": 10**6}])
+    with tempfile.TemporaryDirectory(prefix="jobmtl-", ignore_cleanup_errors=True) as scratch:
+        tune.Tuner(
+            tune.with_resources(tune.with_parameters(_run_trial, job=job), resources),
+            tune_config=tune.TuneConfig(
+                search_alg=_Searcher(job, settings, trials),
+                scheduler=Pruner(grace, [t for t in trials if t.done]) if grace else None,
+                num_samples=-1,
+                max_concurrent_trials=plan.runs_at_once,
+                # Saves importing torch for each trial. Ray Train's workers end only with the actor.
+                reuse_actors=plan.workers == 1,
+                trial_dirname_creator=lambda trial: trial.trial_id,
+            ),
+            run_config=tune.RunConfig(
+                name="tune",
+                storage_path=scratch,
+                failure_config=tune.FailureConfig(max_failures=RESTARTS),
+                callbacks=[_Watcher(job, trials, on_change)],
+                verbose=0,
+            ),
+        ).fit()
+
+
+def _job_of(job: Job, number: int, settings: dict[str, Any]) -> Job:
+    checkpoints = job.checkpoints.named(f"trial-{number}")
+    return replace(job, config=with_settings(job.config, settings), checkpoints=checkpoints)
+
+
+def _outcome(job: Job, trial: Trial) -> Trained | None:
+    own = _job_of(job, trial.number, trial.settings)
+    return outcome(own.checkpoints, own.config)
 
 
 def _run_trial(suggested: dict[str, Any], job: Job) -> None:
-    overalls = []
+    history: list[EpochEnd] = []
 
     def report(event: Event) -> None:
-        if isinstance(event, EpochEnd):
-            overalls.append(event.overall)
-            tune.report({"best": max(overalls), "epoch": asdict(event)})
+        if isinstance(event, Resumed):
+            history[:] = event.history
+        elif isinstance(event, EpochEnd):
+            # Workers that were lost before their first checkpoint start again from epoch 1.
+            history[event.epoch - 1 :] = [event]
+        else:
+            return
+        if history:
+            tune.report(standing(history) | {"history": list(history)})
 
     try:
-        config = with_settings(job.config, suggested["settings"])
+        job = _job_of(job, **suggested)
         if job.plan.workers > 1:
-            place = job.checkpoints / f"trial-{suggested['number']}"
-            trained = train_with_ddp(replace(job, config=config, checkpoints=place), report)
+            train_with_ddp(job, report)
         else:
-            dedicate_process(job.plan.cpus)
-            device = torch.device("cuda" if job.plan.gpus else "cpu")
-            trained = train_alone(ray.get(job.prepared), config, report, device, job.deadline)
-    except JobmtlError as error:
-        # Reported and not raised, as Tune would print a traceback for it.
-        tune.report({"best": 0.0, "error": str(error)})
-        return
-    with as_checkpoint(trained.weights, tune.Checkpoint) as checkpoint:
-        tune.report({"best": trained.best.overall}, checkpoint=checkpoint)
+            job.train_here(ray.get(job.prepared), report)
+    except Exception as error:
+        # Reported and not raised, as Tune would start the trial again to meet the same error.
+        tune.report({"clock": 0, "best": 0.0, "error": failure_cause(error)})
 
 
-class _Watcher(tune.Callback):
-    def __init__(self, on_change: Callable[[Trial], None]) -> None:
-        self.trials: dict[int, Trial] = {}
-        self._on_change = on_change
-
+class _Unsaved:
     def __getstate__(self) -> dict[str, Any]:
-        # Tune pickles its callbacks into the run's storage, and a terminal can't be pickled.
-        return {"trials": self.trials}
+        """Tune pickles its searcher and callbacks, for a way of resuming that isn't used here."""
+        return {}
+
+
+class _Searcher(_Unsaved, Searcher):
+    """Ray's own `OptunaSearch` can only start from a point inside the space."""
+
+    def __init__(self, job: Job, settings: SearchSettings, trials: list[Trial]) -> None:
+        super().__init__(metric="best", mode="max")
+        self._job, self._settings, self._trials = job, settings, trials
+        self._unfinished = [trial for trial in trials if not trial.done]
+
+    def suggest(self, trial_id: str) -> dict[str, Any] | str:  # type: ignore[override]
+        trials, space, deadline = self._trials, self._settings.space, self._job.deadline
+        is_late = deadline is not None and time.time() >= deadline
+        if self._unfinished:
+            trial = self._unfinished.pop(0)
+        elif trials and (len(trials) >= self._settings.trials or is_late or not space):
+            return Searcher.FINISHED
+        else:
+            trials.append(trial := next_trial(trials, space, self._job.config))
+        return {"number": trial.number, "settings": trial.settings}
+
+    def on_trial_complete(self, *arguments: Any, **named: Any) -> None:
+        """Optuna learns of it from the list of trials."""
+
+
+class _Watcher(_Unsaved, tune.Callback):
+    def __init__(self, job: Job, trials: list[Trial], on_change: Callable[[Trial], None]) -> None:
+        self._job, self._trials, self._on_change = job, trials, on_change
+
+    def on_trial_start(self, *, trial: Any, **info: Any) -> None:  # type: ignore[override]
+        self._on_change(self._ours(trial))
 
     def on_trial_result(self, *, trial: Any, result: dict[str, Any], **info: Any) -> None:  # type: ignore[override]
         ours = self._ours(trial)
-        ours.error = result.get("error")
-        if "epoch" in result:
-            ours.history.append(EpochEnd(**result["epoch"]))
-            self._on_change(ours)
+        ours.history = result.get("history", ours.history)
+        # Only the scheduler marks a result as the last.
+        is_short = len(ours.history) < ours.value("train.epochs", self._job.config)
+        ours.pruned, ours.error = result["done"] and is_short, result.get("error")
+        self._on_change(ours)
 
     def on_trial_complete(self, *, trial: Any, **info: Any) -> None:  # type: ignore[override]
-        self._ours(trial).done = True
-        self._on_change(self._ours(trial))
+        contenders = [*finalists(self._trials), ours := self._ours(trial)]
+        ours.done = True
+        self._on_change(ours)
+        for loser in contenders:
+            if loser not in finalists(self._trials):
+                _job_of(self._job, loser.number, {}).checkpoints.discard()
 
     def on_trial_error(self, *, trial: Any, **info: Any) -> None:  # type: ignore[override]
         self._ours(trial).error = failure_cause(trial.get_error())
         self.on_trial_complete(trial=trial)
 
     def _ours(self, trial: Any) -> Trial:
-        number = trial.config["number"]
-        return self.trials.setdefault(number, Trial(number, trial.config["settings"]))
+        return self._trials[int(trial.config["number"]) - 1]

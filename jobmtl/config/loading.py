@@ -37,7 +37,7 @@ def with_settings(config: Config, settings: Mapping[str, Any]) -> Config:
     tree = config.model_dump()
     known = [key for key, _ in flatten(Config().model_dump())]
     for key, value in flatten(settings):
-        if key not in known and not key.startswith("data.columns."):
+        if key not in known and not key.startswith(("data.columns.", "data.labels.")):
             if value == {} and key in tree:
                 continue
             raise SettingsError(f"There is no setting {key}. {_suggest_setting(key, known)}")

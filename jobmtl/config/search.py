@@ -34,14 +34,19 @@ Choices = list[bool | int | float | str | None]
 Space = dict[str, Range | Choices]
 
 DEFAULT_SPACE: Space = {
+    "schedule.category.p_th": Range(low=0, high=1),
     "schedule.phrase.p_th": Range(low=0, high=2),
     "schedule.headline.p_th": Range(low=0, high=3),
     "schedule.category.lambda_const": Range(low=0.2, high=5, log=True),
     "schedule.phrase.lambda_const": Range(low=0.5, high=2, log=True),
     "schedule.headline.lambda_const": Range(low=0.5, high=2, log=True),
+    "schedule.alpha": Range(low=0.2, high=1, log=True),
+    "train.learning_rate": Range(low=0.001, high=0.006, log=True),
+    "model.dropout": Range(low=0.1, high=0.5),
     "model.hidden_size": [128, 256, 384],
     "model.encoder_layers": [1, 2],
-    "model.dropout": Range(low=0.1, high=0.5),
+    "model.decoder_layers": [1, 2],
+    "model.attention": ["dot", "additive"],
     "pretrained.learning_rate": Range(low=2e-5, high=5e-4, log=True),
     "tags.variant": ["with_common", "without_common", "class_free"],
     "tags.phrases": Range(low=10, high=1000, log=True),
@@ -50,21 +55,23 @@ DEFAULT_SPACE: Space = {
 
 
 class SearchSettings(Section):
-    data: Path | None = None
-    valid: Path | None = None
+    data: str | None = None
+    valid: str | None = None
+    test: str | None = None
     config: str = "default"
     trials: int = Field(default=8, ge=1)
     minutes: float | None = Field(default=None, gt=0)
     workers: int = Field(default=1, ge=1)
+    grace_epochs: int | None = Field(default=2, ge=1)
     space: Space = DEFAULT_SPACE
 
 
 def load_search(path: Path) -> SearchSettings:
     """Paths in the file are relative to it, as a job's working folder can be anywhere."""
     settings = read_yaml(path)
-    for key in ("data", "valid", "config"):
+    for key in ("data", "valid", "test", "config"):
         value = settings.get(key)
-        if isinstance(value, str) and value not in preset_paths():
+        if isinstance(value, str) and value not in preset_paths() and "://" not in value:
             settings[key] = str((path.parent / Path(value).expanduser()).resolve())
     return checked(SearchSettings, settings)
 
@@ -89,6 +96,12 @@ def usable_space(
     variants = space.get("tags.variant")
     if config.tags.variant is None and not (isinstance(variants, list) and None in variants):
         absent += ["tags.", "schedule.tags."]
+        # One loss has nothing to be weighed against.
+        absent += ["schedule."] * (len(tasks) == 1)
+    if config.schedule.kind == "constant" and "schedule.kind" not in space:
+        absent += ["schedule.alpha", *(f"schedule.{head}.p_th" for head in (*TASKS, "tags"))]
+    if set(tasks) == {"category"}:
+        absent += ["model.decoder_layers", "model.attention", "model.coverage_weight", "decode."]
     if config.pretrained.model is None:
         absent += _FINE_TUNING
     elif set(tasks) == {"category"}:
@@ -97,6 +110,18 @@ def usable_space(
             *["model.hidden_size"] * (not config.classifier.lstm_layers),
         ]
     return {k: v for k, v in space.items() if k not in fixed and not k.startswith(tuple(absent))}
+
+
+def heaviest(space: Space, config: Config) -> Config:
+    """The settings in the space that take the most memory."""
+    settings = {}
+    for key, values in space.items():
+        tried: list[Any] = [values.high] if isinstance(values, Range) else values
+        if key.endswith(("_size", "coder_layers", "lstm_layers")):
+            settings[key] = max(*tried, setting(config, key))
+        elif key == "model.attention" and "additive" in tried:
+            settings[key] = "additive"
+    return with_settings(config, settings)
 
 
 def setting(config: Config, key: str) -> Any:

@@ -1,14 +1,15 @@
 """Every setting of a run. The defaults here are the `default` preset."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from jobmtl.schema import TextTask
 
 ColumnRole = Literal["id", "body", "headline", "phrase", "category", "company"]
 TagVariant = Literal["with_common", "without_common", "class_free"]
 Columns = dict[ColumnRole, list[str]]
+Label = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 
 
 class Section(BaseModel):
@@ -20,10 +21,20 @@ class Section(BaseModel):
 class DataConfig(Section):
     columns: Columns = Field(default_factory=dict)
     """The file's columns for each role, as `--column` gives them."""
+    labels: dict[str, Label | None] = Field(default_factory=dict)
+    """The new name of each category that was renamed or merged, or `null` for a retired one."""
     valid_share: float = Field(default=0.1, gt=0, le=0.3)
     """Share of rows held out to choose the best epoch and trial, without `--valid`."""
     test_share: float = Field(default=0.1, ge=0, le=0.3)
-    """Share of rows held out for the final scores, without `--valid`."""
+    """Share of rows held out for the final scores, without `--valid` or `--test`."""
+
+    @field_validator("labels")
+    @classmethod
+    def _has_no_chain(cls, labels: dict[str, str | None]) -> dict[str, str | None]:
+        # Rows that were already renamed, such as a run's test.jsonl, must stay as they are.
+        if again := [new for new in labels.values() if new and labels.get(new, new) != new]:
+            raise ValueError(f"{again[0]} is both a new name and an old one. Give the final name")
+        return labels
 
 
 class TextConfig(Section):
@@ -146,6 +157,17 @@ class TrainConfig(Section):
     """Validate and keep a moving average of the weights over this many epochs; 0 turns it off."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     """`auto` trains in bf16 where the hardware has it natively. Prediction always sums in fp32."""
+    checkpoint_steps: int = Field(default=500, ge=1)
+    """Steps between checkpoints. Every epoch ends with one too."""
+
+
+class ScoreConfig(Section):
+    category: float = Field(default=1.0, ge=0)
+    """The category's weight in the overall score, which ranks epochs, trials and promotions."""
+    phrase: float = Field(default=1.0, ge=0)
+    """The phrase's weight in it."""
+    headline: float = Field(default=1.0, ge=0)
+    """The headline's weight in it."""
 
 
 class DecodeConfig(Section):
@@ -169,7 +191,9 @@ class ResourcesConfig(Section):
     cpus: int | None = Field(default=None, ge=1)
     """CPUs for each worker. Unset shares out what the cluster has."""
     gpus: int | None = Field(default=None, ge=0, le=1)
-    """GPUs for each worker. Unset means one if the cluster has any."""
+    """GPUs for each worker. Unset means `JOBMTL_GPUS`, or one if the cluster has any."""
+    memory_gb: float | None = Field(default=None, gt=0)
+    """Memory for each worker, which limits how many run at once. Unset means an estimate."""
 
 
 class Config(Section):
@@ -182,5 +206,6 @@ class Config(Section):
     tags: TagsConfig = TagsConfig()
     schedule: ScheduleConfig = ScheduleConfig()
     train: TrainConfig = TrainConfig()
+    score: ScoreConfig = ScoreConfig()
     decode: DecodeConfig = DecodeConfig()
     resources: ResourcesConfig = ResourcesConfig()

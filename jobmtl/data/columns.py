@@ -41,7 +41,7 @@ def choose_columns(table: Table, named: Columns, remembered: Columns) -> Columns
     if "body" not in chosen:
         wanted = " and ".join(remembered.get("body", ["body"]))
         raise DataError(
-            f"{table.path} has no column {wanted}; it has {_listing(table)}. "
+            f"{table.place} has no column {wanted}; it has {_listing(table)}. "
             "Add --column body=NAME for the one that holds the posting's text."
         )
     return chosen
@@ -52,7 +52,7 @@ def _find(table: Table, name: str) -> str | None:
         return name
     alike = [column for column in table.columns if key_of(column) == key_of(name)]
     if len(alike) > 1:
-        raise DataError(f"{table.path} has both {' and '.join(alike)}. Choose one with --column.")
+        raise DataError(f"{table.place} has both {' and '.join(alike)}. Choose one with --column.")
     return alike[0] if alike else None
 
 
@@ -60,7 +60,7 @@ def _require(table: Table, name: str) -> str:
     if column := _find(table, name):
         return column
     raise DataError(
-        f"{table.path} has no column {name}; it has {_listing(table)}. Name one with --column."
+        f"{table.place} has no column {name}; it has {_listing(table)}. Name one with --column."
     )
 
 

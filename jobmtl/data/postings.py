@@ -3,14 +3,15 @@
 import ast
 import json
 import re
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
 from jobmtl.config.tree import ColumnRole, Columns
 from jobmtl.data.columns import choose_columns
-from jobmtl.data.tables import Row, read_table
+from jobmtl.data.place import Location, Place
+from jobmtl.data.tables import Row, Table, read_table
 from jobmtl.errors import DataError
 from jobmtl.schema import Posting
 from jobmtl.text.cleaning import clean, clean_body
@@ -29,30 +30,45 @@ class BadRow:
 
 @dataclass(frozen=True)
 class PostingFile:
-    path: Path
+    """Iterating over it reads the file again, a row at a time, unless its `rows` are held."""
+
+    table: Table
     columns: Columns
-    unused_columns: list[str]
-    rows: list[Posting | BadRow]
+    rows: list[Posting | BadRow] | None = None
+
+    def __iter__(self) -> Iterator[Posting | BadRow]:
+        if self.rows is not None:
+            return iter(self.rows)
+        return (_posting(row, number, self.columns) for number, row in self.table.rows())
+
+    @property
+    def unused_columns(self) -> list[str]:
+        used = {name for names in self.columns.values() for name in names}
+        return [name for name in self.table.columns if name and name not in used]
 
     @property
     def postings(self) -> list[Posting]:
-        return [row for row in self.rows if isinstance(row, Posting)]
+        return [row for row in self if isinstance(row, Posting)]
 
     @property
     def bad_rows(self) -> list[BadRow]:
-        return [row for row in self.rows if isinstance(row, BadRow)]
+        return [row for row in self if isinstance(row, BadRow)]
+
+
+def open_postings(
+    location: Location, named: Columns | None = None, remembered: Columns | None = None
+) -> PostingFile:
+    """`named` columns must be in the file; a model's `remembered` ones are used where they are."""
+    table = read_table(Place.at(location))
+    return PostingFile(table, choose_columns(table, named or {}, remembered or {}))
 
 
 def read_postings(
-    path: Path, named: Columns | None = None, remembered: Columns | None = None
+    location: Location, named: Columns | None = None, remembered: Columns | None = None
 ) -> PostingFile:
-    """`named` columns must be in the file; a model's `remembered` ones are used where they are."""
-    table = read_table(path)
-    columns = choose_columns(table, named or {}, remembered or {})
-    used = {name for names in columns.values() for name in names}
-    unused = [name for name in table.columns if name and name not in used]
-    rows = [_posting(row, number, columns) for number, row in table.rows.items()]
-    return PostingFile(path, columns, unused, rows)
+    """As `open_postings`, with the rows held in memory."""
+    file = open_postings(location, named, remembered)
+    return replace(file, rows=list(file))
 
 
 def as_row(posting: Posting) -> Row:

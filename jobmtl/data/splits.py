@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jobmtl.config.tree import DataConfig
 from jobmtl.data.duplicates import duplicate_groups, sketch
@@ -26,9 +26,50 @@ class Splits:
 
 
 def split(
-    postings: Sequence[Posting], config: DataConfig, valid: Sequence[Posting] | None = None
+    postings: Sequence[Posting],
+    config: DataConfig,
+    valid: Sequence[Posting] | None = None,
+    test: Sequence[Posting] | None = None,
 ) -> Splits:
     """With `valid` given, every posting trains. Rows with nothing to learn from are left out."""
+    labelled = _labelled(postings)
+    if valid is not None:
+        splits = Splits(labelled, list(valid), list(test or []))
+    elif test is not None:
+        splits = replace(_hold_out(labelled, config.valid_share, 0), test=list(test))
+    else:
+        splits = _hold_out(labelled, config.valid_share, config.test_share)
+    tasks = splits.tasks
+    if not any(posting.teaches(task) for posting in splits.valid for task in tasks):
+        raise DataError(
+            f"No validation row has a {' or '.join(tasks)} to score the model by. "
+            "Give a --valid file whose rows do."
+        )
+    return splits
+
+
+def cross_validation(postings: Sequence[Posting], config: DataConfig, count: int) -> list[Splits]:
+    """Every row is a test row of one fold, along with its near-duplicates."""
+    labelled, parts = _labelled(postings), [set[int]() for _ in range(count)]
+    groups = _groups(labelled)
+    for rows in sorted(groups, key=lambda rows: (-len(rows), _draw(labelled, rows))):
+        min(parts, key=len).update(rows)
+    if not all(parts) or len(labelled) - max(map(len, parts)) < MIN_ROWS:
+        raise DataError(
+            f"{len(groups)} different postings are too few for {count} folds. "
+            "Export more, or change --folds."
+        )
+    return [
+        split(
+            [posting for row, posting in enumerate(labelled) if row not in part],
+            config,
+            test=[labelled[row] for row in sorted(part)],
+        )
+        for part in parts
+    ]
+
+
+def _labelled(postings: Sequence[Posting]) -> list[Posting]:
     labelled = [posting for posting in postings if any(map(posting.teaches, TASKS))]
     if postings and not labelled:
         raise DataError(
@@ -40,39 +81,32 @@ def split(
             f"Only {len(labelled)} rows have a body and something to learn. "
             f"Training needs at least {MIN_ROWS}, and thousands to do well: export more postings."
         )
-    splits = _hold_out(labelled, config) if valid is None else Splits(labelled, list(valid), [])
-    tasks = splits.tasks
-    if not any(posting.teaches(task) for posting in splits.valid for task in tasks):
-        raise DataError(
-            f"No validation row has a {' or '.join(tasks)} to score the model by. "
-            "Give a --valid file whose rows do."
-        )
-    return splits
+    return labelled
 
 
-def _hold_out(postings: Sequence[Posting], config: DataConfig) -> Splits:
-    """A group of near-duplicates goes where its text's hash says, in any order and any export."""
+def _groups(postings: Sequence[Posting]) -> list[list[int]]:
     groups = defaultdict(list)
     for row, group in enumerate(duplicate_groups(sketch([p.body for p in postings]))):
         groups[group].append(row)
+    return list(groups.values())
+
+
+def _hold_out(postings: Sequence[Posting], valid_share: float, test_share: float) -> Splits:
+    """A group of near-duplicates goes where its text's hash says, in any order and any export."""
+    groups = _groups(postings)
     if len(groups) < 3:
         raise DataError(
             f"The {len(postings)} rows are near-copies of only {len(groups)}, so none can be held "
             "out. Export more varied postings, or give a --valid file."
         )
     # A template that fills much of the file must train, or it would be the whole held-out set.
-    sizes = sorted(map(len, groups.values()))
-    largest = max(sizes[1], len(postings) * config.valid_share)
-    draws = sorted(
-        (_draw([postings[row].body for row in rows]), rows)
-        for rows in groups.values()
-        if len(rows) <= largest
-    )
-    held = sum(draw < config.test_share + config.valid_share for draw, _ in draws)
-    tested = sum(draw < config.test_share for draw, _ in draws)
+    largest = max(sorted(map(len, groups))[1], len(postings) * valid_share)
+    draws = sorted((_draw(postings, rows), rows) for rows in groups if len(rows) <= largest)
+    held = sum(draw < test_share + valid_share for draw, _ in draws)
+    tested = sum(draw < test_share for draw, _ in draws)
     # In a tiny file the hash may leave a split empty; the next group in line fills it.
     spare = min(len(draws), len(groups) - 1)
-    tested = min(max(tested, int(config.test_share > 0)), spare - 1)
+    tested = min(max(tested, int(test_share > 0)), spare - 1)
     held = min(max(held, tested + 1), spare)
     test = {row for _, rows in draws[:tested] for row in rows}
     valid = {row for _, rows in draws[tested:held] for row in rows}
@@ -80,7 +114,7 @@ def _hold_out(postings: Sequence[Posting], config: DataConfig) -> Splits:
     return Splits(*([postings[row] for row in sorted(rows)] for rows in (train, valid, test)))
 
 
-def _draw(bodies: list[str]) -> float:
+def _draw(postings: Sequence[Posting], rows: list[int]) -> float:
     """Uniform in [0, 1). The least digest is hashed again, as large groups have smaller ones."""
-    least = min(hashlib.sha256(body.encode()).digest() for body in bodies)
+    least = min(hashlib.sha256(postings[row].body.encode()).digest() for row in rows)
     return int.from_bytes(hashlib.sha256(least).digest()[:6]) / 2**48

@@ -82,7 +82,7 @@ class Baselines:
             linear = [self._linear(margins(weights, vector)) for vector in vectors]
             results["linear_classifier"], categories = linear, [own.labels[0] for own in linear]
         if "headline" in self.texts.answers:
-            results["first_sentence"] = [Prediction(headline=_first_sentence(b)) for b in bodies]
+            results["first_sentence"] = [Prediction(headline=first_sentence(b)) for b in bodies]
         if self.texts.answers:
             results["nearest_posting"] = self._nearest(as_matrix(vectors, tfidf))
             results["best_constant"] = [self._constant(category) for category in categories]
@@ -115,7 +115,7 @@ class Baselines:
         return [Prediction.model_validate(answers) for answers in found]
 
 
-def _first_sentence(body: str) -> str:
+def first_sentence(body: str) -> str:
     return _SENTENCE_END.split(body, maxsplit=1)[0]
 
 

@@ -8,7 +8,7 @@ from jobmtl.evaluation.assessment import Evaluation, assess
 from jobmtl.evaluation.background import Background
 from jobmtl.evaluation.baselines import Baselines
 from jobmtl.inference.predictor import Predictor
-from jobmtl.schema import Options, Posting
+from jobmtl.schema import Options, Posting, Prediction
 
 
 def evaluate(
@@ -18,10 +18,12 @@ def evaluate(
     background: Background,
     *,
     trained_on: Collection[Posting] = (),
+    predictions: Sequence[Prediction] | None = None,
     **options: Unpack[Options],
 ) -> Evaluation:
-    if not can_score(predictor, postings):
-        tasks = predictor.lexicon.tasks
+    """`predictions` are the predictor's, if the caller has them already."""
+    tasks = predictor.lexicon.tasks
+    if not any(posting.teaches(task) for posting in postings for task in tasks):
         raise DataError(
             f"No row has a {' or '.join(tasks)} to compare with the model's. "
             f"Name the column, like --column {tasks[-1]}=NAME."
@@ -29,14 +31,10 @@ def evaluate(
     bodies = [posting.body for posting in postings]
     return assess(
         postings,
-        predictor.predict_many(bodies, **options),
+        predictions or predictor.predict_many(bodies, **options),
         baselines.predict(bodies),
         background,
         model=predictor.name,
         trained_on=trained_on,
         max_chars=predictor.brief(options).max_chars["headline"],
     )
-
-
-def can_score(predictor: Predictor, postings: Sequence[Posting]) -> bool:
-    return any(posting.teaches(task) for posting in postings for task in predictor.lexicon.tasks)

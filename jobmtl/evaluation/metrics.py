@@ -7,12 +7,14 @@ dictionaries can be compared.
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache
-from statistics import fmean
+from typing import TypeVar, cast
 
 import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from jobmtl.config.tree import ScoreConfig
 from jobmtl.evaluation.f1 import LabelMarks
 from jobmtl.evaluation.rouge import rouge_l, rouge_l_f
 from jobmtl.evaluation.row_scores import Floats, RowScores, Scores
@@ -22,11 +24,14 @@ from jobmtl.text.mecab import open_tagger
 from jobmtl.text.tokenizer import KANA
 
 _CONTENT_PARTS_OF_SPEECH = {"名詞", "動詞", "形容詞"}
-_SELECTION_METRICS = (
-    ("accuracy", "labels_micro_f1"),
-    ("phrase_rouge_l", "phrase_content_rouge_l"),
-    ("headline_rouge_l", "headline_content_rouge_l", "headline_specificity"),
-)
+_SELECTION_METRICS: dict[Task, tuple[str, ...]] = {
+    "category": ("accuracy", "labels_micro_f1"),
+    "phrase": ("phrase_rouge_l", "phrase_content_rouge_l"),
+    "headline": ("headline_rouge_l", "headline_content_rouge_l", "headline_specificity"),
+}
+_ALIKE = ScoreConfig()
+
+Score = TypeVar("Score", float, Floats)
 
 
 class ScoredWords:
@@ -93,14 +98,26 @@ def _f1_scores(
     return dict(scores)
 
 
-def overall(scores: Mapping[str, float]) -> float:
-    """The one number that epochs, trials and promotions are decided by: each task counts alike.
+def overall(scores: Mapping[str, Score], weights: ScoreConfig = _ALIKE) -> Score:
+    """The one number that epochs, trials and promotions are decided by.
 
     Plain ROUGE-L alone would reward an output made of particles and marks, and overlap of any
     kind rewards a bland headline.
     """
-    tasks = [[scores[name] for name in names if name in scores] for names in _SELECTION_METRICS]
-    return fmean(fmean(values) for values in tasks if values)
+    means: dict[Task, Floats] = {
+        task: np.mean(known, axis=0)
+        for task, names in _SELECTION_METRICS.items()
+        if (known := [scores[name] for name in names if name in scores])
+    }
+    shares = [getattr(weights, task) for task in means]
+    mean = np.average([*means.values()], axis=0, weights=shares if any(shares) else None)
+    return cast(Score, mean if mean.ndim else float(mean))
+
+
+def with_overall(rows: RowScores, weights: ScoreConfig) -> RowScores:
+    """With `overall` among the metrics, so that it gets an interval too."""
+    pooled = {"overall": lambda drawn: overall(rows.weighted_means(drawn), weights)}
+    return replace(rows, pooled=rows.pooled | pooled)
 
 
 def _text_scores(

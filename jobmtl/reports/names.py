@@ -22,6 +22,7 @@ METRICS = _CATEGORY_METRICS | {
 }
 """In the order to show them."""
 MAIN_METRICS = ("accuracy", "labels_micro_f1", "phrase_rouge_l", "headline_rouge_l")
+GAIN_METRICS = ("overall", *MAIN_METRICS)
 
 _NAMES = METRICS | {
     "all": "All three",
@@ -49,3 +50,10 @@ _NAMES = METRICS | {
 
 def name_of(key: str) -> str:
     return _NAMES.get(key) or key.replace("_", " ").capitalize()
+
+
+def short_name_of(metric: str) -> str:
+    """Where its task goes without saying."""
+    return (
+        METRICS[metric].removeprefix("Category ").removeprefix("Phrase ").removeprefix("Headline ")
+    )

@@ -1,4 +1,4 @@
-"""An evaluation as one HTML page that loads nothing from outside."""
+"""Reports as single HTML pages that load nothing from outside."""
 
 from collections.abc import Mapping
 
@@ -7,8 +7,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from jobmtl.evaluation.assessment import Evaluation
 from jobmtl.evaluation.intervals import RESAMPLES
 from jobmtl.reports.confusion import Matrix
-from jobmtl.reports.names import METRICS, name_of
+from jobmtl.reports.names import GAIN_METRICS, METRICS, name_of, short_name_of
+from jobmtl.reports.plots import shown
+from jobmtl.reports.run import RunSections
 from jobmtl.schema import TASKS
+from jobmtl.training.ablation_tables import Tables
 
 _MINOR_METRICS = ("_precision", "_recall")
 _FEW_ROWS = 30
@@ -19,8 +22,31 @@ def evaluation_page(
     data_name: str,
     language: str = "en",
     phrases: Mapping[str, list[str]] | None = None,
+    run: RunSections | None = None,
 ) -> str:
     """`language` is the postings'. Without it, a browser may draw kanji in a Chinese font."""
+    metrics = [metric for metric in METRICS if metric in evaluation.scores]
+    return _render(
+        "evaluation.html",
+        e=evaluation,
+        data_name=data_name,
+        language=language,
+        phrases=phrases,
+        run=run,
+        metrics=[metric for metric in metrics if not metric.endswith(_MINOR_METRICS)],
+        minor_metrics=[metric for metric in metrics if metric.endswith(_MINOR_METRICS)],
+        gain_metrics=GAIN_METRICS,
+        matrix=Matrix.of(evaluation.confusion),
+        tasks=TASKS,
+        few_rows=_FEW_ROWS,
+    )
+
+
+def ablation_page(tables: Tables) -> str:
+    return _render("ablation.html", tables=tables)
+
+
+def _render(template: str, **values: object) -> str:
     environment = Environment(
         loader=PackageLoader("jobmtl.reports"),
         autoescape=True,
@@ -30,25 +56,15 @@ def evaluation_page(
     )
     environment.filters |= {
         "name": name_of,
+        "short_name": short_name_of,
+        "shown": shown,
         "count": "{:,}".format,
         "score": lambda value: "–" if value is None else f"{value:z.3f}".replace("-", "−"),
         "signed": lambda value: f"{value:+z.3f}".replace("-", "−"),
         "percent": _percent,
         "clip": _clip,
     }
-    metrics = [metric for metric in METRICS if metric in evaluation.scores]
-    return environment.get_template("evaluation.html").render(
-        e=evaluation,
-        data_name=data_name,
-        language=language,
-        phrases=phrases,
-        metrics=[metric for metric in metrics if not metric.endswith(_MINOR_METRICS)],
-        minor_metrics=[metric for metric in metrics if metric.endswith(_MINOR_METRICS)],
-        matrix=Matrix.of(evaluation.confusion),
-        tasks=TASKS,
-        few_rows=_FEW_ROWS,
-        resamples=RESAMPLES,
-    )
+    return environment.get_template(template).render(values, resamples=RESAMPLES)
 
 
 def _percent(share: float | None) -> str:

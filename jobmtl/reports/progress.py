@@ -1,14 +1,17 @@
 """How a run is going: a live bar on a terminal, and plain lines for terminals and logs alike."""
 
+import math
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Self
 
 from rich import progress
 from rich.console import Console
 
-from jobmtl.training.events import EpochEnd, Event, Trial
+from jobmtl.reports.plots import shown
+from jobmtl.training.events import Diverged, EpochEnd, Event, Progress, Resumed
+from jobmtl.training.trials import Trial
 
 _SECONDS_BETWEEN_LINES = 60
 _HEADLINE_SCORES = {
@@ -20,10 +23,12 @@ _HEADLINE_SCORES = {
 
 
 class _Display:
-    def __init__(self, console: Console, total: int) -> None:
+    def __init__(self, console: Console, total: int, before: int = 0) -> None:
+        """`before` is how much of the total was done before the run was resumed."""
         self._console = console
         self._total = total
-        self._last_line = time.monotonic()
+        self._before = before
+        self._started = self._last_line = time.monotonic()
         columns = (progress.BarColumn(), progress.TextColumn("{task.description}"))
         self._bar = progress.Progress(
             *columns, console=console, transient=True, disable=not console.is_terminal
@@ -42,6 +47,9 @@ class _Display:
         self._console.print(text, markup=False, soft_wrap=True)
         self._last_line = time.monotonic()
 
+    def _seconds_left(self, done: float) -> float:
+        return (time.monotonic() - self._started) * (self._total - done) / (done - self._before)
+
     def _status(self, done: float, text: str) -> None:
         self._bar.update(self._task, completed=done, description=text)
         is_silent = time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES
@@ -53,6 +61,14 @@ class TrainingDisplay(_Display):
     """`total` is the most epochs."""
 
     def __call__(self, event: Event) -> None:
+        if isinstance(event, Resumed):
+            self._line(f"Going on from the checkpoint at epoch {event.epochs_done:.2f}.")
+        elif isinstance(event, Diverged):
+            self._line(f"Training diverged in epoch {event.epoch}; the best before it is kept.")
+        else:
+            self._show(event)
+
+    def _show(self, event: Progress | EpochEnd) -> None:
         done = event.epoch if isinstance(event, EpochEnd) else event.epochs_done
         left = _time_left(event.seconds * (self._total - done) / done)
         if isinstance(event, EpochEnd):
@@ -66,33 +82,53 @@ class TrainingDisplay(_Display):
 class SearchDisplay(_Display):
     """`total` is the most trials."""
 
-    def __init__(self, console: Console, total: int, epochs: int, deadline: float | None) -> None:
-        super().__init__(console, total)
+    def __init__(
+        self,
+        console: Console,
+        total: int,
+        epochs: int,
+        deadline: float | None,
+        earlier: Sequence[Trial],
+    ) -> None:
+        super().__init__(console, total, len(earlier))
         self._epochs = epochs
         self._deadline = deadline
-        self._started = time.time()
-        self._shares: dict[int, float] = {}
+        self._shares: dict[int, float] = {trial.number: 1 for trial in earlier}
 
     def __call__(self, trial: Trial) -> None:
         self._shares[trial.number] = 1 if trial.done else min(len(trial.history) / self._epochs, 1)
-        done, now = sum(self._shares.values()), time.time()
-        seconds = (now - self._started) * (self._total - done) / done
-        left = _time_left(seconds if self._deadline is None else min(seconds, self._deadline - now))
         if trial.done:
             self._line(f"Trial {trial.number}/{self._total}  {_outcome(trial)}")
-        self._status(done, f"Trials {done:.1f}/{self._total}, {left}")
+        if (done := sum(self._shares.values())) > self._before:
+            seconds = min(self._seconds_left(done), (self._deadline or math.inf) - time.time())
+            self._status(done, f"Trials {done:.1f}/{self._total}, {_time_left(seconds)}")
+
+
+class AblationDisplay(_Display):
+    """`total` is the number of models."""
+
+    def __init__(self, console: Console, total: int, before: int) -> None:
+        super().__init__(console, total, before)
+        self._done = before
+
+    def __call__(self, variant: str, fold: int, error: str | None) -> None:
+        self._done += 1
+        count, left = (
+            f"Model {self._done}/{self._total}",
+            _time_left(self._seconds_left(self._done)),
+        )
+        self._line(f"{count}  fold {fold}  {variant}  {f'failed: {error}' if error else left}")
+        self._status(self._done, f"{count}, {left}")
 
 
 def _outcome(trial: Trial) -> str:
-    settings = " ".join(
-        f"{key}={value:.3g}" if isinstance(value, float) else f"{key}={value}"
-        for key, value in trial.settings.items()
-    )
+    settings = " ".join(f"{key}={shown(value)}" for key, value in trial.settings.items())
     if trial.error:
         result = f"failed: {trial.error}"
     else:
-        best = trial.best
+        best, pruned = trial.best, f"  pruned after {len(trial.history)}" * trial.pruned
         result = f"overall {best.overall:.3f} at epoch {best.epoch}  valid: {_summary(best.scores)}"
+        result += pruned
     return f"{result}\n  {settings or 'the settings as given'}"
 
 

@@ -1,19 +1,22 @@
 """Scores side by side, as a table for the terminal."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from rich import box
 from rich.table import Table
 from rich.text import Text
 
 from jobmtl.evaluation.assessment import Evaluation
+from jobmtl.evaluation.intervals import Interval, Intervals
 from jobmtl.evaluation.rates import Rate
-from jobmtl.reports.names import MAIN_METRICS, METRICS
+from jobmtl.reports.names import GAIN_METRICS, MAIN_METRICS, METRICS, name_of, short_name_of
+from jobmtl.training.ablation_tables import Comparison
 
 
-def evaluation_table(evaluation: Evaluation, rows: str = "rows") -> Table:
+def evaluation_table(evaluation: Evaluation, rows: str | None = None) -> Table:
     columns = {"model": evaluation.scores} | evaluation.baselines
-    table = scores_table(f"Model {evaluation.model} on {evaluation.rows:,} {rows}", columns)
+    title = f"Model {evaluation.model} on {rows or f'{evaluation.rows:,} rows'}"
+    table = scores_table(title, columns)
     table.caption = Text("\n".join(_notes(evaluation)))
     table.caption_justify = "left"
     return table
@@ -21,15 +24,46 @@ def evaluation_table(evaluation: Evaluation, rows: str = "rows") -> Table:
 
 def scores_table(title: str, columns: Mapping[str, Mapping[str, float]]) -> Table:
     """The best of each line is bold."""
-    table = Table("", title=title, title_justify="left", box=box.SIMPLE_HEAD, min_width=len(title))
-    for name in columns:
-        table.add_column(name.replace("_", "\n").capitalize(), justify="right")
+    table = _table(title, [name.replace("_", "\n").capitalize() for name in columns])
     for metric, name in METRICS.items():
         values = [scores.get(metric) for scores in columns.values()]
         if known := [value for value in values if value is not None]:
             label = name if metric in MAIN_METRICS else f"  {name.partition(' ')[-1]}"
             table.add_row(label, *(_cell(value, max(known)) for value in values))
     return table
+
+
+def gain_table(title: str, gain: Intervals) -> Table:
+    table = _table(title, ["First", "Chosen", "Gain (95%)"])
+    (first,), (leads,) = gain.baselines.values(), gain.differences.values()
+    for metric in GAIN_METRICS:
+        if metric in gain.model:
+            scores = (f"{own[metric].value:.3f}" for own in (first, gain.model))
+            table.add_row(name_of(metric), *scores, _lead(leads[metric]))
+    return table
+
+
+def comparison_table(comparison: Comparison, folds: int) -> Table:
+    """Only the first metric, to fit a terminal. The report has the others."""
+    main = comparison.metrics[0]
+    title = f"Table {comparison.number}: {comparison.title}"
+    table = _table(title, [short_name_of(main), "Gain (95%)", "Folds\nahead"])
+    best = max(line.scores[main] for line in comparison.lines)
+    for line in comparison.lines:
+        gain = [_lead(line.gain), f"{line.folds_ahead}/{folds}"] if line.gain else []
+        table.add_row(line.name, _cell(line.scores[main], best), *gain)
+    return table
+
+
+def _table(title: str, columns: Iterable[str]) -> Table:
+    table = Table("", title=title, title_justify="left", box=box.SIMPLE_HEAD, min_width=len(title))
+    for name in columns:
+        table.add_column(name, justify="right")
+    return table
+
+
+def _lead(lead: Interval, label: str = "") -> str:
+    return f"{lead.value:+z.3f} ({label}{lead.low:+z.3f} to {lead.high:+z.3f})"
 
 
 def _cell(value: float | None, best: float) -> str:
@@ -42,10 +76,8 @@ def _notes(evaluation: Evaluation) -> Iterator[str]:
     for metric in MAIN_METRICS:
         if rival := evaluation.best_baseline(metric):
             lead = evaluation.intervals.differences[rival][metric]
-            yield (
-                f"{METRICS[metric].split()[0]} against {rival.replace('_', ' ')}: "
-                f"{lead.value:+z.3f} (95%: {lead.low:+z.3f} to {lead.high:+z.3f})"
-            )
+            task = METRICS[metric].split()[0]
+            yield f"{task} against {rival.replace('_', ' ')}: {_lead(lead, '95%: ')}"
     if evaluation.calibration:
         yield f"Calibration error: {evaluation.calibration.error:.3f}"
     if evaluation.agreement:

@@ -11,11 +11,12 @@ from ray import serve
 from ray._common.tls_utils import add_port_to_grpc_server
 from ray.serve._private import replica
 
-from jobmtl.artifacts.folder import ModelFolder, Place
+from jobmtl.artifacts.folder import ModelFolder
 from jobmtl.artifacts.predictors import load_predictor
 from jobmtl.artifacts.store import Store, find_model
 from jobmtl.config.loading import checked
 from jobmtl.config.serving import ServeSettings
+from jobmtl.data.place import Place
 from jobmtl.inference.predictor import BATCH_SIZE
 from jobmtl.model.process import dedicate_process
 from jobmtl.schema import Prediction

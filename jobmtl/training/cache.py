@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 import jobmtl
-from jobmtl.artifacts.folder import Place
 from jobmtl.config import Config
+from jobmtl.data.place import Place
 from jobmtl.model.examples import Examples, Ragged
 from jobmtl.schema import Head, Posting
 from jobmtl.signals.salience import Salience
@@ -29,6 +29,7 @@ from jobmtl.training.prepare import Prepared, prepare
 
 MAX_BYTES = 4 * 2**30
 _SUFFIX = ".prepared"
+_OURS = (_SUFFIX, ".partial")
 # The code that shapes prepared data is part of the key, so no upgrade can meet stale data.
 _SOURCES = (
     "text/*.*",
@@ -46,14 +47,14 @@ def prepare_cached(
     """Also says whether it was cached. A cache that can't be read or written costs only time."""
     path = cache_folder() / f"{cache_key(train, config)}{_SUFFIX}"
     with suppress(OSError, ValueError, SafetensorError):
-        parts = _unpack(path.read_bytes())
+        parts = unpack(path.read_bytes())
         path.touch()
         return Prepared.of(config, *parts, valid), True
     prepared = prepare(train, valid, config)
     with suppress(OSError):
         # Private, since postings can be read back from their ids.
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        Place.at(path).write(_pack(prepared))
+        Place.at(path).write(pack(prepared))
         _trim(path.parent)
     return prepared, False
 
@@ -87,7 +88,7 @@ def cache_key(train: Sequence[Posting], config: Config) -> str:
     return digest.hexdigest()
 
 
-def _pack(prepared: Prepared) -> bytes:
+def pack(prepared: Prepared) -> bytes:
     examples, vectors = prepared.examples, prepared.vectors
     arrays: dict[str, NDArray[Any]] = {
         "lexicon": np.frombuffer(prepared.lexicon.model_dump_json().encode(), dtype=np.uint8),
@@ -106,7 +107,7 @@ def _pack(prepared: Prepared) -> bytes:
     return safetensors.numpy.save(arrays)
 
 
-def _unpack(content: bytes) -> tuple[Lexicon, Salience | None, WordVectors, Examples]:
+def unpack(content: bytes) -> tuple[Lexicon, Salience | None, WordVectors, Examples]:
     arrays = safetensors.numpy.load(content)
 
     def ragged(name: str) -> Ragged:
@@ -122,7 +123,7 @@ def _unpack(content: bytes) -> tuple[Lexicon, Salience | None, WordVectors, Exam
 
 def _trim(folder: Path) -> None:
     """The least recently used go first. Halves that a killed run left count too."""
-    entries = {path: path.stat() for path in folder.glob(f"*{_SUFFIX}*")}
+    entries = {path: path.stat() for path in folder.iterdir() if path.suffix in _OURS}
     total = 0
     for path in sorted(entries, key=lambda path: entries[path].st_mtime_ns, reverse=True):
         total += entries[path].st_size

@@ -1,7 +1,7 @@
 """What training tells whoever runs it: along the way, and at the end."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from jobmtl.config import Config
 from jobmtl.model.network import Weights
@@ -22,6 +22,8 @@ class EpochEnd:
     seconds: float
     losses: dict[Head, float]
     loss_weights: dict[Head, float]
+    all_switched_on: bool
+    """Whether every task was on from the epoch's start."""
     scores: dict[str, float]
     """On the validation rows."""
     overall: float
@@ -29,7 +31,22 @@ class EpochEnd:
     precision: Precision
 
 
-Event = Progress | EpochEnd
+@dataclass(frozen=True)
+class Resumed:
+    """Training goes on from a checkpoint."""
+
+    epochs_done: float
+    history: list[EpochEnd]
+
+
+@dataclass(frozen=True)
+class Diverged:
+    """The weights stopped being numbers. Training ends, with an earlier epoch's."""
+
+    epoch: int
+
+
+Event = Progress | EpochEnd | Resumed | Diverged
 
 
 @dataclass(frozen=True)
@@ -37,28 +54,13 @@ class Trained:
     config: Config
     history: list[EpochEnd]
     weights: Weights
-    """Of the best epoch."""
+    """Of the best epoch, less any that are frozen."""
 
     @property
     def best(self) -> EpochEnd:
-        return _best_of(self.history)
+        return best_of(self.history)
 
 
-@dataclass
-class Trial:
-    """One model of a search, as far as it has got."""
-
-    number: int
-    settings: dict[str, Any]
-    history: list[EpochEnd] = field(default_factory=list)
-    done: bool = False
-    error: str | None = None
-
-    @property
-    def best(self) -> EpochEnd:
-        return _best_of(self.history)
-
-
-def _best_of(history: list[EpochEnd]) -> EpochEnd:
+def best_of(history: Sequence[EpochEnd]) -> EpochEnd:
     """The last that the loop marked, which is the one whose weights were kept."""
     return [epoch for epoch in history if epoch.is_best][-1]

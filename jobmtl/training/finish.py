@@ -1,11 +1,12 @@
 """The end of a run: calibrate and score the best weights, and save them as a model folder."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cached_property
 from uuid import uuid4
 
-from jobmtl.artifacts.folder import ModelFolder, Place
+from jobmtl.artifacts.folder import MANIFEST, ModelFolder
 from jobmtl.artifacts.manifest import Manifest
 from jobmtl.artifacts.phrases import phrases_files
 from jobmtl.artifacts.predictors import predictor_files
@@ -16,70 +17,128 @@ from jobmtl.data.splits import Splits
 from jobmtl.evaluation.assessment import Evaluation
 from jobmtl.evaluation.background import Background
 from jobmtl.evaluation.baselines import Baselines
-from jobmtl.evaluation.evaluate import can_score, evaluate
-from jobmtl.evaluation.metrics import score
+from jobmtl.evaluation.evaluate import evaluate
+from jobmtl.evaluation.intervals import Intervals, bootstrap
+from jobmtl.evaluation.metrics import overall, score, score_rows, with_overall
 from jobmtl.inference.predictor import Predictor
-from jobmtl.model.network import Network
 from jobmtl.sample import SAMPLE_PATH
-from jobmtl.schema import Posting
+from jobmtl.schema import Posting, Prediction
 from jobmtl.signals.corpus import Corpus
 from jobmtl.signals.past import Past
 from jobmtl.text.mecab import dictionary_identity
+from jobmtl.text.tokenizer import Tokenizer
 from jobmtl.training.calibration import calibrate
 from jobmtl.training.events import Trained
 from jobmtl.training.prepare import Prepared
 from jobmtl.training.run_folder import RunFolder
 from jobmtl.training.tagging import top_phrases
 
+FIRST_TRIAL = "first_trial"
+
 
 @dataclass(frozen=True)
 class Finished:
     model: ModelFolder
+    trained: Trained
     held_out: str
     """`test`, or `valid` where there are no test rows to score."""
     evaluation: Evaluation
+    gain: Intervals | None
+    """Over `FIRST_TRIAL`, on those rows, if a search found something better."""
+
+    @property
+    def rows_in_words(self) -> str:
+        return (
+            f"{self.evaluation.rows:,} {'test' if self.held_out == 'test' else 'validation'} rows"
+        )
 
 
-def finish(run: RunFolder, splits: Splits, prepared: Prepared, trained: Trained) -> Finished:
-    config = with_settings(trained.config, {"train.precision": trained.best.precision})
-    lexicon, now = prepared.lexicon, datetime.now(UTC)
-    name = f"{now:%Y%m%d-%H%M%S}-{uuid4().hex[:6]}"
-    network = Network.restored(config, lexicon, trained.weights)
-    predictor = Predictor(network, lexicon, config, prepared.salience, name=name)
-    corpus = Corpus.of(splits.train, predictor.tokenizer)
-    if config.decode.joint:
-        predictor.past = Past.fit(corpus, lexicon, predictor.tokenizer)
-    predictor.calibration = calibrate(predictor, splits.valid)
-    baselines = Baselines.fit(corpus, predictor.tokenizer)
-    held_out = "test" if can_score(predictor, splits.test) else "valid"
+@dataclass
+class Calibrator:
+    """Turns weights into predictors. What needs no weights is fitted once for all of them."""
+
+    splits: Splits
+    prepared: Prepared
+
+    @cached_property
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(self.prepared.lexicon.language, self.prepared.config.text.dictionary)
+
+    @cached_property
+    def corpus(self) -> Corpus:
+        return Corpus.of(self.splits.train, self.tokenizer)
+
+    @cached_property
+    def past(self) -> Past:
+        return Past.fit(self.corpus, self.prepared.lexicon, self.tokenizer)
+
+    def predictor(self, trained: Trained) -> Predictor:
+        config = with_settings(trained.config, {"train.precision": trained.best.precision})
+        network = self.prepared.new_network(config)
+        # Not strict, since frozen weights are absent and a shared one has only one of its names.
+        network.load_state_dict(trained.weights, strict=False)
+        past = self.past if config.decode.joint else None
+        predictor = Predictor(network, self.prepared.lexicon, config, self.prepared.salience, past)
+        predictor.calibration = calibrate(predictor, self.splits.valid)
+        return predictor
+
+
+def finish(
+    run: RunFolder, splits: Splits, prepared: Prepared, finalists: Sequence[Trained]
+) -> Finished:
+    """Of a search's first trial and its best, keeps the better as a user would meet it."""
+    calibrator, lexicon, now = Calibrator(splits, prepared), prepared.lexicon, datetime.now(UTC)
+    predictors = [calibrator.predictor(trained) for trained in finalists]
+    on_valid = [_predicted(predictor, splits.valid) for predictor in predictors]
+    valid_scores = [score(splits.valid, predictions) for predictions in on_valid]
+    overalls = [overall(scores, prepared.config.score) for scores in valid_scores]
+    winner = overalls.index(max(overalls))
+    trained, predictor = finalists[winner], predictors[winner]
+    predictor.name = f"{now:%Y%m%d-%H%M%S}-{uuid4().hex[:6]}"
+
+    has_test = any(posting.teaches(task) for posting in splits.test for task in lexicon.tasks)
+    held_out, rows = ("test", splits.test) if has_test else ("valid", splits.valid)
+    predicted = {
+        at: _predicted(predictors[at], rows) if has_test else on_valid[at] for at in {0, winner}
+    }
+    baselines = Baselines.fit(calibrator.corpus, predictor.tokenizer)
     background = Background.fit(splits.train)
-    evaluation = evaluate(predictor, baselines, vars(splits)[held_out], background)
-    scores = {held_out: evaluation.scores}
-    if held_out != "valid":
-        scores["valid"] = score(splits.valid, predictor.predict_many(p.body for p in splits.valid))
+    evaluation = evaluate(predictor, baselines, rows, background, predictions=predicted[winner])
+    gain = None
+    if winner:
+        ours, first = (
+            with_overall(score_rows(rows, predicted[at]), prepared.config.score)
+            for at in (winner, 0)
+        )
+        gain = bootstrap(ours, {FIRST_TRIAL: first})
 
+    dictionary = predictor.config.text.dictionary
     manifest = Manifest(
-        name=name,
+        name=predictor.name,
         created=now,
         tasks=lexicon.tasks,
         labels=lexicon.labels,
-        config=config,
-        dictionary=dictionary_identity(config.text.dictionary)
-        if lexicon.language == "ja"
-        else None,
+        config=predictor.config,
+        dictionary=dictionary_identity(dictionary) if lexicon.language == "ja" else None,
         vector_coverage=prepared.vectors.coverage,
         best_epoch=trained.best.epoch,
         trained_on_sample=_is_sample(splits.train),
-        rows={split: len(rows) for split, rows in vars(splits).items()},
-        scores=scores,
+        rows={split: len(postings) for split, postings in vars(splits).items()},
+        scores={"valid": valid_scores[winner]} | {held_out: evaluation.scores},
     )
     files = predictor_files(predictor) | baselines.files() | trained_rows_files(splits.train)
-    files |= phrases_files(top_phrases(prepared.examples, lexicon, config.tags))
-    model = ModelFolder.write(Place.at(run.model), manifest, files | background.files())
+    files |= phrases_files(top_phrases(prepared.examples, lexicon, trained.config.tags))
+    # A run that is resumed here may have left one.
+    (run.model / MANIFEST).remove()
+    model = ModelFolder.write(run.model, manifest, files | background.files())
     # Without the precision, which is this machine's: bf16 would be slow on another.
     run.save_config(trained.config)
-    run.save_json("history.json", [asdict(epoch) for epoch in trained.history])
-    return Finished(model, held_out, evaluation)
+    run.save_json("history.json", trained.history)
+    return Finished(model, trained, held_out, evaluation, gain)
+
+
+def _predicted(predictor: Predictor, postings: Sequence[Posting]) -> list[Prediction]:
+    return predictor.predict_many(posting.body for posting in postings)
 
 
 def _is_sample(train: Sequence[Posting]) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import random
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,7 +13,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from jobmtl.model.batch import Batch
-from jobmtl.model.network import Network
+from jobmtl.model.network import Network, Weights
 from jobmtl.model.precision import choose_precision, computing_in
 from jobmtl.training.schedule import learning_rates, loss_weight
 from jobmtl.training.team import Team
@@ -90,6 +91,36 @@ class Learner:
             self._update_average(number)
         return torch.stack(list(means.values())).detach()
 
+    def kept_weights(self) -> Weights:
+        """Copies of those that validation scores, less any that are frozen."""
+        return {name: p.detach().to("cpu", copy=True) for name, p in _learnt(self.averaged)}
+
+    def state(self) -> Weights:
+        """All that the next step depends on, beside its number."""
+        state = dict(self._tensors())
+        for name, parameter in _learnt(self.network):
+            moments = self._optimizer.state.get(parameter, {})
+            state |= {f"adam/{key}/{name}": value for key, value in moments.items()}
+        return {name: tensor.detach().cpu() for name, tensor in state.items()}
+
+    @torch.no_grad()
+    def restore(self, state: Weights) -> None:
+        for name, tensor in self._tensors():
+            tensor.copy_(state[name])
+        parameters = dict(_learnt(self.network))
+        for entry, value in state.items():
+            if entry.startswith("adam/"):
+                _, key, name = entry.split("/")
+                self._optimizer.state[parameters[name]][key] = value.to(self.team.device, copy=True)
+
+    def is_finite(self) -> bool:
+        return all(tensor.isfinite().all() for _, tensor in self._tensors())
+
+    def _tensors(self) -> Iterator[tuple[str, Tensor]]:
+        yield from ((f"network/{name}", p) for name, p in _learnt(self.network))
+        if self.averaged is not self.network:
+            yield from ((f"average/{name}", p) for name, p in _learnt(self.averaged))
+
     @torch.no_grad()
     def _update_average(self, number: int) -> None:
         # Early on, the average spans only the last tenth of the steps, to forget the random start.
@@ -97,3 +128,7 @@ class Learner:
         for average, now in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
             if average is not now:
                 average.lerp_(now, 1 / max(span, 1))
+
+
+def _learnt(network: Network) -> Iterator[tuple[str, nn.Parameter]]:
+    return ((name, p) for name, p in network.named_parameters() if p.requires_grad)

@@ -8,12 +8,14 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from jobmtl.config import Config, with_settings
 from jobmtl.config.tree import TextConfig
 from jobmtl.data.duplicates import duplicate_groups, sketch
 from jobmtl.model.examples import Examples, Ragged, ragged_subwords
+from jobmtl.model.network import Network, Sizes
 from jobmtl.model.reading import Reading
 from jobmtl.schema import Head, Posting
 from jobmtl.signals.salience import FOLDS, Example, Salience, fit_salience
@@ -59,6 +61,13 @@ class Prepared:
             weights = pretrained_weights(config.pretrained.model, lexicon.backbone)
         config = with_settings(config, found)
         return cls(config, lexicon, salience, vectors, examples, list(valid), weights)
+
+    def new_network(self, config: Config) -> Network:
+        """As training starts from it. `config` may differ in what a search can vary."""
+        torch.manual_seed(config.train.seed)
+        network = Network(config, Sizes.of(self.lexicon))
+        network.start_from(torch.tensor(self.vectors.matrix), self.pretrained)
+        return network
 
 
 def prepare(train: Sequence[Posting], valid: Sequence[Posting], config: Config) -> Prepared:

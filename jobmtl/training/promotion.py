@@ -7,10 +7,11 @@ from jobmtl.artifacts.folder import ModelFolder
 from jobmtl.artifacts.predictors import load_predictor
 from jobmtl.artifacts.store import Promotion, Store
 from jobmtl.artifacts.trained_rows import unseen_by
+from jobmtl.data.labels import LabelMap, changes, renamed
 from jobmtl.errors import ModelError
 from jobmtl.evaluation.metrics import overall, score
 from jobmtl.evaluation.row_scores import Scores
-from jobmtl.schema import Posting
+from jobmtl.schema import Posting, Prediction
 
 # Fewer rows than this say nothing about which model is better.
 MIN_COMPARED_ROWS = 30
@@ -40,11 +41,6 @@ def promote_if_better(store: Store, new: ModelFolder, held_out: Sequence[Posting
     return verdict
 
 
-def label_changes(old: Sequence[str], new: Sequence[str]) -> str:
-    changes = {"adds": sorted({*new} - {*old}), "drops": sorted({*old} - {*new})}
-    return " and ".join(f"{verb} {', '.join(names)}" for verb, names in changes.items() if names)
-
-
 def _judge(
     store: Store, latest: Promotion | None, new: ModelFolder, held_out: Sequence[Posting]
 ) -> Verdict:
@@ -61,7 +57,7 @@ def _judge(
         if any(posting.teaches(task) for task in ours.tasks)
     ]
     scores = {
-        role: score(rows, load_predictor(model).predict_many(posting.body for posting in rows))
+        role: score(rows, _predicted(model, rows, ours.config.data.labels))
         for role, model in (("new", new), ("current", current))
     }
     if latest.by_hand:
@@ -69,13 +65,26 @@ def _judge(
     elif ours.trained_on_sample:
         reason = "it was trained on the bundled sample"
     elif ours.tasks != theirs.tasks:
-        reason = f"its outputs differ: it {label_changes(theirs.tasks, ours.tasks)}"
+        reason = f"its outputs differ: it {changes(theirs.tasks, ours.tasks)}"
     elif ours.labels != theirs.labels:
-        reason = f"its labels differ: it {label_changes(theirs.labels, ours.labels)}"
+        reason = f"its labels differ: it {changes(theirs.labels, ours.labels)}"
     elif len(rows) < MIN_COMPARED_ROWS:
         reason = f"only {len(rows)} held-out rows are new to both models, too few to compare them"
-    elif overall(scores["new"]) <= overall(scores["current"]):
+    elif overall(scores["new"], ours.config.score) <= overall(scores["current"], ours.config.score):
         reason = f"it doesn't beat the current model, {theirs.name}"
     else:
         return Verdict(True, f"it beats {theirs.name}", len(rows), scores)
     return Verdict(False, reason, len(rows), scores)
+
+
+def _predicted(model: ModelFolder, rows: Sequence[Posting], labels: LabelMap) -> list[Prediction]:
+    """Under the new names, so that a model isn't marked down for calling a category by its old."""
+    return [
+        guess.model_copy(
+            update={
+                "category": labels.get(guess.category or "", guess.category),
+                "labels": list(renamed(guess.labels, labels)),
+            }
+        )
+        for guess in load_predictor(model).stream(posting.body for posting in rows)
+    ]

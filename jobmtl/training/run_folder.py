@@ -1,80 +1,81 @@
-"""The folder that `train` and `tune` leave: the model, and what it takes to repeat the run."""
+"""The folder that a run leaves: the model, and what it takes to repeat or resume the run."""
 
-import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime
-from pathlib import Path
-from uuid import uuid4
+from typing import TypeVar
 
 import safetensors.numpy
 import yaml
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json
 
 from jobmtl.config import Config
+from jobmtl.data.place import Place
 from jobmtl.data.postings import as_row
 from jobmtl.data.splits import Splits
 from jobmtl.data.writing import write_rows
 from jobmtl.errors import SettingsError
 from jobmtl.text.vectors import WordVectors
 
-_CLAIM = ".running"
+Content = TypeVar("Content")
+
+RECIPE, TRIALS = "run.json", "trials.json"
+PREPARED = "prepared"
+"""How the names of the checkpoints that hold prepared data start."""
+_BEFORE_A_MODEL = (
+    *("checkpoints", "splits.json", "valid.jsonl", "test.jsonl"),
+    *("vectors.safetensors", TRIALS, RECIPE),
+)
 
 
 @dataclass(frozen=True)
 class RunFolder:
-    path: Path
+    place: Place
 
     @property
-    def model(self) -> Path:
-        return self.path / "model"
+    def model(self) -> Place:
+        return self.place / "model"
 
     @property
-    def report(self) -> Path:
-        return self.path / "report.html"
+    def report(self) -> Place:
+        return self.place / "report.html"
 
     @property
-    def scratch(self) -> Path:
-        """Ray's checkpoints, until the model is saved."""
-        return self.path / "checkpoints"
+    def checkpoints(self) -> Place:
+        """A folder for each model in training, until the run is finished."""
+        return self.place / "checkpoints"
+
+    def has_progress(self) -> bool:
+        """Whether anything has been learnt that resuming would keep."""
+        started = [name for name in self.checkpoints.names() if not name.startswith(PREPARED)]
+        return bool(started or set(self.place.names()) - set(_BEFORE_A_MODEL))
+
+    def clear(self) -> None:
+        for name in _BEFORE_A_MODEL:
+            (self.place / name).remove()
 
     def save_inputs(self, splits: Splits, vectors: WordVectors) -> None:
         ids = {name: [posting.id for posting in rows] for name, rows in vars(splits).items()}
         self.save_json("splits.json", ids)
         for name, rows in (("valid", splits.valid), ("test", splits.test)):
             if rows:
-                write_rows(map(as_row, rows), self.path / f"{name}.jsonl")
+                write_rows(map(as_row, rows), self.place / f"{name}.jsonl")
         # fastText's threads race, so the same text doesn't give the same vectors twice.
         content = safetensors.numpy.save({"vectors": vectors.matrix})
-        (self.path / "vectors.safetensors").write_bytes(content)
+        (self.place / "vectors.safetensors").write(content)
 
     def save_config(self, config: Config) -> None:
         text = yaml.safe_dump(config.model_dump(), sort_keys=False, allow_unicode=True)
-        (self.path / "config.yaml").write_text(text, encoding="utf-8")
+        (self.place / "config.yaml").write(text.encode())
 
     def save_json(self, name: str, content: object) -> None:
-        text = json.dumps(content, ensure_ascii=False, indent=1)
-        (self.path / name).write_text(text + "\n", encoding="utf-8")
+        (self.place / name).write(to_json(content, indent=1) + b"\n")
 
-
-@contextmanager
-def new_run_folder(out: Path | None) -> Iterator[RunFolder]:
-    """Never an earlier run's folder, or a running one's. A run that saved nothing leaves none."""
-    path = out or Path("runs", f"{datetime.now():%Y%m%d-%H%M%S}-{uuid4().hex[:4]}")
-    created = [folder for folder in (path, *path.parents) if not folder.exists()]
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-        if any(path.iterdir()):
-            raise FileExistsError
-        (path / _CLAIM).touch(exist_ok=False)
-    except FileExistsError:
-        raise SettingsError(f"{path} already holds something. Give another --out.") from None
-    except OSError as error:
-        raise SettingsError(f"Can't create {path}: {error.strerror}. Give another --out.") from None
-    try:
-        yield RunFolder(path)
-    finally:
-        (path / _CLAIM).unlink(missing_ok=True)
-        with suppress(OSError):
-            for folder in created:
-                folder.rmdir()
+    def read_json(self, name: str, kind: type[Content]) -> Content | None:
+        if not (file := self.place / name).exists():
+            return None
+        try:
+            return TypeAdapter(kind).validate_json(file.read())
+        except ValidationError:
+            raise SettingsError(
+                f"{file} is damaged, or is a newer jobmtl's. Start again with another --out."
+            ) from None

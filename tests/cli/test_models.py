@@ -1,9 +1,17 @@
+import json
 import shutil
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
 from jobmtl.artifacts.store import Store, find_model
-from tests.support import english, save_run
+from jobmtl.cli.inputs import read_inputs
+from jobmtl.cli.models import promote
+from jobmtl.data.place import Place
+from jobmtl.errors import ModelError, SettingsError
+from tests.support import english, save_postings, save_run, tiny
 
 
 @pytest.fixture
@@ -45,3 +53,66 @@ def test_a_damaged_model_is_not_promoted(jobmtl, japanese_run, tmp_path):
     (copy / "model/weights.safetensors").write_bytes(b"")
     assert "damaged" in jobmtl("models", "promote", copy).err
     assert (Store().names(), Store().latest()) == ([], None)
+
+
+def test_two_promotions_at_once_lose_neither_model(jobmtl, runs, monkeypatch):
+    first, second, third = runs
+    jobmtl("models", "promote", runs[first])
+    # Both see the same latest record before either writes its own.
+    both_decided, record = threading.Barrier(2), Store.record
+
+    def in_step(*arguments, **named):
+        both_decided.wait(30)
+        record(*arguments, **named)
+        both_decided.wait(30)
+
+    with monkeypatch.context() as patch, ThreadPoolExecutor(2) as pool:
+        patch.setattr(Store, "record", in_step)
+        tried = {name: pool.submit(promote, str(runs[name])) for name in (second, third)}
+        (loser,) = [name for name, result in tried.items() if result.exception()]
+    assert f"{current()} was promoted at the same moment" in str(tried[loser].exception())
+    assert {current(), loser} == {second, third} and set(Store().names()) == set(runs)
+    jobmtl("models", "rollback")
+    assert current() == loser
+
+
+@pytest.mark.parametrize("is_promoted_first", [True, False])
+def test_a_promotion_that_meets_a_removal_leaves_a_current_model(
+    jobmtl, runs, monkeypatch, is_promoted_first
+):
+    first, second, _ = runs
+    for name in (first, second):
+        jobmtl("models", "promote", runs[name])
+    store, remove = Store(), Place.remove
+
+    def with_a_promotion(place):
+        monkeypatch.setattr(Place, "remove", remove)
+        steps = [lambda: store.record(first, "promote", store.latest()), lambda: remove(place)]
+        for step in steps[:: 1 if is_promoted_first else -1]:
+            with suppress(ModelError):
+                step()
+
+    monkeypatch.setattr(Place, "remove", with_a_promotion)
+    assert jobmtl("models", "remove", first).code == is_promoted_first
+    assert current() == (first if is_promoted_first else second) and store.current().read_all()
+
+
+def test_renamed_and_retired_categories_reach_training_promotion_and_evaluation(
+    jobmtl, english_run, tmp_path
+):
+    data = save_postings(english(90), tmp_path / "data.jsonl")
+    labels = {"data.labels": {"Care": "Health", "Transport": None}}
+    splits, _ = read_inputs(str(data), None, None, tiny(labels), None)
+    assert {posting.categories for posting in splits.train} == {("Office",), ("Health",), ()}
+    save_run(tmp_path / "new", splits.train, splits.valid + splits.test, labels)
+
+    jobmtl("models", "promote", english_run)
+    assert jobmtl("models", "promote", tmp_path / "new").err.splitlines()[1:] == [
+        "Labels: it adds Health and drops Care, Transport.",
+        "  Care is now Health.",
+        "  Transport is retired.",
+    ]
+    scores = json.loads(jobmtl("evaluate", tmp_path / "new", data, "--json").out)["scores"]
+    assert scores["accuracy"] == 1
+    with pytest.raises(SettingsError, match="both a new name and an old one"):
+        tiny({"data.labels": {"a": "b", "b": "c"}})

@@ -6,15 +6,18 @@ import ray.train
 import torch
 from ray.train.torch import TorchTrainer
 
-from jobmtl.artifacts.folder import Place
+from jobmtl.cluster.job import Job
+from jobmtl.cluster.keeper import KeptCheckpoints
 from jobmtl.cluster.rendezvous import FileRendezvous, join_team
 from jobmtl.cluster.resources import Plan
 from jobmtl.cluster.session import ray_session
-from jobmtl.cluster.train import Job, train_with_ddp
+from jobmtl.cluster.train import train_with_ddp
 from jobmtl.config import with_settings
+from jobmtl.data.place import Place
 from jobmtl.training.batching import share_of
 from jobmtl.training.loop import TrainingLoop, train_alone
 from jobmtl.training.prepare import prepare
+from jobmtl.training.standing import outcome
 from jobmtl.training.team import Team
 from tests.support import CPU, english, tiny
 
@@ -44,7 +47,7 @@ def test_two_workers_take_the_step_of_one_on_the_joined_batch(tmp_path):
         return found
 
     def work():
-        team = join_team(tmp_path / "rendezvous")
+        team = join_team(tmp_path)
         torch.save(gradients(team), tmp_path / f"{team.rank}.pt")
 
     TorchTrainer(
@@ -62,7 +65,9 @@ def test_a_whole_run_is_that_of_one_worker_whatever_the_row_counts(tmp_path, val
     settings = NO_DRAWS | {"train.epochs": 2, "train.batch_size": 4}
     prepared = prepare(english(33), english(valid_rows, seed=1), tiny(settings))
     plan = Plan(workers=2, cpus=1, gpus=0, runs_at_once=1, is_private=True)
-    two = train_with_ddp(Job.of(prepared, plan, Place.at(tmp_path)), lambda event: None)
+    job = Job.of(prepared, plan, KeptCheckpoints.under(Place.at(tmp_path)))
+    train_with_ddp(job, lambda event: None)
+    two = outcome(job.checkpoints, job.config)
     joined = with_settings(prepared.config, {"train.batch_size": 8})
     one = train_alone(prepared, joined, lambda event: None, CPU)
 

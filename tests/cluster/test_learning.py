@@ -1,42 +1,29 @@
 """`jobmtl train` and `jobmtl tune` as real processes on a real Ray."""
 
 import json
-import signal
-import subprocess
+import os
 
 import pytest
 
 from jobmtl import Client, load
 from jobmtl.artifacts.store import Store, find_model
 from jobmtl.config import load_config
+from jobmtl.data.place import Place
 from jobmtl.data.postings import as_row
 from jobmtl.data.writing import write_rows
 from jobmtl.demo import free_port
 from tests.support import (
-    TINY_FLAGS,
     command,
     english,
     json_lines,
     listening_hosts,
+    run,
     running,
     still_running,
     wait_for,
 )
 
 pytestmark = pytest.mark.ray
-
-
-@pytest.fixture
-def learn(tmp_path):
-    """The command line for a small file with a column name of its own."""
-    rows = [as_row(posting) for posting in english(150)]
-    write_rows(({"text": row.pop("body"), **row} for row in rows), tmp_path / "data.csv")
-    data = [tmp_path / "data.csv", "--column", "body=text", "--out", tmp_path / "run"]
-    return lambda verb, *options: command(verb, *data, *TINY_FLAGS, *options)
-
-
-def run(arguments):
-    return subprocess.run(arguments, capture_output=True, text=True, timeout=300)
 
 
 def test_train_stays_on_loopback_and_leaves_a_run_and_nothing_else(learn, jobmtl, tmp_path):
@@ -106,20 +93,29 @@ def test_a_run_that_fails_says_why_and_stores_nothing(learn, options, message):
 
 
 @pytest.mark.cluster
-@pytest.mark.parametrize("verb", ["train", "tune"])
-def test_ctrl_c_ends_everything_and_is_no_success(learn, tmp_path, verb):
-    endless = ["--set", "train.epochs=9999", "--set", "train.patience=9999"]
-    with running(learn(verb, *endless), tmp_path / "log") as process:
-        wait_for(lambda: (tmp_path / "run/checkpoints" / verb).exists())
-        wait_for(
-            lambda: process.children() and any((tmp_path / "run/checkpoints" / verb).iterdir())
-        )
-        started = process.children(recursive=True)
-        process.send_signal(signal.SIGINT)
-        assert process.wait(60) == 130
-    wait_for(lambda: not still_running(started), 20)
-    assert "Traceback" not in (tmp_path / "log").read_text()
-    assert Store().names() == []
+@pytest.mark.parametrize("workers", [1, 2])
+def test_poor_trials_are_pruned_and_free_their_workers(learn, tmp_path, workers):
+    (tmp_path / "search.yaml").write_text("grace_epochs: 1\nspace: {train.learning_rate: [1.0e-9]}")
+    options = ["--search", tmp_path / "search.yaml", "--trials", 3, "--workers", workers]
+    # All of the machine for each trial, so that they run in turn.
+    options += ["--set", f"resources.cpus={os.cpu_count() // workers}"]
+    result = run(learn("tune", *options, "--set", "train.epochs=6", "--set", "train.patience=6"))
+    assert result.returncode == 0 and "No trial beat the first" in result.stderr, result.stderr
+    trials = json.loads((tmp_path / "run/trials.json").read_text())
+    assert [(t["pruned"], len(t["history"])) for t in trials] == [(False, 6), (True, 2), (True, 2)]
+
+
+def test_workers_predict_what_one_process_does_in_the_same_order(english_run, jobmtl, tmp_path):
+    rows = [
+        as_row(posting) | {"id": n if n % 2 else f"00{n}"} for n, posting in enumerate(english(700))
+    ]
+    rows[300]["body"] = " "
+    write_rows(rows, Place.at(tmp_path / "new.jsonl"))
+    arguments = ["predict", english_run, tmp_path / "new.jsonl", "--max-chars", 20]
+    shared = run(command(*arguments, "--workers", 2))
+    assert shared.returncode == 0 and len(shared.stderr.splitlines()) == 2, shared.stderr
+    assert json_lines(shared.stdout) == json_lines(jobmtl(*arguments).out)
+    assert [row["id"] for row in json_lines(shared.stdout)] == [row["id"] for row in rows]
 
 
 @pytest.mark.cluster

@@ -74,12 +74,32 @@ def test_workers_share_what_the_cluster_has(nodes, workers, runs, expected):
     assert (found.cpus, found.gpus, found.runs_at_once) == expected
 
 
-def test_what_is_not_there_is_refused_unless_a_cluster_can_add_it():
+@pytest.mark.parametrize("is_private", [True, False])
+@pytest.mark.parametrize(
+    ("settings", "workers"), [({}, 3), ({"gpus": 1}, 1), ({"cpus": 2}, 2), ({"memory_gb": 9}, 1)]
+)
+def test_what_a_fixed_cluster_lacks_is_refused(settings, workers, is_private):
+    nodes = [{"CPU": 2, "memory": 8 * 2**30}]
     with pytest.raises(SettingsError, match="Lower --workers"):
-        plan(ResourcesConfig(), [{"CPU": 2}], workers=3)
-    with pytest.raises(SettingsError, match="a GPU"):
-        plan(ResourcesConfig(gpus=1), [{"CPU": 2}], workers=1)
-    assert plan(ResourcesConfig(gpus=1), [{"CPU": 2}], workers=1, is_private=False).gpus == 1
+        plan(ResourcesConfig(**settings), nodes, workers, is_private=is_private)
+
+
+def test_a_cluster_that_grows_is_asked_for_what_it_declares(monkeypatch):
+    monkeypatch.setenv("JOBMTL_GPUS", "1")
+    monkeypatch.setenv("JOBMTL_MAX_WORKERS", "4")
+    found = plan(ResourcesConfig(), [{"CPU": 8}], workers=2, runs=9, is_private=False)
+    assert (found.gpus, found.runs_at_once) == (1, 2)
+    with pytest.raises(SettingsError, match="grows to 4 workers, not 5"):
+        plan(ResourcesConfig(), [{"CPU": 8}], workers=5, is_private=False)
+    monkeypatch.setenv("JOBMTL_GPUS", "yes")
+    with pytest.raises(SettingsError, match="0 or 1"):
+        plan(ResourcesConfig(), [{"CPU": 8}], workers=1)
+
+
+@pytest.mark.parametrize(("estimate_gb", "expected"), [(1, (8, 1)), (3, (2, 4)), (99, (1, 8))])
+def test_memory_limits_the_trials_at_once_and_an_estimate_refuses_none(estimate_gb, expected):
+    found = plan(ResourcesConfig(), [{"CPU": 8, "memory": 8 * 2**30}], 1, 20, estimate_gb * 2**30)
+    assert (found.runs_at_once, found.cpus) == expected and found.memory <= 8 * 2**30
 
 
 def test_the_serve_file_is_python_and_yaml_and_listens_on_loopback():
@@ -95,6 +115,9 @@ def test_the_cluster_file_is_valid_pinned_and_closed():
     config = prepare_config(yaml.safe_load((ROOT / "cluster.yaml").read_text()))
     validate_config(config)
     assert ray.__version__ in config["docker"]["image"]
+    workers = config["available_node_types"]["gpu"]
+    assert f"--env JOBMTL_MAX_WORKERS={workers['max_workers']}" in config["docker"]["run_options"]
+    assert workers["min_workers"] == 0
     commands = str({key: value for key, value in config.items() if key.endswith("commands")})
     assert "--dashboard-host=127.0.0.1" in commands
     assert "0.0.0.0" not in commands and "ray-wheels" not in commands

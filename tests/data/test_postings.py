@@ -1,12 +1,15 @@
 import csv
 import gzip
+import tracemalloc
+from collections import deque
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from jobmtl.data.columns import parse_columns
-from jobmtl.data.postings import as_row, read_postings
+from jobmtl.data.place import Place
+from jobmtl.data.postings import as_row, open_postings, read_postings
 from jobmtl.data.writing import write_rows
 from jobmtl.errors import DataError, SettingsError
 from jobmtl.schema import Posting
@@ -96,12 +99,12 @@ def test_a_wrong_column_option_is_refused(options):
 def test_written_postings_read_back(tmp_path_factory, bodies):
     path = tmp_path_factory.mktemp("rows") / "rows.jsonl"
     postings = [Posting(number, body, categories=("a", "b")) for number, body in enumerate(bodies)]
-    write_rows(map(as_row, postings), path)
+    write_rows(map(as_row, postings), Place.at(path))
     assert read_postings(path).postings == postings
 
 
 def test_csv_opens_in_a_spreadsheet_as_text(tmp_path):
-    write_rows([{"id": -1, "headline": "=1+1"}], tmp_path / "out.csv")
+    write_rows([{"id": -1, "headline": "=1+1"}], Place.at(tmp_path / "out.csv"))
     with (tmp_path / "out.csv").open(encoding="utf-8") as lines:
         assert list(csv.reader(lines)) == [["\ufeffid", "headline"], ["-1", "'=1+1"]]
 
@@ -110,5 +113,16 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     path = tmp_path / "out.jsonl"
     path.write_text("old")
     with pytest.raises(ZeroDivisionError):
-        write_rows(({"id": 1 / n} for n in (1, 0)), path)
+        write_rows(({"id": 1 / n} for n in (1, 0)), Place.at(path))
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.jsonl", "old")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp932"])
+def test_a_file_is_read_a_row_at_a_time_wherever_its_first_kanji_is(tmp_path, encoding):
+    path = tmp_path / "large.csv"
+    path.write_text("body\n" + f"{'x' * 999}\n" * 20_000 + "経理を募集\n", encoding=encoding)
+    tracemalloc.start()
+    (last,) = deque(open_postings(path), maxlen=1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert last == Posting(20_002, "経理を募集") and peak < path.stat().st_size / 4

@@ -2,8 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from jobmtl.artifacts.folder import ModelFolder, Place
+from jobmtl.artifacts.folder import ModelFolder
 from jobmtl.artifacts.store import find_model
+from jobmtl.data.place import Place
 from jobmtl.evaluation import agreement
 from jobmtl.evaluation.assessment import assess
 from jobmtl.evaluation.background import Background

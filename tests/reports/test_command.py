@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from jobmtl.data.place import Place
 from jobmtl.data.writing import whole_file
 from jobmtl.errors import DataError
 from tests.support import english
@@ -69,7 +70,7 @@ def test_a_limit_is_applied_and_audited(jobmtl, english_run, data):
 def test_a_failed_write_leaves_the_old_report(tmp_path):
     report = tmp_path / "report.html"
     report.write_text("old")
-    with pytest.raises(DataError, match="No space left"), whole_file(report) as partial:
+    with pytest.raises(DataError, match="No space left"), whole_file(Place.at(report)) as partial:
         partial.write_text("the new")
         raise OSError(28, "No space left on device")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

@@ -10,7 +10,8 @@ import safetensors.torch
 import transformers as hf
 
 from jobmtl import load
-from jobmtl.artifacts.folder import ModelFolder, Place
+from jobmtl.artifacts.folder import ModelFolder
+from jobmtl.data.place import Place
 from jobmtl.data.postings import as_row
 from jobmtl.data.writing import write_rows
 from jobmtl.errors import SettingsError
@@ -87,7 +88,9 @@ def test_a_wrong_model_is_refused_before_training(jobmtl, tmp_path, settings, me
 
 
 def test_phrases_of_categories_need_categories(jobmtl, tmp_path):
-    write_rows((as_row(replace(p, categories=())) for p in english(60)), tmp_path / "data.jsonl")
+    write_rows(
+        (as_row(replace(p, categories=())) for p in english(60)), Place.at(tmp_path / "data.jsonl")
+    )
     result = jobmtl(
         "train", tmp_path / "data.jsonl", "--out", tmp_path / "run", "--config", "subword-phrase"
     )

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 from jobmtl import load
+from jobmtl.data.place import Place
 from jobmtl.data.postings import read_postings
 from jobmtl.data.writing import write_rows
 from jobmtl.evaluation.metrics import score
@@ -93,10 +94,13 @@ def test_a_threshold_is_a_categorys_own_only_as_far_as_it_has_rows():
     ],
 )
 def test_a_csv_cell_may_hold_a_list(tmp_path, cell, labels):
-    write_rows([{"body": "x", "categories": cell}], tmp_path / "data.csv")
+    write_rows([{"body": "x", "categories": cell}], Place.at(tmp_path / "data.csv"))
     assert read_postings(tmp_path / "data.csv").postings[0].categories == labels
 
 
 def test_a_column_called_category_wins_over_categories(tmp_path):
-    write_rows([{"body": "x", "categories": ["a", "b"], "category": "c"}], tmp_path / "data.jsonl")
+    write_rows(
+        [{"body": "x", "categories": ["a", "b"], "category": "c"}],
+        Place.at(tmp_path / "data.jsonl"),
+    )
     assert read_postings(tmp_path / "data.jsonl").postings[0].categories == ("c",)

@@ -1,0 +1,58 @@
+"""One model to train, as any node needs to know it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import ray
+import torch
+
+from jobmtl.cluster.keeper import KeptCheckpoints
+from jobmtl.cluster.resources import Plan
+from jobmtl.config import Config
+from jobmtl.errors import JobmtlError, TrainingError
+from jobmtl.model.process import dedicate_process
+from jobmtl.training.events import Event, Trained
+from jobmtl.training.loop import train_alone
+from jobmtl.training.prepare import Prepared
+
+# How often a model goes on from its checkpoint after losing a worker, before it has failed.
+RESTARTS = 5
+
+
+@dataclass(frozen=True)
+class Job:
+    prepared: "ray.ObjectRef[Prepared]"
+    config: Config
+    plan: Plan
+    checkpoints: KeptCheckpoints
+    deadline: float | None = None
+
+    @classmethod
+    def of(cls, prepared: Prepared, plan: Plan, checkpoints: KeptCheckpoints) -> "Job":
+        """The examples go into the object store once, for every worker of every trial."""
+        return cls(ray.put(prepared), prepared.config, plan, checkpoints)
+
+    def set_up_worker(self) -> None:
+        dedicate_process(self.plan.cpus)
+        if self.plan.gpus and not torch.cuda.is_available():
+            raise TrainingError(
+                "Ray gave a worker a GPU, but torch can't use it. "
+                "Install a CUDA build of torch, or add --set resources.gpus=0."
+            )
+
+    def train_here(self, prepared: Prepared, on_event: Callable[[Event], None]) -> Trained:
+        """A lone worker needs none of Ray Train, which takes ten seconds to start."""
+        self.set_up_worker()
+        device = torch.device("cuda" if self.plan.gpus else "cpu")
+        return train_alone(prepared, self.config, on_event, device, self.deadline, self.checkpoints)
+
+
+def failure_cause(error: BaseException) -> str:
+    """Without the traceback that Ray puts in the message."""
+    cause = getattr(error, "cause", None) or error
+    if isinstance(cause, JobmtlError):
+        return str(cause)
+    if isinstance(cause, ray.exceptions.OutOfMemoryError):
+        return "A node ran out of memory. Raise resources.memory_gb, or lower train.batch_size."
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    return f"{lines[-1] if lines else type(error).__name__} (Ray's logs may have more.)"

@@ -1,0 +1,84 @@
+"""Ray Data predicts a large file on several workers, in order and a few windows at a time."""
+
+import logging
+import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import ray
+import ray.data
+
+from jobmtl.artifacts.folder import ModelCopy, ModelFolder
+from jobmtl.artifacts.predictors import load_predictor
+from jobmtl.cluster.job import failure_cause
+from jobmtl.cluster.resources import plan_for_cluster
+from jobmtl.cluster.session import on_this_node, ray_session
+from jobmtl.config.tree import ResourcesConfig
+from jobmtl.data.postings import PostingFile
+from jobmtl.data.tables import Row
+from jobmtl.errors import ModelError
+from jobmtl.inference.rows import predicted_rows, windows
+from jobmtl.model.process import dedicate_process
+from jobmtl.schema import Options
+
+# One of Ray's rows is a window of ours, pickled: an Arrow column can't hold ids of mixed types.
+Packed = dict[str, bytes]
+
+_BYTES_AHEAD_FOR_A_WORKER = 16 * 2**20
+
+
+class _Worker:
+    def __init__(self, model: "ray.ObjectRef[ModelCopy]", options: Options, threads: int) -> None:
+        dedicate_process(threads)
+        self._predictor = load_predictor(ray.get(model))
+        self._options = options
+
+    def __call__(self, packed: Packed) -> Packed:
+        rows = predicted_rows(self._predictor, pickle.loads(packed["window"]), self._options)
+        return {"window": pickle.dumps(rows)}
+
+
+@contextmanager
+def predict_on_workers(
+    model: ModelFolder, file: PostingFile, options: Options, workers: int
+) -> Iterator[Iterator[Row]]:
+    """The file is read on this node, and the model is sent from it."""
+
+    def read(_: object) -> Iterator[Packed]:
+        return ({"window": pickle.dumps(window)} for window in windows(file))
+
+    with ray_session():
+        plan = plan_for_cluster(ResourcesConfig(), workers)
+        _stream_quietly(workers)
+        # The reader asks for no CPU, or it would wait for ever when the workers hold them all.
+        reader = {"num_cpus": 0, **on_this_node()}
+        predicted = (
+            ray.data.from_items([0])
+            .flat_map(read, **reader)
+            .map(
+                _Worker,
+                fn_constructor_args=(ray.put(ModelCopy(model)), options, plan.cpus),
+                compute=ray.data.ActorPoolStrategy(size=workers),
+                num_cpus=plan.cpus,
+                num_gpus=plan.gpus,
+            )
+        )
+        batches: Any = predicted.iter_batches(batch_size=None, batch_format="pyarrow")
+        done = (window for batch in batches for window in batch["window"].to_pylist())
+        try:
+            yield (row for window in done for row in pickle.loads(window))
+        except ray.exceptions.RayError as error:
+            raise ModelError(f"A worker failed: {failure_cause(error)}") from None
+
+
+def _stream_quietly(workers: int) -> None:
+    logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+    context = ray.data.DataContext.get_current()
+    context.enable_progress_bars = False
+    # Each window is a block of its own.
+    context.target_max_block_size = 1
+    context.execution_options.preserve_order = True
+    context.execution_options.resource_limits = ray.data.ExecutionResources.for_limits(
+        object_store_memory=workers * _BYTES_AHEAD_FOR_A_WORKER
+    )

@@ -1,0 +1,107 @@
+"""Where a file or a folder is: on this machine's disk, or in a bucket."""
+
+import os
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from pyarrow import ArrowInvalid, fs
+
+from jobmtl.errors import SettingsError
+
+Location = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Place:
+    """A path on one of pyarrow's file systems."""
+
+    filesystem: fs.FileSystem
+    path: str
+    shown: str = field(compare=False)
+    """As the user named it, less any credentials."""
+
+    @classmethod
+    def at(cls, location: Location) -> "Place":
+        scheme, is_uri, _ = (named := os.fspath(location)).partition("://")
+        if not is_uri:
+            return cls(fs.LocalFileSystem(), Path(named).expanduser().absolute().as_posix(), named)
+        try:
+            filesystem, path = fs.FileSystem.from_uri(named)
+        except (ArrowInvalid, ImportError):
+            raise SettingsError(
+                f"Can't open a {scheme}:// address like that. Give a path, or s3://BUCKET/KEY."
+            ) from None
+        return cls(filesystem, path, f"{scheme}://{path}")
+
+    def __truediv__(self, name: str) -> "Place":
+        path, shown = (f"{parent.rstrip('/')}/{name}" for parent in (self.path, self.shown))
+        return Place(self.filesystem, path, shown)
+
+    def __str__(self) -> str:
+        return self.shown
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
+
+    @property
+    def is_local(self) -> bool:
+        return isinstance(self.filesystem, fs.LocalFileSystem)
+
+    def exists(self) -> bool:
+        return bool(self._kind() != fs.FileType.NotFound)
+
+    def is_folder(self) -> bool:
+        return bool(self._kind() == fs.FileType.Directory)
+
+    def names(self) -> list[str]:
+        found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
+        return sorted(info.base_name for info in found)
+
+    def open(self) -> BinaryIO:
+        if self.is_local:
+            return Path(self.path).open("rb")
+        return cast(BinaryIO, self.filesystem.open_input_file(self.path))
+
+    def read(self) -> bytes:
+        with self.open() as stream:
+            return stream.read()
+
+    def write(self, content: bytes) -> None:
+        with self.writing() as partial:
+            partial.write_bytes(content)
+
+    @contextmanager
+    def writing(self) -> Iterator[Path]:
+        """A local file to write. It appears here whole, or if something fails, not at all."""
+        folder = Path(self.path).parent if self.is_local else Path(tempfile.gettempdir())
+        folder.mkdir(parents=True, exist_ok=True)
+        partial = folder / f".{uuid.uuid4().hex}.partial"
+        try:
+            yield partial
+            if self.is_local:
+                partial.replace(self.path)
+            else:
+                fs.copy_files(str(partial), self.path, destination_filesystem=self.filesystem)
+        finally:
+            with suppress(OSError):
+                partial.unlink()
+
+    def remove(self) -> None:
+        """A file, or a folder with all that it holds."""
+        with suppress(FileNotFoundError):
+            delete = self.filesystem.delete_dir if self.is_folder() else self.filesystem.delete_file
+            delete(self.path)
+
+    def _kind(self) -> fs.FileType:
+        if not self.is_local:
+            return self.filesystem.get_file_info(self.path).type
+        # Not pyarrow, which takes only names that are UTF-8.
+        if (path := Path(self.path)).is_dir():
+            return fs.FileType.Directory
+        return fs.FileType.File if path.exists() else fs.FileType.NotFound

@@ -1,0 +1,110 @@
+"""Taking hold of a run folder: a new one, or one that the same command left unfinished."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime
+from pathlib import Path
+from uuid import uuid4
+
+from jobmtl.data.place import Place
+from jobmtl.errors import JobmtlError, SettingsError
+from jobmtl.training.recipe import Recipe
+from jobmtl.training.run_folder import RECIPE, RunFolder
+
+
+def new_place(runs: Place) -> Place:
+    return runs / f"{datetime.now():%Y%m%d-%H%M%S}-{uuid4().hex[:4]}"
+
+
+def unfinished_place(runs: Place, asked: Recipe) -> Place:
+    """The latest run like this one; or else the latest, for `claimed` to say how it differs."""
+    unfinished = []
+    for name in runs.names():
+        with suppress(JobmtlError, OSError):
+            recipe = RunFolder(runs / name).read_json(RECIPE, Recipe)
+            if recipe and not recipe.is_finished and recipe.command == asked.command:
+                unfinished.append((recipe.difference(asked) is None, name))
+    if not unfinished:
+        raise SettingsError(
+            f"{runs} holds no unfinished run of jobmtl {asked.command}. "
+            "Name its folder with --out, or leave out --resume."
+        )
+    return runs / max(unfinished)[1]
+
+
+@contextmanager
+def claimed(place: Place, asked: Recipe, resume: bool) -> Iterator[RunFolder]:
+    """The run is finished if the block is. One that failed with nothing learnt leaves nothing."""
+    run = RunFolder(place)
+    with _locked(place):
+        _check(run, asked, resume)
+        run.save_json(RECIPE, asked)
+        try:
+            yield run
+        except JobmtlError:
+            if not run.has_progress():
+                run.clear()
+            raise
+        run.save_json(RECIPE, asked.model_copy(update={"is_finished": True}))
+        run.checkpoints.remove()
+
+
+class AlreadyFinished(Exception):
+    """No error: there is only nothing left to do."""
+
+
+def _check(run: RunFolder, asked: Recipe, resume: bool) -> None:
+    if not run.place.names():
+        return
+    earlier = run.read_json(RECIPE, Recipe)
+    if earlier is None or (earlier.is_finished and not resume):
+        raise SettingsError(f"{run.place} already holds something. Give another --out.")
+    if not resume:
+        raise SettingsError(
+            f"{run.place} holds an unfinished run. Add --resume, or give another --out."
+        )
+    if earlier.format_version > asked.format_version:
+        raise SettingsError(f"{run.place} was started by a newer jobmtl. Upgrade to resume it.")
+    if difference := earlier.difference(asked):
+        raise SettingsError(
+            f"The run in {run.place} was started {difference}. "
+            "Resume it as it was started, or start anew with another --out."
+        )
+    if earlier.is_finished:
+        run.checkpoints.remove()
+        raise AlreadyFinished
+
+
+@contextmanager
+def _locked(place: Place) -> Iterator[None]:
+    """The system frees the lock when a process is killed. A bucket has no locks."""
+    if not place.is_local:
+        yield
+        return
+    path = Path(place.path)
+    try:
+        created = [folder for folder in (path, *path.parents) if not folder.exists()]
+        path.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(path, os.O_RDONLY)
+    except OSError as error:
+        raise SettingsError(
+            f"Can't create {place}: {error.strerror}. Give another --out."
+        ) from None
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            created = []
+            raise SettingsError(
+                f"The run in {place} is still going. Wait for it, or give another --out."
+            ) from None
+        except OSError:
+            pass  # Nor have some network file systems.
+        yield
+    finally:
+        with suppress(OSError):
+            for folder in created:
+                folder.rmdir()
+        os.close(descriptor)
