@@ -26,6 +26,7 @@ lint: install
 	$(BIN)/lint-imports --no-logo
 
 test: lint
+	$(BIN)/python -m tests.browser
 	$(BIN)/pytest -m 'not cluster'
 
 # Only the tests that need no Ray.

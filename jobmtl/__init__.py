@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from jobmtl.errors import JobmtlError
 
 if TYPE_CHECKING:
-    from jobmtl.client import Client
+    from jobmtl.client import AsyncClient, Client
     from jobmtl.inference.predictor import Predictor
     from jobmtl.schema import Prediction
 
-__all__ = ["Client", "JobmtlError", "Prediction", "load"]
+__all__ = ["AsyncClient", "Client", "JobmtlError", "Prediction", "load"]
 
 # Imported on first use, so that the client never loads torch, nor the network httpx.
-_LAZY = {"Client": "jobmtl.client", "Prediction": "jobmtl.schema"}
+_LAZY = {"AsyncClient": "jobmtl.client", "Client": "jobmtl.client", "Prediction": "jobmtl.schema"}
 
 
 def load(model: str | os.PathLike[str]) -> "Predictor":

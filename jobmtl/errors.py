@@ -28,6 +28,14 @@ class EndpointError(JobmtlError):
     """The endpoint can't be started or reached, or it refused a request."""
 
 
+class AccessError(EndpointError):
+    """The API key is missing or wrong."""
+
+
+class BusyError(EndpointError):
+    """The endpoint has more than it can take, for now."""
+
+
 def suggest(wrong: str, choices: Iterable[str]) -> str:
     """The remedy for a name that isn't one of `choices`."""
     names = list(choices)

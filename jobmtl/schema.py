@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
@@ -19,6 +20,7 @@ TASKS: tuple[Task, ...] = ("category", *TEXT_TASKS)
 # Far above real postings, which have a few thousand characters.
 MAX_BODY_CHARS = 200_000
 MAX_POSTINGS_PER_REQUEST = 256
+MAX_REQUEST_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +77,17 @@ def checked_options(options: Mapping[str, object]) -> Options:
         raise DataError(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
 
 
+def checked_body(body: object) -> str:
+    """What can be said of a body without reading it."""
+    if not isinstance(body, str):
+        raise DataError(f"The body is {type(body).__name__}, not text. Pass the posting's text.")
+    if len(body) > MAX_BODY_CHARS:
+        raise DataError(
+            f"The body has {len(body):,} characters. Shorten it to at most {MAX_BODY_CHARS:,}."
+        )
+    return body
+
+
 def refuse_single_text(bodies: object) -> None:
     """A string is iterable too, and would be predicted one character at a time."""
     if isinstance(bodies, str | bytes):
@@ -124,3 +137,22 @@ class Prediction(BaseModel):
 
     def answer(self, task: Task) -> str | None:
         return {"category": self.category, "phrase": self.phrase, "headline": self.headline}[task]
+
+
+class Predictions(BaseModel):
+    predictions: list[Prediction]
+
+
+class ModelInfo(BaseModel):
+    """The model that an endpoint serves."""
+
+    name: str
+    created: datetime
+    language: str
+    tasks: list[Task]
+    labels: list[str]
+    scores: dict[str, dict[str, float]]
+    trained_on_sample: bool
+    boards: dict[str, int | None] = Field(description="Each board's longest headline.")
+    max_body_chars: int = MAX_BODY_CHARS
+    refusal: str | None = Field(description="Why the store's current model isn't this one.")

@@ -40,8 +40,8 @@ def predictor_files(predictor: Predictor) -> dict[str, bytes]:
     return files
 
 
-def load_predictor(folder: ModelFolder) -> Predictor:
-    """On a GPU if this process can see one."""
+def load_predictor(folder: ModelFolder, device: str | None = None) -> Predictor:
+    """By default on a GPU if this process can see one."""
     config = _with_local_dictionary(folder.manifest)
     try:
         lexicon = Lexicon.model_validate_json(folder.read(_LEXICON))
@@ -50,7 +50,9 @@ def load_predictor(folder: ModelFolder) -> Predictor:
         raise folder.damaged(f"{_LEXICON} isn't as this jobmtl writes it") from None
     except ValueError as error:
         raise folder.damaged(str(error)) from None
-    network.to("cuda" if torch.cuda.is_available() else "cpu")
+    if not all(weight.isfinite().all() for weight in network.parameters()):
+        raise folder.damaged("some of its weights aren't numbers")
+    network.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
     salience = past = None
     if config.text.passages and lexicon.outputs:
         salience = Salience.from_arrays(safetensors.numpy.load(folder.read(_SALIENCE)))

@@ -69,8 +69,18 @@ class Store:
         return self._read_record(records[-1]) if records else None
 
     def current(self) -> ModelFolder:
-        if (latest := self.latest()) is not None:
-            return self.get(latest.model)
+        return self.get(self.lineage()[0])
+
+    def lineage(self) -> list[str]:
+        """The current model, then those that rollbacks would go through."""
+        line: list[str] = []
+        for record in map(self._read_record, self._record_names()):
+            if record.action == "rollback":
+                while line and line.pop() != record.model:
+                    pass
+            line.append(record.model)
+        if line:
+            return list(dict.fromkeys(reversed(line)))
         if names := self.names():
             raise ModelError(
                 f"No model in the store at {self.place} is current. "
@@ -95,15 +105,9 @@ class Store:
 
     def previous(self) -> ModelFolder:
         """The model that a rollback returns to. Rolling back again goes further back."""
-        line: list[str] = []
-        for record in map(self._read_record, self._record_names()):
-            if record.action == "rollback":
-                while line and line.pop() != record.model:
-                    pass
-            line.append(record.model)
-        stored = self.names()
-        if earlier := [name for name in line if name != line[-1] and name in stored]:
-            return self.get(earlier[-1])
+        stored, line = self.names(), self.lineage() if self.latest() else []
+        if earlier := [name for name in line[1:] if name in stored]:
+            return self.get(earlier[0])
         raise ModelError("No earlier model to roll back to. Use `jobmtl models promote MODEL`.")
 
     def _is_current(self, name: str) -> bool:
@@ -117,6 +121,14 @@ class Store:
             return Promotion.model_validate_json((self._log / name).read())
         except ValidationError:
             raise ModelError(f"The record {self._log / name} is damaged. Delete it.") from None
+
+
+def find_source(model: Location | None) -> Store | ModelFolder:
+    """What an endpoint serves: `model`, or without one the store, which must have a current one."""
+    if model is not None:
+        return find_model(model)
+    (store := Store()).lineage()
+    return store
 
 
 def find_model(model: Location) -> ModelFolder:

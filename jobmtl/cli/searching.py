@@ -22,6 +22,7 @@ def run_search(
     run: RunFolder, splits: Splits, config: Config, settings: SearchSettings, deadline: float | None
 ) -> ModelFolder:
     trials, finalists = run.read_json(TRIALS, list[Trial]) or [], dict[int, Trained]()
+    say(f"Searching {', '.join(settings.space) or 'nothing: --set fixes all that applies'}.")
     if kept := [trial for trial in trials if trial.is_scored]:
         say(f"Keeping {len(kept)} finished trial{'s' * (len(kept) > 1)}.")
 

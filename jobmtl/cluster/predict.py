@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import ray
+import ray.cloudpickle
 import ray.data
 
 from jobmtl.artifacts.folder import ModelCopy, ModelFolder
@@ -29,9 +30,9 @@ _BYTES_AHEAD_FOR_A_WORKER = 16 * 2**20
 
 
 class _Worker:
-    def __init__(self, model: "ray.ObjectRef[ModelCopy]", options: Options, threads: int) -> None:
+    def __init__(self, model: bytes, options: Options, threads: int) -> None:
         dedicate_process(threads)
-        self._predictor = load_predictor(ray.get(model))
+        self._predictor = load_predictor(ray.get(pickle.loads(model)))
         self._options = options
 
     def __call__(self, packed: Packed) -> Packed:
@@ -53,12 +54,14 @@ def predict_on_workers(
         _stream_quietly(workers)
         # The reader asks for no CPU, or it would wait for ever when the workers hold them all.
         reader = {"num_cpus": 0, **on_this_node()}
+        # As bytes, or Ray warns that a restarted worker might find it gone. It outlives them all.
+        reference = ray.cloudpickle.dumps(ray.put(ModelCopy(model)))
         predicted = (
             ray.data.from_items([0])
             .flat_map(read, **reader)
             .map(
                 _Worker,
-                fn_constructor_args=(ray.put(ModelCopy(model)), options, plan.cpus),
+                fn_constructor_args=(reference, options, plan.cpus),
                 compute=ray.data.ActorPoolStrategy(size=workers),
                 num_cpus=plan.cpus,
                 num_gpus=plan.gpus,

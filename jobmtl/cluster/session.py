@@ -44,7 +44,7 @@ def on_this_node() -> dict[str, Any]:
 
 
 @contextmanager
-def ray_session() -> Iterator[None]:
+def ray_session(metrics_port: int | None = None) -> Iterator[None]:
     """On the way out, stops whatever it started."""
     with ExitStack() as stack:
         stack.enter_context(patch.dict(os.environ, _DRIVER_ENVIRONMENT))
@@ -54,7 +54,12 @@ def ray_session() -> Iterator[None]:
         else:
             stack.enter_context(_kept_to_loopback())
             stack.callback(ray.shutdown)
-            ray.init(address="local", include_dashboard=False, **_QUIET)
+            ray.init(
+                address="local",
+                include_dashboard=False,
+                _metrics_export_port=metrics_port,
+                **_QUIET,
+            )
         # It would print a traceback for each lost worker, which is replaced.
         logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
         # Ray has just taken SIGTERM over, to print a native stack trace. End as on Ctrl-C instead.

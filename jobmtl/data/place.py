@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO, cast
+from urllib.parse import quote
 
 from pyarrow import ArrowInvalid, fs
 
@@ -27,11 +28,15 @@ class Place:
 
     @classmethod
     def at(cls, location: Location) -> "Place":
-        scheme, is_uri, _ = (named := os.fspath(location)).partition("://")
+        scheme, is_uri, rest = (named := os.fspath(location)).partition("://")
         if not is_uri:
             return cls(fs.LocalFileSystem(), Path(named).expanduser().absolute().as_posix(), named)
+        # A key is written as it is, spaces and kanji included, as for `aws s3`.
+        host, slash, key = rest.partition("/")
+        key, mark, query = key.partition("?")
         try:
-            filesystem, path = fs.FileSystem.from_uri(named)
+            uri = f"{scheme}://{host}{slash}{quote(key)}{mark}{query}"
+            filesystem, path = fs.FileSystem.from_uri(uri)
         except (ArrowInvalid, ImportError):
             raise SettingsError(
                 f"Can't open a {scheme}:// address like that. Give a path, or s3://BUCKET/KEY."

@@ -1,5 +1,17 @@
 """The model behind an HTTP endpoint, on Ray Serve."""
 
-from jobmtl.serving.deployment import build
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-__all__ = ["build"]
+if TYPE_CHECKING:
+    from ray.serve import Application
+
+
+def build(args: Mapping[str, Any]) -> "Application":
+    """What `serve/app.py` names."""
+    # Not above: Serve's controller imports this package for `scaling`, and needs no torch.
+    from jobmtl.config.loading import checked
+    from jobmtl.config.serving import ServeSettings
+    from jobmtl.serving.deployment import application
+
+    return application(checked(ServeSettings, args))

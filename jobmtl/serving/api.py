@@ -1,96 +1,127 @@
-"""The HTTP routes. They know the model only as a function."""
+"""The HTTP routes. They know nothing of Ray."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from datetime import datetime
+from collections.abc import Mapping
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import Annotated, Any, Protocol
 
-from fastapi import FastAPI, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse
-from pydantic import BaseModel, ConfigDict, Field, SkipValidation, with_config
+from fastapi import FastAPI, Request, Response
+from fastapi_offline import FastAPIOffline
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, WithJsonSchema, with_config
 
-from jobmtl.artifacts.manifest import Manifest
+from jobmtl.config.boards import board_limits
 from jobmtl.errors import DataError
-from jobmtl.schema import MAX_POSTINGS_PER_REQUEST, Options, Prediction, Task
+from jobmtl.schema import (
+    MAX_BODY_CHARS,
+    MAX_POSTINGS_PER_REQUEST,
+    ModelInfo,
+    Options,
+    Prediction,
+    Predictions,
+)
+from jobmtl.serving.batching import FAILED, Asked
+from jobmtl.serving.editor import editor_page
+from jobmtl.serving.gate import DOCS_FILES, Gate
+from jobmtl.serving.models import Follower
+from jobmtl.serving.refusals import Refusal, answer_errors_as_json, refusal
 
-Asked = Mapping[str, Any]
-PredictMany = Callable[[list[tuple[str, Asked]], Asked], Awaitable[list[Prediction]]]
-"""Each body with its own options, and the options of all. Raises `DataError` for the latter."""
+_BODY = {"type": "string", "maxLength": MAX_BODY_CHARS, "description": "The posting's text."}
+_EXAMPLE: Any = {
+    "body": "経理担当を募集します。月次決算と請求書の処理をお任せします。",
+    "candidates": 3,
+}
+_KEYED: dict[str, Any] = {"security": [{"key": []}]}
+_REFUSALS: dict[int | str, dict[str, Any]] = {
+    401: {"model": Refusal, "description": "The API key is missing or wrong"},
+    413: {"model": Refusal, "description": "The request is too large"},
+    422: {"model": Refusal, "description": "A field is wrong"},
+    503: {"description": "Too busy: try again after `Retry-After` seconds"},
+}
 
 
-@with_config(ConfigDict(extra="forbid"))
+class Replica(Protocol):
+    models: Follower
+
+    async def predict(
+        self, postings: list[Asked], shared: Mapping[str, Any]
+    ) -> list[Prediction]: ...
+
+    async def check_health(self) -> None: ...
+
+
+@with_config(ConfigDict(extra="forbid", json_schema_extra={"examples": [_EXAMPLE]}))
 class PostingRequest(Options):
-    # The model checks it, so that one that isn't text costs only its own row of a batch.
-    body: Annotated[SkipValidation[str], Field(description="The posting's text.")]
+    # The model checks it, so that one that is too long or no text costs only its row of a batch.
+    body: Annotated[SkipValidation[str], WithJsonSchema(_BODY)]
 
 
-@with_config(ConfigDict(extra="forbid"))
+@with_config(ConfigDict(extra="forbid", json_schema_extra={"examples": [{"postings": [_EXAMPLE]}]}))
 class BatchRequest(Options):
     """Its options apply to each posting that doesn't give its own."""
 
     postings: Annotated[list[PostingRequest], Field(max_length=MAX_POSTINGS_PER_REQUEST)]
 
 
-class BatchResponse(BaseModel):
-    predictions: list[Prediction]
+def create_api(replica: Replica, key: str | None) -> FastAPI:
+    api = FastAPIOffline(
+        title="jobmtl",
+        version=version("jobmtl"),
+        redoc_url=None,
+        static_url=DOCS_FILES,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
+    api.add_middleware(Gate, key=key)
+    answer_errors_as_json(api)
 
-
-class ModelResponse(BaseModel):
-    name: str
-    created: datetime
-    tasks: list[Task]
-    labels: list[str]
-    scores: dict[str, dict[str, float]]
-    trained_on_sample: bool
-
-
-class ErrorResponse(BaseModel):
-    error: str
-
-
-def create_api(manifest: Manifest, predict_many: PredictMany) -> FastAPI:
-    api = FastAPI(title="jobmtl", version=version("jobmtl"), redoc_url=None)
-    refusal: dict[int | str, dict[str, Any]] = {422: {"model": ErrorResponse}}
-
-    @api.post("/v1/predict", responses=refusal)
-    async def predict(posting: PostingRequest) -> Prediction:
+    @api.post("/v1/predict", response_model=Prediction, responses=_REFUSALS, openapi_extra=_KEYED)
+    async def predict(posting: PostingRequest) -> Response:
         """A category, a job title and a headline for one posting."""
-        (prediction,) = await predict_many([(posting["body"], _options_in(posting))], {})
+        (prediction,) = await replica.predict([(posting["body"], _options_in(posting))], {})
+        if prediction.error == FAILED:
+            return refusal(500, FAILED)
         if prediction.error:
             raise DataError(prediction.error)
-        return prediction
+        return _as_json(prediction)
 
-    @api.post("/v1/predict/batch", responses=refusal)
-    async def predict_batch(batch: BatchRequest) -> BatchResponse:
+    @api.post(
+        "/v1/predict/batch", response_model=Predictions, responses=_REFUSALS, openapi_extra=_KEYED
+    )
+    async def predict_batch(batch: BatchRequest) -> Response:
         """One result for each posting, in order. One that can't be read gets only `error`."""
-        postings = [(posting["body"], _options_in(posting)) for posting in batch["postings"]]
-        return BatchResponse(predictions=await predict_many(postings, _options_in(batch)))
+        postings: list[Asked] = [(one["body"], _options_in(one)) for one in batch["postings"]]
+        return _as_json(
+            Predictions(predictions=await replica.predict(postings, _options_in(batch)))
+        )
 
-    @api.get("/v1/model")
-    async def model() -> ModelResponse:
+    @api.get("/v1/model", responses={401: _REFUSALS[401]}, openapi_extra=_KEYED)
+    async def model() -> ModelInfo:
         """The model that is being served."""
-        return ModelResponse.model_validate(manifest, from_attributes=True)
+        manifest = replica.models.served.manifest
+        return ModelInfo(
+            **dict(manifest),
+            language=manifest.config.text.language,
+            boards=board_limits(),
+            refusal=replica.models.refusal,
+        )
 
-    @api.get("/healthz")
+    @api.get("/healthz", responses={503: {"description": "No model can answer"}})
     async def health() -> dict[str, str]:
-        """Answers once a replica has loaded the model."""
-        return {"status": "ok", "model": manifest.name}
+        """200 only while a model can answer."""
+        await replica.check_health()
+        return {"status": "ok", "model": replica.models.served.manifest.name}
 
-    @api.exception_handler(DataError)
-    async def refuse(request: Request, error: DataError) -> JSONResponse:
-        return JSONResponse({"error": str(error)}, status_code=422)
+    @api.get("/", include_in_schema=False)
+    async def page(request: Request) -> Response:
+        return editor_page(request.headers.get("Accept-Language", ""))
 
-    @api.exception_handler(RequestValidationError)
-    async def refuse_shape(request: Request, error: RequestValidationError) -> JSONResponse:
-        # FastAPI's own answer would echo the posting.
-        problem = error.errors()[0]
-        place = () if problem["type"] == "json_invalid" else problem["loc"][1:]
-        field = ".".join(map(str, place)) or "request"
-        return await refuse(request, DataError(f"{field}: {problem['msg']}. See /docs."))
-
+    # The gate checks the key. This gives /docs a place to enter it.
+    api.openapi()["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     return api
 
 
-def _options_in(request: Mapping[str, Any]) -> Asked:
+def _options_in(request: Mapping[str, Any]) -> dict[str, Any]:
     return {name: request[name] for name in Options.__annotations__ if name in request}
+
+
+def _as_json(answer: BaseModel) -> Response:
+    """Directly, as FastAPI would first validate what the predictor has just made."""
+    return Response(answer.model_dump_json(), media_type="application/json")

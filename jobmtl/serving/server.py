@@ -1,43 +1,135 @@
 """Running the application for as long as a command does."""
 
 import logging
+import os
 import socket
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from unittest.mock import patch
 
+import httpx
+import ray
 from ray import serve
 
-from jobmtl.artifacts.folder import ModelFolder
-from jobmtl.artifacts.predictors import load_predictor
+from jobmtl.artifacts.store import find_source
+from jobmtl.cluster import cluster_address
+from jobmtl.cluster.job import failure_cause
 from jobmtl.cluster.session import ray_session
-from jobmtl.errors import EndpointError
-from jobmtl.serving.deployment import build
+from jobmtl.config.access import api_key, check_access
+from jobmtl.config.serving import ServeSettings
+from jobmtl.errors import AccessError, EndpointError, SettingsError
+from jobmtl.serving.deployment import application
+from jobmtl.serving.internals import running_http_options
+from jobmtl.serving.models import Follower
 
 APPLICATION = "jobmtl"
+_SECONDS_TO_DRAIN = 60
+# A second event loop in the proxy only costs each request two more hand-overs.
+PROXY_ENVIRONMENT = {"RAY_SERVE_RUN_ROUTER_IN_SEPARATE_LOOP": "0"}
+
+
+@dataclass(frozen=True)
+class Running:
+    url: str
+    model: str
+    metrics_url: str
 
 
 @contextmanager
-def serving(model: ModelFolder, host: str, port: int) -> Iterator[str]:
-    """Yields the URL once it answers. On the way out, removes this application and no other."""
-    # Serve would retry a bad model or port for minutes, and then bury the cause.
-    load_predictor(model)
-    family = socket.AF_INET6 if ":" in host else socket.AF_INET
-    try:
-        socket.create_server((host, port), family=family).close()
-    except OSError as error:
-        cause = str(error.strerror).partition(" (")[0]
-        raise EndpointError(
-            f"Can't listen on {host} port {port}: {cause}. Give another --host or --port."
-        ) from None
+def serving(
+    settings: ServeSettings, host: str, port: int, metrics_port: int | None = None
+) -> Iterator[Running]:
+    """Yields once it answers. On the way out, removes this application and no other."""
+    # Serve would retry a bad key, port or model for minutes, and then bury the cause.
+    if cluster_address() is None:
+        check_access(host, has_key=api_key() is not None)
+        _check_free(host, port, "--host or --port")
+        if metrics_port:
+            _check_free("127.0.0.1", metrics_port, "--metrics-port")
+    elif metrics_port:
+        raise SettingsError("A cluster has its own metrics port. Leave out --metrics-port.")
+    model = Follower(find_source(settings.model), "cpu").served.manifest.name
 
     logging.getLogger("ray.serve").addFilter(lambda record: record.levelno >= logging.WARNING)
-    with ray_session():
-        quiet = {"log_level": "WARNING"}
-        serve.start(http_options={"host": host, "port": port}, logging_config=quiet)
+    with patch.dict(os.environ, PROXY_ENVIRONMENT), ray_session(metrics_port):
+        was_running = running_http_options() is not None
+        if cluster_address() is None:
+            settings = _within_this_machine(settings)
+        else:
+            _check_cluster(host, port)
+        if not was_running:
+            quiet = {"log_level": "WARNING", "enable_access_log": False}
+            serve.start(http_options={"host": host, "port": port}, logging_config=quiet)
         try:
-            serve.run(build({"model": str(model.place)}), name=APPLICATION)
-            yield (
-                f"http://[{host}]:{port}" if family == socket.AF_INET6 else f"http://{host}:{port}"
-            )
+            try:
+                serve.run(application(settings), name=APPLICATION)
+            except RuntimeError as error:
+                raise EndpointError(f"No replica could start: {failure_cause(error)}") from None
+            (node, *_) = ray.nodes()
+            metrics = _url(node["NodeManagerAddress"], node["MetricsExportPort"])
+            yield Running(_url(host, port), model, f"{metrics}/metrics")
+            _drain(_url(host, port))
         finally:
             serve.delete(APPLICATION)
+            if not was_running and cluster_address() and not serve.status().applications:
+                serve.shutdown()
+
+
+def _check_free(host: str, port: int, options: str) -> None:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
+    except (OSError, UnicodeError, TypeError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (")[0]
+        raise EndpointError(
+            f"Can't listen on {host} port {port}: {cause}. Give another {options}."
+        ) from None
+
+
+def _check_cluster(host: str, port: int) -> None:
+    has_key = ray.get(ray.remote(num_cpus=0)(lambda: api_key() is not None).remote())
+    check_access(host, has_key)
+    if api_key() and not has_key:
+        raise AccessError(
+            "JOBMTL_API_KEY is set here but not on the cluster, whose endpoint would be open. "
+            "Set it before `ray start`, or unset it here."
+        )
+    if (running := running_http_options()) is None:
+        _check_free(host, port, "--host or --port")
+    elif (running.host, running.port) != (host, port):
+        raise EndpointError(
+            f"Serve already runs on this cluster, at {running.host} port {running.port}, and "
+            "can't move. Give that --host and --port, or end it with `serve shutdown`."
+        )
+    elif APPLICATION in serve.status().applications:
+        raise EndpointError(
+            f"This cluster already serves an application named {APPLICATION}. Stop that first."
+        )
+
+
+def _within_this_machine(settings: ServeSettings) -> ServeSettings:
+    has = ray.cluster_resources()
+    needs = {"CPU": settings.cpus, "GPU": settings.gpus}.items()
+    room = int(min(has.get(kind, 0) / each + 1e-9 for kind, each in needs if each))
+    if room < max(settings.min_replicas, 1):
+        raise SettingsError(
+            f"This machine has room for {room} replicas, not {max(settings.min_replicas, 1)}. "
+            "Lower min_replicas, cpus or gpus."
+        )
+    return settings.model_copy(update={"max_replicas": min(settings.max_replicas, room)})
+
+
+def _drain(url: str) -> None:
+    """Serve finishes what a replica holds, but drops its own queue, so go through that first."""
+    deadline = time.monotonic() + _SECONDS_TO_DRAIN
+    with suppress(httpx.HTTPError), httpx.Client(trust_env=False) as client:
+        while (left := deadline - time.monotonic()) > 0:
+            if client.get(f"{url}/healthz", timeout=left).status_code != 503:
+                return
+            time.sleep(0.05)
+
+
+def _url(host: str, port: int) -> str:
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -6,7 +6,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 
 from jobmtl.errors import DataError
-from jobmtl.schema import MAX_BODY_CHARS
+from jobmtl.schema import checked_body
 
 _UNSEEN = "\u00ad\u200b\u2060\ufeff"
 # MeCab stops at a NUL, and a lone surrogate can't be encoded.
@@ -44,12 +44,6 @@ def offsets_before_cleaning(text: str, offsets: Sequence[int]) -> list[int]:
 
 def clean_body(body: object) -> str:
     """A body that the model can read, or the reason why there is none."""
-    if not isinstance(body, str):
-        raise DataError(f"The body is {type(body).__name__}, not text. Pass the posting's text.")
-    if len(body) > MAX_BODY_CHARS:
-        raise DataError(
-            f"The body has {len(body):,} characters. Shorten it to at most {MAX_BODY_CHARS:,}."
-        )
-    if not (cleaned := clean(body)):
+    if not (cleaned := clean(checked_body(body))):
         raise DataError("The body is empty. Give the posting's text.")
     return cleaned

@@ -19,8 +19,8 @@ _NODE = {"object_store_memory": 2**28, "include_dashboard": False}
 
 
 @contextmanager
-def several_nodes(*cpus):
-    """A head with no CPU, and a node for each number. `RAY_ADDRESS` names it meanwhile."""
+def several_nodes(*cpus, head_cpus=0):
+    """A head, and a node for each number of CPUs. `RAY_ADDRESS` names it meanwhile."""
     with (
         # Short, since Ray keeps its sockets there.
         tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as folder,
@@ -28,7 +28,9 @@ def several_nodes(*cpus):
         patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         patch.object(Node, "start_api_server"),
     ):
-        cluster = Cluster(True, head_node_args={"num_cpus": 0} | _NODE, enable_token_auth=False)
+        cluster = Cluster(
+            True, head_node_args={"num_cpus": head_cpus} | _NODE, enable_token_auth=False
+        )
         try:
             for count in cpus:
                 add_node(cluster, num_cpus=count)

@@ -5,16 +5,18 @@ import signal
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import httpx
 import pytest
 
 import jobmtl
 from jobmtl.artifacts.store import Store
 from jobmtl.cluster.session import LOOPBACK_ENVIRONMENT
 from jobmtl.demo import POSTING, free_port
-from tests.support import running, sample, wait_for
+from jobmtl.errors import EndpointError
+from tests.serving.endpoint import promote
+from tests.support import running, wait_for
 
 pytestmark = [pytest.mark.ray, pytest.mark.cluster]
 ROOT = Path(__file__).parents[2]
@@ -67,13 +69,22 @@ def test_submit_a_search_then_serve_its_model(shell, tmp_path):
         result = wait_for(lambda: client.predict(POSTING))
         assert (result.model, result.category) == (manifest.name, "エンジニア")
         assert result.phrase == "Ruby on Railsエンジニア" and result.phrase in result.headline
+        assert (
+            "求人" in httpx.get(client.url, headers={"Accept-Language": "ja"}, trust_env=False).text
+        )
+        stop_serving(server)
 
-        def replicas_under_load():
-            list(pool.map(client.predict, (posting.body for posting in sample()[:300])))
-            return subprocess.check_output(["serve", "status"], text=True, **shell)
 
-        with ThreadPoolExecutor(32) as pool:
-            wait_for(lambda: "RUNNING: 2" in replicas_under_load(), 150)
+def test_where_serve_listens_beyond_loopback_the_application_wants_a_key(
+    shell, japanese_run, tmp_path
+):
+    promote(japanese_run)
+    file, log = tmp_path / "open.yaml", tmp_path / "serve.log"
+    file.write_text((ROOT / "serve/app.py").read_text().replace("127.0.0.1", "0.0.0.0"))
+    with running(["serve", "run", file], log, **shell) as server:
+        wait_for(lambda: "so it needs a key" in log.read_text())
+        with pytest.raises(EndpointError):
+            jobmtl.Client(retries=0, timeout=3).predict(POSTING)
         stop_serving(server)
 
 

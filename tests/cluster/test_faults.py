@@ -31,7 +31,12 @@ pytestmark = [pytest.mark.ray, pytest.mark.cluster]
 
 # About sixty steps an epoch on two workers. Vectors come from fastText, which never repeats itself.
 SETTINGS = ["train.epochs=4", "train.batch_size=2", "train.checkpoint_steps=10", "train.patience=9"]
-SETTINGS += ["model.dropout=0.2", "vectors.epochs=1", "resources.cpus=1"]
+SETTINGS += [
+    "model.dropout=0.2",
+    "vectors.epochs=1",
+    "resources.cpus=1",
+    "train.learning_rate=0.0005",
+]
 FLAGS = [*TINY_FLAGS, *(part for setting in SETTINGS for part in ("--set", setting))]
 
 
@@ -141,9 +146,9 @@ def test_ctrl_c_ends_everything_and_says_how_to_resume(train, undisturbed, tmp_p
 def test_a_search_outlives_a_killed_trial_and_keeps_its_finished_trials_when_resumed(
     learn, tmp_path
 ):
-    (tmp_path / "search.yaml").write_text("space: {model.dropout: {low: 0, high: 0.5}}")
+    (tmp_path / "search.yaml").write_text("space: {schedule.alpha: {low: 0.1, high: 1}}")
     out, log, most = tmp_path / "run", tmp_path / "log", 0
-    search = learn("tune", "--search", tmp_path / "search.yaml", "--trials", 7, *FLAGS[:-6])
+    search = learn("tune", "--search", tmp_path / "search.yaml", "--trials", 7, *FLAGS)
 
     def done():
         nonlocal most

@@ -95,7 +95,7 @@ def test_a_run_that_fails_says_why_and_stores_nothing(learn, options, message):
 @pytest.mark.cluster
 @pytest.mark.parametrize("workers", [1, 2])
 def test_poor_trials_are_pruned_and_free_their_workers(learn, tmp_path, workers):
-    (tmp_path / "search.yaml").write_text("grace_epochs: 1\nspace: {train.learning_rate: [1.0e-9]}")
+    (tmp_path / "search.yaml").write_text("grace_epochs: 1\nspace: {train.clip_norm: [1.0e-20]}")
     options = ["--search", tmp_path / "search.yaml", "--trials", 3, "--workers", workers]
     # All of the machine for each trial, so that they run in turn.
     options += ["--set", f"resources.cpus={os.cpu_count() // workers}"]

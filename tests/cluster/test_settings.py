@@ -14,6 +14,7 @@ from ray.serve.schema import ServeDeploySchema
 
 from jobmtl.cluster.resources import plan
 from jobmtl.cluster.session import LOOPBACK_ENVIRONMENT, ray_session
+from jobmtl.config.serving import ServeSettings, load_serving
 from jobmtl.config.tree import ResourcesConfig
 from jobmtl.errors import ModelError, SettingsError
 from jobmtl.serving import build
@@ -107,6 +108,7 @@ def test_the_serve_file_is_python_and_yaml_and_listens_on_loopback():
     ast.parse(text)
     config = ServeDeploySchema.model_validate(yaml.safe_load(text))
     assert config.http_options.host == "127.0.0.1"
+    assert load_serving(ROOT / "serve/app.py") == ServeSettings()
     with pytest.raises(ModelError, match="Fill it with `jobmtl tune DATA`"):
         build(config.applications[0].args)
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -24,12 +25,18 @@ class Board(Section):
         return [re.compile(rule.pattern, re.IGNORECASE) for rule in self.forbidden]
 
 
+def board_limits() -> dict[str, int | None]:
+    """The longest headline of each board whose file can be read."""
+    limits = {}
+    for name in sorted(_files()):
+        with suppress(SettingsError):
+            limits[name] = find_board(name).headline_chars
+    return limits
+
+
 def find_board(name: str) -> Board:
-    """The user's folder, `JOBMTL_BOARDS`, wins. A name is never used as a path."""
-    folders = [Path(__file__).parent]
-    if own := os.environ.get("JOBMTL_BOARDS"):
-        folders.append(Path(own).expanduser())
-    files = {path.stem.lower(): path for folder in folders for path in folder.glob("*.yaml")}
+    """A name is never used as a path."""
+    files = _files()
     if (path := files.get(name.lower())) is None:
         raise SettingsError(f"There is no board named {name!r}. {suggest(name, sorted(files))}")
     try:
@@ -37,6 +44,14 @@ def find_board(name: str) -> Board:
     except (OSError, yaml.YAMLError, SettingsError) as error:
         cause = " ".join(str(error).split())
         raise SettingsError(f"Correct the board file {path.name}: {cause}") from None
+
+
+def _files() -> dict[str, Path]:
+    """The user's folder, `JOBMTL_BOARDS`, wins."""
+    folders = [Path(__file__).parent]
+    if own := os.environ.get("JOBMTL_BOARDS"):
+        folders.append(Path(own).expanduser())
+    return {path.stem.lower(): path for folder in folders for path in folder.glob("*.yaml")}
 
 
 @lru_cache(maxsize=64)

@@ -1,0 +1,108 @@
+"""One replica: the routes on its event loop, the model on a thread of its own."""
+
+import asyncio
+import gc
+import time
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
+from typing import Any
+
+from fastapi import FastAPI
+from ray import serve
+
+from jobmtl.config.access import api_key, check_access
+from jobmtl.config.serving import ServeSettings
+from jobmtl.errors import BusyError
+from jobmtl.model.process import dedicate_process
+from jobmtl.schema import MAX_POSTINGS_PER_REQUEST, Prediction
+from jobmtl.serving.api import create_api
+from jobmtl.serving.batching import Asked, Part, parts_of, predict_parts
+from jobmtl.serving.internals import keep_replica_port_on_node_address, listening_host
+from jobmtl.serving.metrics import Metrics
+from jobmtl.serving.models import Follower, Source
+from jobmtl.serving.scaling import FURTHER_POSTINGS
+
+_SECONDS_BETWEEN_LOOKS = 1
+_SECONDS_UNTIL_STUCK = 120
+_MOST_WAITING = 4 * MAX_POSTINGS_PER_REQUEST
+
+
+@serve.ingress()
+class Endpoint:
+    def __init__(self, source: Source, settings: ServeSettings) -> None:
+        self._key = api_key()
+        check_access(listening_host(), has_key=self._key is not None)
+        keep_replica_port_on_node_address()
+        self._batch_size = settings.batch_size
+        self._predict_together.set_max_batch_size(settings.batch_size)  # type: ignore[attr-defined]
+        self._thread = ThreadPoolExecutor(1, "model", dedicate_process, (settings.cpus,))
+        device = "cuda" if settings.gpus else "cpu"
+        self.models = self._thread.submit(Follower, source, device).result()
+        self._metrics = Metrics()
+        # Batches take turns, a part at a time, so a single posting waits for one part at most.
+        self._turn = asyncio.Lock()
+        self._requests = self._batches = self._waiting = 0
+        self._most_batches = settings.batch_size
+        self._busy_since: float | None = None
+        self._following = asyncio.get_running_loop().create_task(self._follow())
+        # Otherwise each full collection walks all of torch and Ray, for a tenth of a second.
+        gc.freeze()
+
+    def __serve_build_asgi_app__(self) -> FastAPI:
+        return create_api(self, self._key)
+
+    async def predict(self, postings: list[Asked], shared: Mapping[str, Any]) -> list[Prediction]:
+        """Raises `DataError` if the `shared` options are wrong."""
+        is_batch = len(postings) > 1
+        is_full = self._waiting + len(postings) > _MOST_WAITING
+        # Half of the replica's places stay free for single postings.
+        if is_batch and (is_full or self._batches >= self._most_batches):
+            raise BusyError("Too many batches are waiting. Try again in a moment.")
+        started, predictor = time.monotonic(), self.models.served.predictor
+        results: dict[int, Prediction] = {}
+        self._hold(1, len(postings))
+        try:
+            if shared:
+                await asyncio.to_thread(predictor.brief, shared)
+            asked: list[Asked] = [(body, {**shared, **own}) for body, own in postings]
+            for part in parts_of(asked, predictor, self._batch_size):
+                is_small = len(postings) * 4 <= self._batch_size or not is_batch
+                async with nullcontext() if is_small else self._turn:
+                    results |= await self._predict_together(part)
+        finally:
+            self._hold(-1, len(postings))
+        kind = "batch" if is_batch else "single"
+        self._metrics.seconds.observe(time.monotonic() - started, {"kind": kind})
+        self._metrics.count(predictions := [results[row] for row in range(len(postings))])
+        return predictions
+
+    async def check_health(self) -> None:
+        """Serve calls this too, and replaces a replica that fails it."""
+        if self._busy_since and time.monotonic() - self._busy_since > _SECONDS_UNTIL_STUCK:
+            raise BusyError("The model has stopped answering. Serve will replace this replica.")
+
+    async def record_autoscaling_stats(self) -> dict[str, int]:
+        return {FURTHER_POSTINGS: self._waiting - self._requests}
+
+    # No waiting: a lone request starts at once, and those that arrive meanwhile go together.
+    @serve.batch(batch_wait_timeout_s=0, batch_size_fn=lambda parts: sum(p.size for p in parts))
+    async def _predict_together(self, parts: list[Part]) -> list[dict[int, Prediction]]:
+        self._metrics.batch_size.observe(sum(len(part.rows) for part in parts))
+        self._busy_since = time.monotonic()
+        try:
+            return await asyncio.wrap_future(self._thread.submit(predict_parts, parts))
+        finally:
+            self._busy_since = None
+
+    def _hold(self, requests: int, postings: int) -> None:
+        self._requests += requests
+        self._batches += requests * (postings > 1)
+        self._waiting += requests * postings
+
+    async def _follow(self) -> None:
+        while True:
+            self._metrics.waiting.set(self._waiting)
+            self._metrics.refused_model.set(self.models.refusal is not None)
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            await asyncio.to_thread(self.models.catch_up)
