@@ -2,13 +2,15 @@
 
 import sys
 from collections.abc import Sequence
+from importlib.metadata import version
 from io import TextIOWrapper
-from typing import cast
+from typing import Annotated, cast
 
 import typer
 
-from jobmtl.cli import ablate, evaluate, models, predict, serve, train, tune
+from jobmtl.cli import ablate, check, evaluate, models, predict, serve, train, tune
 from jobmtl.cli.console import say
+from jobmtl.cli.encoding import restart_in_utf8
 from jobmtl.cli.interrupts import redeliver_dropped_interrupts
 from jobmtl.errors import JobmtlError
 
@@ -19,17 +21,34 @@ app = typer.Typer(
     # Its tracebacks can show variables, and those hold postings.
     pretty_exceptions_enable=False,
 )
-_LEARNING = (train.train, tune.tune, ablate.ablate)
+_LEARNING = (check.check, train.train, tune.tune, ablate.ablate)
 for command in (*_LEARNING, evaluate.evaluate, predict.predict, serve.serve):
     app.command()(command)
 app.add_typer(models.app, name="models")
 
 
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"jobmtl {version('jobmtl')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
 def main(arguments: Sequence[str] | None = None, typed: Sequence[str] | None = None) -> None:
     """`typed` is the command that a user would repeat, if it isn't `jobmtl` and the arguments."""
+    if arguments is None or typed:
+        restart_in_utf8()
     arguments = sys.argv[1:] if arguments is None else arguments
     # JSON is UTF-8, whatever the locale.
-    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8")
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     redeliver_dropped_interrupts()
     try:
         app(arguments, prog_name="jobmtl", obj=typed or ["jobmtl", *arguments])

@@ -20,7 +20,7 @@ def ablate(
     columns: options.ColumnNames = None,
 ) -> None:
     """Repeat the paper's tables 4 to 7: every subset of the tasks, and every schedule."""
-    from jobmtl.cli.inputs import check_fit, read_data, say_left_out
+    from jobmtl.cli.inputs import check_fit, read_data
     from jobmtl.cli.runs import open_run
     from jobmtl.data.splits import cross_validation
     from jobmtl.schema import TASKS
@@ -28,7 +28,6 @@ def ablate(
 
     postings, config = read_data(data, load_config(preset or "default", assignments or []), columns)
     splits = cross_validation(postings, config.data, folds)
-    say_left_out(len(postings) - sum(len(fold.test) for fold in splits))
     tasks = [
         task
         for task in TASKS

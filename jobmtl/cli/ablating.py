@@ -10,8 +10,8 @@ from jobmtl.cluster.keeper import KeptCheckpoints
 from jobmtl.cluster.resources import plan_for_cluster
 from jobmtl.cluster.session import ray_session
 from jobmtl.config import Config
+from jobmtl.data.destinations import write_page
 from jobmtl.data.splits import Splits
-from jobmtl.data.writing import write_page
 from jobmtl.errors import TrainingError
 from jobmtl.reports.page import ablation_page
 from jobmtl.reports.progress import AblationDisplay

@@ -24,14 +24,14 @@ def evaluate(
     from jobmtl.artifacts.store import find_model
     from jobmtl.cli.reading import read_file
     from jobmtl.data.columns import parse_columns
+    from jobmtl.data.destinations import checked_destination, write_page
     from jobmtl.data.labels import relabelled
-    from jobmtl.data.writing import checked_destination, write_page
 
     folder = find_model(model)
     place = None if report is None else checked_destination(report, (".html", ".htm"), data)
     remembered = folder.manifest.config.data
     file = read_file(data, parse_columns(columns or []), remembered.columns)
-    postings = relabelled(file.postings, remembered.labels)
+    postings = relabelled(file.postings, remembered.labels, folder.manifest.labels)
 
     from jobmtl.artifacts.phrases import load_phrases
     from jobmtl.artifacts.predictors import load_predictor

@@ -3,30 +3,31 @@
 from pathlib import Path
 
 from jobmtl.cli.console import say
-from jobmtl.cli.reading import read_file
+from jobmtl.cli.reading import read_file, say_unusable
 from jobmtl.config import Config, with_settings
 from jobmtl.data.columns import parse_columns
 from jobmtl.data.labels import relabelled
-from jobmtl.data.splits import Splits, split
+from jobmtl.data.postings import BadRow
+from jobmtl.data.splits import NOTHING_TO_LEARN, Splits, split
 from jobmtl.errors import SettingsError
-from jobmtl.schema import Posting
+from jobmtl.schema import TASKS, Posting
 from jobmtl.text.mecab import open_tagger
 from jobmtl.text.vectors import check_vectors_file
+from jobmtl.text.words import key_of
 
 
 def read_inputs(
     data: str, valid: str | None, test: str | None, config: Config, columns: list[str] | None
 ) -> tuple[Splits, Config]:
     postings, config = read_data(data, config, columns)
+    known = {label for posting in postings for label in posting.categories}
     valid_rows, test_rows = (
-        relabelled(read_file(file, {}, config.data.columns).postings, config.data.labels)
+        relabelled(read_file(file, {}, config.data.columns).postings, config.data.labels, known)
         if file
         else None
         for file in (valid, test)
     )
     splits = split(postings, config.data, valid_rows, test_rows)
-    used = sum(map(len, vars(splits).values())) - len(valid_rows or ()) - len(test_rows or ())
-    say_left_out(len(postings) - used)
     counts = {"train": splits.train, "validate": splits.valid, "test": splits.test}
     sizes = ", ".join(f"{len(rows):,} to {use}" for use, rows in counts.items() if rows)
     say(f"Rows: {sizes}.")
@@ -45,16 +46,17 @@ def read_data(data: str, config: Config, columns: list[str] | None) -> tuple[lis
         config = with_settings(config, {"text.dictionary": dictionary})
 
     file = read_file(data, config.data.columns | parse_columns(columns or []))
-    present = {label for posting in file.postings for label in posting.categories}
-    if absent := [old for old in config.data.labels if old not in present]:
+    present = {key_of(label) for posting in file.postings for label in posting.categories}
+    if absent := [old for old in config.data.labels if key_of(old) not in present]:
         say(f"No row has the category {' or '.join(absent)}, which data.labels names.")
     postings = relabelled(file.postings, config.data.labels)
+    numbers = (entry.number for entry in file if isinstance(entry.read, Posting))
+    say_unusable(
+        BadRow(posting.id, number, NOTHING_TO_LEARN)
+        for number, posting in zip(numbers, postings, strict=True)
+        if not any(map(posting.teaches, TASKS))
+    )
     return postings, with_settings(config, {"data.columns": file.columns})
-
-
-def say_left_out(count: int) -> None:
-    if count:
-        say(f"Left out {count:,} rows that have no headline, phrase or category.")
 
 
 def check_fit(splits: Splits, config: Config) -> None:

@@ -10,8 +10,8 @@ from jobmtl.cluster.resources import plan_for_cluster
 from jobmtl.cluster.session import ray_session
 from jobmtl.config import Config
 from jobmtl.config.search import Space, heaviest
+from jobmtl.data.destinations import write_page
 from jobmtl.data.splits import Splits
-from jobmtl.data.writing import write_page
 from jobmtl.model.transformer import is_t5
 from jobmtl.reports.page import evaluation_page
 from jobmtl.reports.run import Search, run_sections

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-DATA_HELP = "Postings, as CSV, TSV or JSON Lines; gzipped or not; a path or a URI."
+DATA_HELP = "Postings, as CSV, Excel, JSON or Parquet: a path or a URI."
 MODEL_HELP = "A run folder, a model folder, or a name from `jobmtl models list`."
 
 Data = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
@@ -41,7 +41,7 @@ ColumnNames = Annotated[
     Option(
         "--column",
         metavar="ROLE=NAME",
-        help="The column for a role, like body=仕事内容. Naming body again joins columns.",
+        help="The column for a role, like body=仕事内容. Naming body again joins; ROLE= is none.",
     ),
 ]
 MaxChars = Annotated[int | None, Option(metavar="N", help="The longest that a headline may be.")]

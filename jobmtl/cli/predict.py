@@ -1,16 +1,12 @@
 """`jobmtl predict`."""
 
-import sys
-from contextlib import ExitStack
 from typing import Annotated
 
 from typer import Argument, Option
 
 from jobmtl.cli import options
-from jobmtl.cli.console import say
-from jobmtl.config.tree import Columns
 from jobmtl.errors import SettingsError
-from jobmtl.schema import Options, Posting, checked_options
+from jobmtl.schema import Options, checked_options
 
 
 def predict(
@@ -18,7 +14,7 @@ def predict(
     file: Annotated[str | None, Argument(metavar="FILE", help=options.DATA_HELP)] = None,
     text: Annotated[str | None, Option(help="One posting's body, in place of FILE.")] = None,
     out: Annotated[
-        str | None, Option(metavar="FILE", help="Write .jsonl or .csv here, not standard output.")
+        str | None, Option(metavar="FILE", help="A .jsonl, .csv, .xlsx or .parquet file.")
     ] = None,
     workers: Annotated[
         int, Option(min=1, metavar="N", help="Processes that share a large FILE, on Ray.")
@@ -44,11 +40,10 @@ def predict(
 ) -> None:
     """Predict for each posting: one row out for each row in, in order."""
     from jobmtl.artifacts.store import find_model
-    from jobmtl.cli.reading import read_file
+    from jobmtl.cli.predicting import predict_file, predict_text
     from jobmtl.data.columns import parse_columns
-    from jobmtl.data.postings import open_postings
-    from jobmtl.data.writing import ROW_FORMATS, checked_destination, write_json_lines, write_rows
-    from jobmtl.text.cleaning import clean_body
+    from jobmtl.data.destinations import checked_destination
+    from jobmtl.data.writing import ROW_FORMATS
 
     if (file is None) == (text is None):
         raise SettingsError("Give either a FILE of postings or one --text.")
@@ -66,31 +61,6 @@ def predict(
     folder = find_model(model)
     place = None if out is None else checked_destination(out, ROW_FORMATS, file)
     if file is None:
-        clean_body(text)
-        postings = None
+        predict_text(folder, text or "", asked, place)
     else:
-        remembered = folder.manifest.config.data.columns
-        wanted: Columns = {
-            role: names for role, names in remembered.items() if role in ("id", "body")
-        }
-        postings = read_file(file, parse_columns(columns or []), wanted, open_postings)
-
-    from jobmtl.artifacts.predictors import load_predictor
-    from jobmtl.inference.rows import predicted_rows, windows
-
-    # Here even with workers, so that a wrong model or option is refused before any starts.
-    predictor = load_predictor(folder)
-    predictor.brief(asked)
-    with ExitStack() as stack:
-        if postings is not None and workers > 1:
-            from jobmtl.cluster.predict import predict_on_workers
-
-            rows = stack.enter_context(predict_on_workers(folder, postings, asked, workers))
-        else:
-            parts = windows(postings or [Posting(id=1, body=text or "")])
-            rows = (row for part in parts for row in predicted_rows(predictor, part, asked))
-        if place is None:
-            write_json_lines(rows, sys.stdout)
-        else:
-            write_rows(rows, place)
-            say(f"Wrote {postings.table.count if postings else 1:,} rows to {place}.")
+        predict_file(folder, file, parse_columns(columns or []), asked, place, workers)

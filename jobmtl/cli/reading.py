@@ -1,39 +1,52 @@
 """Reading a file for a command, and saying what was read."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Iterable
 
 from jobmtl.cli.console import say
 from jobmtl.config.tree import Columns
 from jobmtl.data.postings import BadRow, PostingFile, read_postings
 from jobmtl.errors import DataError
+from jobmtl.reports.names import in_runs
+from jobmtl.schema import Posting
 
-_NUMBERS_SHOWN = 20
+_RUNS_SHOWN = 50
 
 
-def read_file(
-    location: str,
-    named: Columns,
-    remembered: Columns | None = None,
-    read: Callable[..., PostingFile] = read_postings,
-) -> PostingFile:
-    file = read(location, named, remembered)
-    place, count = file.table.place, file.table.count
+def read_file(location: str, named: Columns, remembered: Columns | None = None) -> PostingFile:
+    file = read_postings(location, named, remembered)
+    say(columns_in_words(file))
+    say_unusable(file.bad_rows)
+    check_usable(file)
+    return file
+
+
+def columns_in_words(file: PostingFile) -> str:
     taken = ", ".join(
         role if names == [role] else f"{role}={'+'.join(names)}"
         for role, names in file.columns.items()
+        if names
     )
     left = f"; not used: {', '.join(file.unused_columns)}" if file.unused_columns else ""
-    say(f"{place}: {count:,} rows with {taken}{left}.")
+    rows = f"{file.table.place}: {file.table.count:,} rows with {taken}{left}."
+    return "\n".join([rows, *file.table.source.notes])
 
-    counts, shown = Counter[str](), defaultdict[str, list[str]](list)
-    for row in file:
-        if isinstance(row, BadRow):
-            counts[row.reason] += 1
-            shown[row.reason] += [str(row.number)] * (counts[row.reason] <= _NUMBERS_SHOWN)
-    for reason, numbers in shown.items():
-        more = counts[reason] - len(numbers)
-        say(f"Can't use row {', '.join(numbers)}{f' and {more:,} more' * bool(more)}. {reason}")
-    if counts.total() == count:
-        raise DataError(f"No row of {place} can be used. Correct them, or give --column body=NAME.")
-    return file
+
+def say_unusable(rows: Iterable[BadRow]) -> None:
+    by_reason = defaultdict(list)
+    for row in rows:
+        by_reason[row.reason].append(row.number)
+    for reason, numbers in by_reason.items():
+        runs = in_runs(numbers, _RUNS_SHOWN)
+        listed = ", which `jobmtl check` lists" * runs.endswith("more")
+        say(f"Can't use row {runs}{listed}. {reason}")
+
+
+def check_usable(file: PostingFile) -> None:
+    if not any(isinstance(entry.read, Posting) for entry in file):
+        first = next(iter(file)).read
+        assert isinstance(first, BadRow)
+        raise DataError(
+            f"No row of {file.table.place} can be used. Row {first.number}: {first.reason} "
+            "If that is the wrong column, give --column body=NAME."
+        )

@@ -30,6 +30,9 @@ class _Keeper:
         self._discarded.add(name)
         (self._place / name).remove()
 
+    def is_discarded(self, name: str) -> bool:
+        return name in self._discarded
+
 
 @dataclass(frozen=True)
 class KeptCheckpoints:
@@ -55,3 +58,7 @@ class KeptCheckpoints:
 
     def discard(self) -> None:
         ray.get(self.keeper.discard.remote(self.name))
+
+    def is_discarded(self) -> bool:
+        """Then nobody wants this model, and its workers should stop."""
+        return bool(ray.get(self.keeper.is_discarded.remote(self.name)))

@@ -1,13 +1,14 @@
 """Ray Data predicts a large file on several workers, in order and a few windows at a time."""
 
 import logging
+import os
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
+from unittest.mock import patch
 
 import ray
-import ray.cloudpickle
 import ray.data
 
 from jobmtl.artifacts.folder import ModelCopy, ModelFolder
@@ -16,8 +17,9 @@ from jobmtl.cluster.job import failure_cause
 from jobmtl.cluster.resources import plan_for_cluster
 from jobmtl.cluster.session import on_this_node, ray_session
 from jobmtl.config.tree import ResourcesConfig
+from jobmtl.data.formats import Row
 from jobmtl.data.postings import PostingFile
-from jobmtl.data.tables import Row
+from jobmtl.data.results import Layout
 from jobmtl.errors import ModelError
 from jobmtl.inference.rows import predicted_rows, windows
 from jobmtl.model.process import dedicate_process
@@ -30,38 +32,45 @@ _BYTES_AHEAD_FOR_A_WORKER = 16 * 2**20
 
 
 class _Worker:
-    def __init__(self, model: bytes, options: Options, threads: int) -> None:
+    def __init__(
+        self, model: "ray.ObjectRef[ModelCopy]", options: Options, layout: Layout, threads: int
+    ) -> None:
         dedicate_process(threads)
-        self._predictor = load_predictor(ray.get(pickle.loads(model)))
-        self._options = options
+        self._predictor = load_predictor(ray.get(model))
+        self._options, self._layout = options, layout
 
     def __call__(self, packed: Packed) -> Packed:
-        rows = predicted_rows(self._predictor, pickle.loads(packed["window"]), self._options)
+        window = pickle.loads(packed["window"])
+        rows = predicted_rows(self._predictor, window, self._options, self._layout)
         return {"window": pickle.dumps(rows)}
 
 
 @contextmanager
 def predict_on_workers(
     model: ModelFolder, file: PostingFile, options: Options, workers: int
-) -> Iterator[Iterator[Row]]:
+) -> Iterator[Iterator[tuple[int, Row]]]:
     """The file is read on this node, and the model is sent from it."""
 
     def read(_: object) -> Iterator[Packed]:
         return ({"window": pickle.dumps(window)} for window in windows(file))
 
-    with ray_session():
+    # Ray's core prints an error about how Ray Data starts any actor, though nothing is wrong.
+    with patch.dict(os.environ, RAY_BACKEND_LOG_LEVEL="fatal"), ray_session():
         plan = plan_for_cluster(ResourcesConfig(), workers)
         _stream_quietly(workers)
         # The reader asks for no CPU, or it would wait for ever when the workers hold them all.
         reader = {"num_cpus": 0, **on_this_node()}
-        # As bytes, or Ray warns that a restarted worker might find it gone. It outlives them all.
-        reference = ray.cloudpickle.dumps(ray.put(ModelCopy(model)))
         predicted = (
             ray.data.from_items([0])
             .flat_map(read, **reader)
             .map(
                 _Worker,
-                fn_constructor_args=(reference, options, plan.cpus),
+                fn_constructor_args=(
+                    ray.put(ModelCopy(model)),
+                    options,
+                    Layout.of(file),
+                    plan.cpus,
+                ),
                 compute=ray.data.ActorPoolStrategy(size=workers),
                 num_cpus=plan.cpus,
                 num_gpus=plan.gpus,

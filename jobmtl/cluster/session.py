@@ -2,8 +2,10 @@
 
 import logging
 import os
+import re
 import signal
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -77,10 +79,16 @@ def _join(address: str) -> None:
         ) from None
 
 
+def _ray_folder() -> str:
+    """Ray keeps its sockets there, whose paths have room for few characters, and plain ones."""
+    asked = os.environ.get("RAY_TMPDIR") or tempfile.gettempdir()
+    return asked if re.fullmatch(r"[\w./-]{1,32}", asked, re.ASCII) else "/tmp"
+
+
 @contextmanager
 def _kept_to_loopback() -> Iterator[None]:
     with (
-        patch.dict(os.environ, LOOPBACK_ENVIRONMENT),
+        patch.dict(os.environ, LOOPBACK_ENVIRONMENT | {"RAY_TMPDIR": _ray_folder()}),
         # This process read the first of those variables when it imported Ray.
         patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
         # With the dashboard and usage statistics off, Ray still starts the dashboard's process,

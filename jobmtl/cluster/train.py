@@ -3,7 +3,7 @@
 import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from pathlib import Path
 from typing import Any
 
@@ -40,8 +40,14 @@ def train_with_ddp(job: Job, on_event: Callable[[Event], None]) -> None:
             ),
         )
         fitting = _in_background(trainer.fit)
-        for event in _until_done(events, fitting):
-            on_event(event)
+        try:
+            for event in _until_done(events, fitting):
+                on_event(event)
+        except Exception:
+            # Only a run that ends by itself gives its resources back before the job does.
+            if job.checkpoints.is_discarded():
+                wait([fitting])
+            raise
     try:
         fitting.result()
     except ray.train.TrainingFailedError as error:
@@ -57,6 +63,8 @@ def _work(arguments: dict[str, Any]) -> None:
         for event in loop:
             if team.rank == 0:
                 events.put(event)
+            if any(team.gather(team.rank == 0 and job.checkpoints.is_discarded())):
+                return
     except JobmtlError as error:
         # Not raised, as Ray would start the workers again to meet the same error.
         events.put(error)

@@ -29,6 +29,8 @@ def search(
         is_lost = trial in finalists(trials) and _outcome(job, trial) is None
         if is_lost or trial.error:
             trial.done, trial.error = False, None
+        # One may have been interrupted between being pruned and ending.
+        trial.done |= trial.pruned
     _tune(job, settings, trials, on_change)
     if not finalists(trials):
         raise TrainingError(f"Every trial failed. The first: {trials[0].error}")
@@ -38,29 +40,31 @@ def search(
 def _tune(
     job: Job, settings: SearchSettings, trials: list[Trial], on_change: Callable[[Trial], None]
 ) -> None:
-    plan, grace = job.plan, settings.grace_epochs
+    plan, grace, watcher = job.plan, settings.grace_epochs, _Watcher(job, trials, on_change)
+    pruner = Pruner(grace, [t for t in trials if t.done], watcher.prune) if grace else None
     if plan.workers == 1:
         resources = tune.PlacementGroupFactory([plan.bundle])
     else:
         # A trial that drives Ray Train must hold no CPU itself, or its workers might never fit.
-        resources = tune.PlacementGroupFactory([{"memory": 10**6}])
+        # It stays on the head, since its workers could not be freed if it were lost.
+        resources = tune.PlacementGroupFactory([{"node:__internal_head__": 0.001}])
     with tempfile.TemporaryDirectory(prefix="jobmtl-", ignore_cleanup_errors=True) as scratch:
         tune.Tuner(
             tune.with_resources(tune.with_parameters(_run_trial, job=job), resources),
             tune_config=tune.TuneConfig(
                 search_alg=_Searcher(job, settings, trials),
-                scheduler=Pruner(grace, [t for t in trials if t.done]) if grace else None,
+                scheduler=pruner,
                 num_samples=-1,
                 max_concurrent_trials=plan.runs_at_once,
-                # Saves importing torch for each trial. Ray Train's workers end only with the actor.
-                reuse_actors=plan.workers == 1,
+                # Saves importing torch for each trial.
+                reuse_actors=True,
                 trial_dirname_creator=lambda trial: trial.trial_id,
             ),
             run_config=tune.RunConfig(
                 name="tune",
                 storage_path=scratch,
                 failure_config=tune.FailureConfig(max_failures=RESTARTS),
-                callbacks=[_Watcher(job, trials, on_change)],
+                callbacks=[watcher],
                 verbose=0,
             ),
         ).fit()
@@ -89,6 +93,8 @@ def _run_trial(suggested: dict[str, Any], job: Job) -> None:
             return
         if history:
             tune.report(standing(history) | {"history": list(history)})
+            if job.checkpoints.is_discarded():
+                raise _Pruned
 
     try:
         job = _job_of(job, **suggested)
@@ -96,9 +102,15 @@ def _run_trial(suggested: dict[str, Any], job: Job) -> None:
             train_with_ddp(job, report)
         else:
             job.train_here(ray.get(job.prepared), report)
+    except _Pruned:
+        pass
     except Exception as error:
         # Reported and not raised, as Tune would start the trial again to meet the same error.
         tune.report({"clock": 0, "best": 0.0, "error": failure_cause(error)})
+
+
+class _Pruned(Exception):
+    pass
 
 
 class _Unsaved:
@@ -134,15 +146,21 @@ class _Watcher(_Unsaved, tune.Callback):
     def __init__(self, job: Job, trials: list[Trial], on_change: Callable[[Trial], None]) -> None:
         self._job, self._trials, self._on_change = job, trials, on_change
 
+    def prune(self, number: int) -> None:
+        ours = self._trials[number - 1]
+        own = _job_of(self._job, number, ours.settings)
+        # The epoch that it is judged by hasn't been added yet.
+        if len(ours.history) + 1 < own.config.train.epochs:
+            ours.pruned = True
+            own.checkpoints.discard()
+
     def on_trial_start(self, *, trial: Any, **info: Any) -> None:  # type: ignore[override]
         self._on_change(self._ours(trial))
 
     def on_trial_result(self, *, trial: Any, result: dict[str, Any], **info: Any) -> None:  # type: ignore[override]
         ours = self._ours(trial)
         ours.history = result.get("history", ours.history)
-        # Only the scheduler marks a result as the last.
-        is_short = len(ours.history) < ours.value("train.epochs", self._job.config)
-        ours.pruned, ours.error = result["done"] and is_short, result.get("error")
+        ours.error = result.get("error")
         self._on_change(ours)
 
     def on_trial_complete(self, *, trial: Any, **info: Any) -> None:  # type: ignore[override]

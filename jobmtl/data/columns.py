@@ -1,9 +1,11 @@
 """Which of a file's columns plays which role."""
 
-from collections.abc import Iterable
+import shlex
+from collections.abc import Collection, Iterable
 from typing import get_args
 
 from jobmtl.config.tree import ColumnRole, Columns
+from jobmtl.data.names import TIERS, name_key
 from jobmtl.data.tables import Table
 from jobmtl.errors import DataError, SettingsError, suggest
 from jobmtl.text.words import key_of
@@ -15,36 +17,59 @@ def parse_columns(options: Iterable[str]) -> Columns:
     """From `--column ROLE=NAME` options. Naming `body` again joins the columns in order."""
     columns: Columns = {}
     for option in options:
-        name, _, column = (part.strip() for part in option.partition("="))
-        if not column:
+        name, equals, column = (part.strip() for part in option.partition("="))
+        if not equals or (name == "body" and not column):
             raise SettingsError(f"Can't read --column {option}. Write it like --column body=本文.")
         role = next((role for role in ROLES if role == name), None)
         if role is None:
             raise SettingsError(f"--column has no role {name}. {suggest(name, ROLES)}")
         if role in columns and role != "body":
             raise SettingsError(f"--column names {role} twice. Only body can join columns.")
-        columns.setdefault(role, []).append(column)
+        columns.setdefault(role, []).extend([column] if column else [])
     return columns
 
 
-def choose_columns(table: Table, named: Columns, remembered: Columns) -> Columns:
-    """For each role: the column named now, else the model's, else the one called like the role."""
+def choose_columns(
+    table: Table, named: Columns, remembered: Columns, roles: Collection[ColumnRole] = ROLES
+) -> Columns:
+    """For each role: the column named now, else the model's, else one with a usual name."""
     chosen: Columns = {}
-    for role in ROLES:
+    for role in roles:
+        earlier = remembered.get(role, [role])
         if role in named:
             chosen[role] = [_require(table, name) for name in named[role]]
-        elif any(_find(table, name) for name in remembered.get(role, []) if name != role):
+        elif not earlier or any(_find(table, name) for name in earlier if name != role):
             # Reading only some of the columns that the model learnt from would be silently worse.
-            chosen[role] = [_require(table, name) for name in remembered[role]]
-        elif column := _find(table, role) or (role == "category" and _find(table, "categories")):
+            chosen[role] = [_require(table, name) for name in earlier]
+    taken = {name for names in chosen.values() for name in names}
+    free = [name for name in table.columns if name not in taken]
+    for role in roles:
+        if role not in chosen and (column := _usual(table, role, free)):
             chosen[role] = [column]
-    if "body" not in chosen:
+    if not chosen.get("body"):
         wanted = " and ".join(remembered.get("body", ["body"]))
         raise DataError(
             f"{table.place} has no column {wanted}; it has {_listing(table)}. "
             "Add --column body=NAME for the one that holds the posting's text."
         )
-    return chosen
+    return {role: chosen[role] for role in ROLES if role in chosen}
+
+
+def _usual(table: Table, role: ColumnRole, free: list[str]) -> str | None:
+    if role in free and f"{role} (2)" not in free:
+        return role
+    for tier in TIERS[role]:
+        alike = [name for name in free if name_key(name) in tier]
+        if len(alike) > 1 and role != "id":
+            first, *others = (f"--column {shlex.quote(f'{role}={name}')}" for name in alike)
+            joined = " Naming several joins them." * (role == "body")
+            raise DataError(
+                f"In {table.place}, the {role} could be {' or '.join(alike)}. "
+                f"Add {first} or {' or '.join(others)}.{joined}"
+            )
+        if alike:
+            return alike[0]
+    return None
 
 
 def _find(table: Table, name: str) -> str | None:
@@ -66,4 +91,4 @@ def _require(table: Table, name: str) -> str:
 
 def _listing(table: Table) -> str:
     # A file without a header has a posting's text for column names.
-    return ", ".join(name[:40] for name in table.columns[:30] if name) or "none"
+    return ", ".join(name[:40] for name in list(table.columns)[:60]) or "none"

@@ -1,9 +1,11 @@
-"""Categories that a board has renamed, merged or retired."""
+"""Categories that are spelled in several ways, or that a board has renamed, merged or retired."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from jobmtl.schema import Posting
+from jobmtl.text.words import key_of
 
 LabelMap = Mapping[str, str | None]
 
@@ -12,9 +14,22 @@ def renamed(labels: Iterable[str], label_map: LabelMap) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, (label_map.get(old, old) for old in labels))))
 
 
-def relabelled(postings: Sequence[Posting], label_map: LabelMap) -> list[Posting]:
+def spellings(counts: Counter[str], known: Iterable[str] = ()) -> dict[str, str]:
+    """Labels that differ only in spaces, width or case all get a `known` one, or the commonest."""
+    chosen = {key_of(label): label for label in sorted(counts, key=lambda x: (counts[x], x))}
+    chosen |= {key_of(label): label for label in known}
+    return {label: chosen[key_of(label)] for label in counts}
+
+
+def relabelled(
+    postings: Sequence[Posting], label_map: LabelMap, known: Iterable[str] = ()
+) -> list[Posting]:
     """A posting whose category is retired still teaches the other outputs."""
-    return [replace(p, categories=renamed(p.categories, label_map)) for p in postings]
+    counts = Counter(label for posting in postings for label in posting.categories)
+    by_key = {key_of(old): new for old, new in label_map.items()}
+    spelled = spellings(counts, [*filter(None, label_map.values()), *known])
+    final = {label: by_key.get(key_of(label), spelled[label]) for label in counts}
+    return [replace(p, categories=renamed(p.categories, final)) for p in postings]
 
 
 def changes(old: Sequence[str], new: Sequence[str]) -> str:

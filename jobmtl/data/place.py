@@ -1,6 +1,7 @@
 """Where a file or a folder is: on this machine's disk, or in a bucket."""
 
 import os
+import shutil
 import tempfile
 import uuid
 from collections.abc import Iterator
@@ -58,13 +59,17 @@ class Place:
     def is_local(self) -> bool:
         return isinstance(self.filesystem, fs.LocalFileSystem)
 
+    # On a disk these use Python's own calls, as pyarrow takes only names that are UTF-8.
+
     def exists(self) -> bool:
-        return bool(self._kind() != fs.FileType.NotFound)
+        return Path(self.path).exists() if self.is_local else not self._is(fs.FileType.NotFound)
 
     def is_folder(self) -> bool:
-        return bool(self._kind() == fs.FileType.Directory)
+        return Path(self.path).is_dir() if self.is_local else self._is(fs.FileType.Directory)
 
     def names(self) -> list[str]:
+        if self.is_local:
+            return sorted(path.name for path in Path(self.path).iterdir()) if self.exists() else []
         found = self.filesystem.get_file_info(fs.FileSelector(self.path, allow_not_found=True))
         return sorted(info.base_name for info in found)
 
@@ -100,13 +105,12 @@ class Place:
     def remove(self) -> None:
         """A file, or a folder with all that it holds."""
         with suppress(FileNotFoundError):
-            delete = self.filesystem.delete_dir if self.is_folder() else self.filesystem.delete_file
-            delete(self.path)
+            if self.is_local:
+                (shutil.rmtree if self.is_folder() else os.unlink)(self.path)
+            elif self.is_folder():
+                self.filesystem.delete_dir(self.path)
+            else:
+                self.filesystem.delete_file(self.path)
 
-    def _kind(self) -> fs.FileType:
-        if not self.is_local:
-            return self.filesystem.get_file_info(self.path).type
-        # Not pyarrow, which takes only names that are UTF-8.
-        if (path := Path(self.path)).is_dir():
-            return fs.FileType.Directory
-        return fs.FileType.File if path.exists() else fs.FileType.NotFound
+    def _is(self, kind: fs.FileType) -> bool:
+        return bool(self.filesystem.get_file_info(self.path).type == kind)

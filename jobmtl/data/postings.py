@@ -2,19 +2,22 @@
 
 import ast
 import json
+import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from jobmtl.config.tree import ColumnRole, Columns
-from jobmtl.data.columns import choose_columns
+from jobmtl.data.columns import ROLES, choose_columns
+from jobmtl.data.formats import Row
 from jobmtl.data.place import Location, Place
-from jobmtl.data.tables import Row, Table, read_table
+from jobmtl.data.tables import Table, read_table
 from jobmtl.errors import DataError
 from jobmtl.schema import Posting
 from jobmtl.text.cleaning import clean, clean_body
+from jobmtl.text.markup import without_markup
 
 _ITEM = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d+""")
 # Any other text in brackets is one label.
@@ -28,39 +31,57 @@ class BadRow:
     reason: str
 
 
+class Entry(NamedTuple):
+    number: int
+    cells: Row
+    """As the file has them."""
+    read: Posting | BadRow
+
+
 @dataclass(frozen=True)
 class PostingFile:
-    """Iterating over it reads the file again, a row at a time, unless its `rows` are held."""
+    """Iterating over it reads the file again, a row at a time, unless its entries are `held`."""
 
     table: Table
     columns: Columns
-    rows: list[Posting | BadRow] | None = None
+    held: list[Entry] | None = None
+    """Without their cells."""
 
-    def __iter__(self) -> Iterator[Posting | BadRow]:
-        if self.rows is not None:
-            return iter(self.rows)
-        return (_posting(row, number, self.columns) for number, row in self.table.rows())
+    def __iter__(self) -> Iterator[Entry]:
+        if self.held is not None:
+            return iter(self.held)
+        return (
+            Entry(number, {}, BadRow(number, number, row))
+            if isinstance(row, str)
+            else Entry(number, row, _posting(row, number, self.columns))
+            for number, row in self.table.source.rows()
+        )
 
     @property
     def unused_columns(self) -> list[str]:
         used = {name for names in self.columns.values() for name in names}
-        return [name for name in self.table.columns if name and name not in used]
+        return [name for name in self.table.columns if name not in used]
 
     @property
     def postings(self) -> list[Posting]:
-        return [row for row in self if isinstance(row, Posting)]
+        return [entry.read for entry in self if isinstance(entry.read, Posting)]
 
     @property
     def bad_rows(self) -> list[BadRow]:
-        return [row for row in self if isinstance(row, BadRow)]
+        return [entry.read for entry in self if isinstance(entry.read, BadRow)]
 
 
 def open_postings(
-    location: Location, named: Columns | None = None, remembered: Columns | None = None
+    location: Location,
+    named: Columns | None = None,
+    remembered: Columns | None = None,
+    roles: Collection[ColumnRole] = ROLES,
 ) -> PostingFile:
     """`named` columns must be in the file; a model's `remembered` ones are used where they are."""
-    table = read_table(Place.at(location))
-    return PostingFile(table, choose_columns(table, named or {}, remembered or {}))
+    named, remembered = named or {}, remembered or {}
+    wanted = [name for names in (*named.values(), *remembered.values()) for name in names]
+    table = read_table(Place.at(location), wanted)
+    return PostingFile(table, choose_columns(table, named, remembered, roles))
 
 
 def read_postings(
@@ -68,7 +89,7 @@ def read_postings(
 ) -> PostingFile:
     """As `open_postings`, with the rows held in memory."""
     file = open_postings(location, named, remembered)
-    return replace(file, rows=list(file))
+    return replace(file, held=[entry._replace(cells={}) for entry in file])
 
 
 def as_row(posting: Posting) -> Row:
@@ -86,10 +107,10 @@ def as_row(posting: Posting) -> Row:
 
 def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
     def cell(role: ColumnRole) -> Any:
-        return row.get(columns[role][0]) if role in columns else None
+        return row.get(columns[role][0]) if columns.get(role) else None
 
     given = cell("id")
-    id_ = given if type(given) is int else (clean(str(given)) if given else number)
+    id_ = given if type(given) is int else clean(_plain(given)) or number
     try:
         parts = (_text(row.get(name), "body") for name in columns["body"])
         labels = _listed(cell("category"))
@@ -117,11 +138,15 @@ def _listed(cell: Any) -> list[Any]:
 def _text(value: Any, role: ColumnRole) -> str:
     if isinstance(value, list | dict):
         raise DataError(f"The {role} is a JSON list or object. Give it as text.")
-    # pandas turns whole-number labels into floats when some are missing.
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
+    return _plain(value)
+
+
+def _plain(value: Any) -> str:
+    # pandas turns whole numbers into floats when some are missing, and those into NaN.
+    if isinstance(value, float) and (value.is_integer() or math.isnan(value)):
+        return "" if math.isnan(value) else str(int(value))
     return "" if value is None else str(value)
 
 
 def _line(value: Any, role: ColumnRole) -> str | None:
-    return clean(_text(value, role)).replace("\n", " ") or None
+    return clean(without_markup(_text(value, role))).replace("\n", " ") or None

@@ -11,6 +11,7 @@ from jobmtl.errors import DataError
 from jobmtl.schema import TASKS, Posting, Task
 
 MIN_ROWS = 10
+NOTHING_TO_LEARN = "It has no headline, phrase or category to learn."
 
 
 @dataclass(frozen=True)

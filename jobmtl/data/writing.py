@@ -1,97 +1,115 @@
-"""Writing results. A file appears whole or not at all."""
+"""Rows as JSON Lines, CSV, Excel or Parquet, a few at a time."""
 
 import csv
 import json
-import uuid
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+import math
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any, TextIO
 
-from jobmtl.data.place import Place
-from jobmtl.data.tables import Row
-from jobmtl.errors import DataError
+import pyarrow
 
-ROW_FORMATS = (".jsonl", ".csv")
+from jobmtl.data.destinations import whole_file
+from jobmtl.data.formats import Row
+from jobmtl.data.place import Place
+
+Types = Mapping[str, pyarrow.DataType]
+
+ROW_FORMATS = (".jsonl", ".csv", ".xlsx", ".parquet")
+EXCEL_ROWS = 2**20 - 1
+_EXCEL_CHARS = 2**15 - 1
+_ROWS_AT_ONCE = 1024
+_FORMULA = re.compile(r"\s*[=+@＝＋＠]|\s*[-－](?![\d.,]*$)")
+# What XML can't hold, and text that Excel would take for its way of writing those.
+_NOT_IN_EXCEL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 
 
 def write_json_lines(rows: Iterable[Row], stream: TextIO) -> None:
     for row in rows:
-        stream.write(json.dumps(row, ensure_ascii=False) + "\n")
+        stream.write(_ENCODER.encode({key: _finite(value) for key, value in row.items()}) + "\n")
 
 
-def write_rows(rows: Iterable[Row], place: Place) -> None:
-    """In the one of `ROW_FORMATS` that the name ends with. For CSV, all rows have the same keys."""
-    is_csv = place.name.lower().endswith(".csv")
-    # Excel reads UTF-8 only after a byte-order mark.
-    encoding = "utf-8-sig" if is_csv else "utf-8"
-    with whole_file(place) as partial, partial.open("w", encoding=encoding, newline="") as stream:
-        (_write_csv if is_csv else write_json_lines)(rows, stream)
-
-
-def write_page(page: str, place: Place) -> None:
+def write_rows(rows: Iterable[Row], place: Place, types: Types | None = None) -> None:
+    """In the one of `ROW_FORMATS` that the name ends with. But for JSON, rows have alike keys."""
+    suffix = Path(place.name.lower()).suffix
     with whole_file(place) as partial:
-        # A file's name may hold bytes that are no text.
-        partial.write_text(page, encoding="utf-8", errors="replace")
+        if suffix == ".xlsx":
+            _write_excel(rows, partial)
+        elif suffix == ".parquet":
+            _write_parquet(rows, partial, types or {})
+        else:
+            # Excel reads UTF-8 only after a byte-order mark. Half a character becomes its escape.
+            encoding = "utf-8-sig" if suffix == ".csv" else "utf-8"
+            with partial.open(
+                "w", encoding=encoding, errors="backslashreplace", newline=""
+            ) as text:
+                if suffix == ".csv":
+                    csv.writer(text).writerows(_grid(rows, _inert))
+                else:
+                    write_json_lines(rows, text)
 
 
-def checked_destination(location: str, suffixes: Sequence[str], source: str | None) -> Place:
-    """Before the slow work. The suffix also keeps a slip from replacing another kind of file."""
-    place = Place.at(location)
-    with _explained(place):
-        if source and _is_same_file(place, Place.at(source)):
-            raise DataError(f"{place} would replace the input. Give another name.")
-        if place.is_folder():
-            raise DataError(f"{place} is a folder. Name a file in it.")
-        if not place.name.lower().endswith(tuple(suffixes)):
-            raise DataError(
-                f"Can't write the format of {place}. End its name with {' or '.join(suffixes)}."
-            )
-        probe = replace(place, path=f"{place.path.rpartition('/')[0]}/.{uuid.uuid4().hex}.partial")
-        probe.write(b"")
-        probe.remove()
-    return place
+def _write_excel(rows: Iterable[Row], path: Path) -> None:
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet("Predictions")
+    sheet.freeze_panes = "A2"
+
+    def cell(value: Any) -> Any:
+        # Excel keeps 15 digits of a number.
+        if value is None or (isinstance(value, int | float) and abs(value) < 10**15):
+            return value
+        text = _NOT_IN_EXCEL.sub(lambda match: f"_x{ord(match[0]):04X}_", _text(value))
+        text = text if len(text) <= _EXCEL_CHARS else f"{text[: _EXCEL_CHARS - 1]}…"
+        as_text = WriteOnlyCell(sheet, text)
+        as_text.data_type = "s"
+        return as_text
+
+    for cells in _grid(rows, cell):
+        sheet.append(cells)
+    book.save(path)
 
 
-@contextmanager
-def whole_file(place: Place) -> Iterator[Path]:
-    """A file to write, which appears at `place` unless something fails."""
-    with _explained(place), place.writing() as partial:
-        yield partial
+def _write_parquet(rows: Iterable[Row], path: Path, types: Types) -> None:
+    from pyarrow import parquet
+
+    schema, remaining = pyarrow.schema(types), iter(rows)
+    texts = [name for name, kind in types.items() if kind == pyarrow.string()]
+    with path.open("wb") as stream, parquet.ParquetWriter(stream, schema) as writer:
+        while some := list(islice(remaining, _ROWS_AT_ONCE)):
+            for row in some:
+                row.update({name: _text(row[name]) for name in texts if row[name] is not None})
+            writer.write_table(pyarrow.Table.from_pylist(some, schema))
 
 
-@contextmanager
-def _explained(place: Place) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        cause = (error.strerror or str(error)).rstrip(".")
-        raise DataError(f"Can't write {place}: {cause}. Choose another place.") from None
-
-
-def _is_same_file(one: Place, other: Place) -> bool:
-    if one.is_local and other.is_local and one.exists() and other.exists():
-        return Path(one.path).samefile(other.path)
-    return one == other
-
-
-def _write_csv(rows: Iterable[Row], stream: TextIO) -> None:
-    writer = csv.writer(stream)
+def _grid(rows: Iterable[Row], cell: Callable[[Any], Any]) -> Iterator[list[Any]]:
     for number, row in enumerate(rows):
         if number == 0:
-            writer.writerow(row)
-        writer.writerow(_inert(_cell(value)) for value in row.values())
+            yield list(map(cell, row))
+        yield [cell(_flat(value)) for value in row.values()]
 
 
-def _cell(value: Any) -> Any:
+def _flat(value: Any) -> Any:
     """A list has a line for each item, and an item's fields are parted by spaces."""
     if isinstance(value, list):
-        return "\n".join(map(_cell, value))
-    return " ".join(map(str, value.values())) if isinstance(value, dict) else value
+        return "\n".join(str(_flat(item)) for item in value)
+    return " ".join(map(str, value.values())) if isinstance(value, dict) else _finite(value)
+
+
+def _finite(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _text(value: Any) -> str:
+    text = _ENCODER.encode(value) if isinstance(value, list | dict) else str(value)
+    return text.encode(errors="backslashreplace").decode()
 
 
 def _inert(value: Any) -> Any:
     """A spreadsheet would run a cell that starts like a formula."""
-    is_formula = isinstance(value, str) and value.startswith(("=", "+", "-", "@"))
-    return f"'{value}" if is_formula else value
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

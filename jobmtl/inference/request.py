@@ -12,7 +12,7 @@ from jobmtl.model.reading import Reading
 from jobmtl.schema import Options, Passage, TextTask
 from jobmtl.signals.salience import Salience
 from jobmtl.text.claims import Backing
-from jobmtl.text.cleaning import clean, clean_body, offsets_before_cleaning
+from jobmtl.text.cleaning import clean, clean_body, offsets_in_body
 from jobmtl.text.lexicon import Lexicon
 from jobmtl.text.shapes import Shaped
 from jobmtl.text.tokenizer import Tokenizer
@@ -106,7 +106,7 @@ class Request:
         for run in np.split(positions, (np.diff(positions) > 1).nonzero()[0] + 1):
             if visible := [at for at in run.tolist() if keys[at] != PAUSE]:
                 edges += [self.words.span(visible[0])[0], self.words.span(visible[-1])[1]]
-        offsets = offsets_before_cleaning(self.original, [max(edge - lead, 0) for edge in edges])
+        offsets = offsets_in_body(self.original, [max(edge - lead, 0) for edge in edges])
         return [
             Passage(start=start, end=end, text=_SURROGATE.sub("\ufffd", self.original[start:end]))
             for start, end in zip(offsets[::2], offsets[1::2], strict=True)

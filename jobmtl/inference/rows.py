@@ -3,27 +3,28 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from jobmtl.data.postings import BadRow
-from jobmtl.data.tables import Row
+from jobmtl.data.formats import Row
+from jobmtl.data.postings import BadRow, Entry
+from jobmtl.data.results import Layout
 from jobmtl.inference.predictor import WINDOW, Predictor
 from jobmtl.schema import Options, Posting, Prediction
 
-Window = list[Posting | BadRow]
 
-
-def windows(rows: Iterable[Posting | BadRow]) -> Iterator[Window]:
-    remaining = iter(rows)
+def windows(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
+    remaining = iter(entries)
     return iter(lambda: list(islice(remaining, WINDOW)), [])
 
 
-def predicted_rows(predictor: Predictor, window: Window, options: Options) -> list[Row]:
-    results = predictor.stream((row.body for row in window if isinstance(row, Posting)), **options)
-    return [
-        {"id": row.id}
-        | (
-            next(results)
-            if isinstance(row, Posting)
-            else Prediction(model=predictor.name, error=row.reason)
-        ).model_dump()
-        for row in window
-    ]
+def predicted_rows(
+    predictor: Predictor, window: list[Entry], options: Options, layout: Layout
+) -> list[tuple[int, Row]]:
+    """Each with its number in the file."""
+    bodies = (entry.read.body for entry in window if isinstance(entry.read, Posting))
+    results = predictor.stream(bodies, **options)
+
+    def prediction(read: Posting | BadRow) -> Prediction:
+        if isinstance(read, BadRow):
+            return Prediction(model=predictor.name, error=read.reason)
+        return next(results)
+
+    return [(entry.number, layout.row(entry, prediction(entry.read))) for entry in window]

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from jobmtl.errors import DataError
 from jobmtl.schema import checked_body
+from jobmtl.text.markup import offsets_in_markup, without_markup
 
 _UNSEEN = "\u00ad\u200b\u2060\ufeff"
 # MeCab stops at a NUL, and a lone surrogate can't be encoded.
@@ -42,8 +43,13 @@ def offsets_before_cleaning(text: str, offsets: Sequence[int]) -> list[int]:
     return [offset + bisect_right(removed, offset) for offset in offsets]
 
 
+def offsets_in_body(body: str, offsets: Sequence[int]) -> list[int]:
+    """Where some offsets into `clean_body(body)` lie in `body`."""
+    return offsets_in_markup(body, offsets_before_cleaning(without_markup(body), offsets))
+
+
 def clean_body(body: object) -> str:
     """A body that the model can read, or the reason why there is none."""
-    if not (cleaned := clean(checked_body(body))):
+    if not (cleaned := clean(without_markup(checked_body(body)))):
         raise DataError("The body is empty. Give the posting's text.")
     return cleaned

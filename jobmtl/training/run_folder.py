@@ -52,6 +52,9 @@ class RunFolder:
     def clear(self) -> None:
         for name in _BEFORE_A_MODEL:
             (self.place / name).remove()
+        # In a bucket, pyarrow leaves a marker for the empty folder.
+        if not (self.place.is_local or self.place.names()):
+            self.place.remove()
 
     def save_inputs(self, splits: Splits, vectors: WordVectors) -> None:
         ids = {name: [posting.id for posting in rows] for name, rows in vars(splits).items()}

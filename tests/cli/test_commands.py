@@ -68,7 +68,7 @@ def test_predictions_are_utf8_in_any_locale(japanese_run):
         ("predict RUN --text=", "The body is empty"),
         ("predict RUN", "either a FILE of postings or one --text"),
         ("predict RUN few.csv --out few.csv", "would replace the input"),
-        ("predict RUN few.csv --out out.pdf", ".jsonl or .csv"),
+        ("predict RUN few.csv --out out.pdf", ".jsonl or .csv or .xlsx"),
         ("predict nothing few.csv", "There is no model nothing"),
         ("evaluate . few.csv", "holds no model"),
         ("evaluate RUN bodies.csv", "--column headline=NAME"),
@@ -98,6 +98,11 @@ def test_a_mistake_gets_a_short_error_and_changes_nothing(
     [
         ("import jobmtl; jobmtl.Client()", []),
         ("import jobmtl.cli; jobmtl.cli.app(['--help'], standalone_mode=False)", []),
+        (
+            "import jobmtl.cli, sys; jobmtl.cli.app("
+            "['check', sys.argv[1] + '/test.jsonl'], standalone_mode=False)",
+            [],
+        ),
         ("import jobmtl, sys; jobmtl.load(sys.argv[1]).predict('営業')", ["torch"]),
     ],
 )

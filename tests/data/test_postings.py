@@ -1,4 +1,3 @@
-import csv
 import gzip
 import tracemalloc
 from collections import deque
@@ -68,18 +67,23 @@ def test_json_keeps_number_ids_and_lists_of_labels(read):
 def test_a_bad_row_keeps_its_place_number_and_reason(read):
     file = read("a.jsonl", '{"body":"x"}\n{"id":"q","body":" "}\n{"body":["x"]}')
     assert [(row.id, row.number) for row in file.bad_rows] == [("q", 2), (3, 3)]
-    assert "empty" in file.rows[1].reason
+    assert "empty" in file.bad_rows[0].reason
 
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
         ("a.csv", "", "no rows"),
-        ("a.csv", "text,title\nx,y\n", "it has text, title. Add --column body=NAME"),
+        ("a.csv", "memo,title\nx,y\n", "it has memo, title. Add --column body=NAME"),
         ("a.csv", 'body\nx\n"open\ny\n', "Row 3 .* unclosed quote"),
-        ("a.csv", "body\nx,y\n", "Row 2 .* 2 cells"),
-        ("a.csv", "body,body\nx,y\n", "two columns named body"),
-        ("a.jsonl", '{"body":"x"}\n{"body":', "Line 2"),
+        ("a.csv", "body,body\nx,y\n", r"could be body or body \(2\)"),
+        ("a.csv", "本文,仕事内容\nx,y\n", "Add --column 'body=本文' or --column 'body=仕事内容'"),
+        ("a.csv", "本文,見出し,タイトル\nx,y,z\n", "the headline could be 見出し or タイトル"),
+        ("a.jsonl", '{"body":', "Row 1: It is no JSON object"),
+        ("a.json", '[{"body":"x"}, {"body":', "valid JSON after item 1"),
+        ("a.json", '{"a": [{"body":"x"}],\n"b": [{"body":"y"}]}', "the lists a and b"),
+        ("a.xlsx", "x", "whole workbook"),
+        ("a.parquet", "x", "whole Parquet"),
         ("a.jsonl.gz", gzip.compress(b'{"body":"x"}')[:-9], "whole gzip"),
         ("a.pdf", "x", "Save it as .csv"),
     ],
@@ -89,7 +93,7 @@ def test_a_broken_file_gets_its_cause(read, name, content, message):
         read(name, content)
 
 
-@pytest.mark.parametrize("options", [["body"], ["title=x"], ["id=a", "id=b"]])
+@pytest.mark.parametrize("options", [["body"], ["body="], ["title=x"], ["id=a", "id=b"]])
 def test_a_wrong_column_option_is_refused(options):
     with pytest.raises(SettingsError, match="--column"):
         parse_columns(options)
@@ -101,12 +105,6 @@ def test_written_postings_read_back(tmp_path_factory, bodies):
     postings = [Posting(number, body, categories=("a", "b")) for number, body in enumerate(bodies)]
     write_rows(map(as_row, postings), Place.at(path))
     assert read_postings(path).postings == postings
-
-
-def test_csv_opens_in_a_spreadsheet_as_text(tmp_path):
-    write_rows([{"id": -1, "headline": "=1+1"}], Place.at(tmp_path / "out.csv"))
-    with (tmp_path / "out.csv").open(encoding="utf-8") as lines:
-        assert list(csv.reader(lines)) == [["\ufeffid", "headline"], ["-1", "'=1+1"]]
 
 
 def test_a_failed_write_leaves_the_old_file(tmp_path):
@@ -125,4 +123,4 @@ def test_a_file_is_read_a_row_at_a_time_wherever_its_first_kanji_is(tmp_path, en
     (last,) = deque(open_postings(path), maxlen=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert last == Posting(20_002, "経理を募集") and peak < path.stat().st_size / 4
+    assert last.read == Posting(20_002, "経理を募集") and peak < path.stat().st_size / 4

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from jobmtl.data.destinations import whole_file
 from jobmtl.data.place import Place
-from jobmtl.data.writing import whole_file
 from jobmtl.errors import DataError
 from tests.support import english
 

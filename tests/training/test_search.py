@@ -35,13 +35,13 @@ def history(*scores, waits=0):
 
 
 def stopped_after(number, epochs, earlier=(0.9, 0.8, 0.7)):
-    done = [Trial(0, {}, history(*[score] * 9), done=True) for score in earlier]
-    for at, trial in enumerate(done):
-        trial.number = 100 + at
-    pruner, trial = Pruner(2, done), SimpleNamespace(trial_id="new", config={"number": number})
+    done = [Trial(n, {}, history(*[score] * 9), True) for n, score in enumerate(earlier, 100)]
+    pruned, trial = [], SimpleNamespace(trial_id="new", config={"number": number})
+    pruner = Pruner(2, done, pruned.append)
     pruner.on_trial_add(None, trial)
     for count in range(1, len(epochs) + 1):
-        if pruner.on_trial_result(None, trial, standing(epochs[:count])) == Pruner.STOP:
+        pruner.on_trial_result(None, trial, standing(epochs[:count]))
+        if pruned == [number]:
             return count
     return None
 

@@ -1,0 +1,54 @@
+"""CSV and TSV, whatever the separator."""
+
+import csv
+from collections.abc import Collection, Iterator
+from functools import partial
+
+from jobmtl.data.formats import NumberedRows, Source
+from jobmtl.data.formats.grid import Header, Record
+from jobmtl.data.formats.streams import TextFile
+from jobmtl.data.place import Place
+from jobmtl.errors import DataError
+
+_SEPARATORS = ",\t;|"
+# Far above a body's limit. It stops an unclosed quote from taking in the whole file.
+_LONGEST_CELL = 2**24
+
+
+def read_delimited(place: Place, wanted: Collection[str], usual: str) -> Source:
+    """The separator is the one that gives the best header, and the `usual` one in a tie."""
+    file = TextFile.at(place)
+    headers = {
+        separator: Header.among(_records(file, separator, strict=False), wanted)
+        for separator in usual + _SEPARATORS
+    }
+
+    def merit(separator: str) -> tuple[int, ...]:
+        header = headers[separator]
+        return header.score, len(header.cells) > 1, -len(header.skipped), len(header.cells)
+
+    separator = max(headers, key=merit)
+    return Source(partial(_rows, file, separator, headers[separator]), headers[separator].notes)
+
+
+def _rows(file: TextFile, separator: str, header: Header) -> NumberedRows:
+    too_many = (
+        f"It has more cells than the header. Put quotes around cells that hold {separator!r}."
+    )
+    return header.rows(_records(file, separator, strict=True), too_many)
+
+
+def _records(file: TextFile, separator: str, strict: bool) -> Iterator[Record]:
+    csv.field_size_limit(_LONGEST_CELL)
+    number = 0
+    with file.open() as text:
+        reader = csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
+        try:
+            for number, cells in enumerate(reader, 1):
+                yield number, cells
+        except csv.Error:
+            if strict:
+                raise DataError(
+                    f"Row {number + 1} of {file.place} has a stray or unclosed quote, so the rows "
+                    "can't be told apart. Put the cell in quotes, and double the quotes inside it."
+                ) from None
