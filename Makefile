@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 MODELS := .venv/.models
 
-.PHONY: install demo lint test test-quick test-cluster benchmark
+.PHONY: install demo lint test test-quick test-cluster docs benchmark
 
 install: $(MODELS)
 
@@ -35,6 +35,9 @@ test-quick: install
 
 test-cluster: install
 	$(BIN)/pytest -m cluster
+
+docs: $(INSTALLED)
+	$(BIN)/python -m docs.settings
 
 # The peer has an environment of its own. Its pins on torch are too old, hence --no-deps.
 PEER := .venv-peer

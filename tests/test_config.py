@@ -1,12 +1,12 @@
+import re
 from pathlib import Path
 
 import pytest
 import yaml
 
+from docs import settings
 from jobmtl.config import Config, load_config
-from jobmtl.config.loading import flatten
 from jobmtl.config.search import DEFAULT_SPACE, Range, load_search, usable_space
-from jobmtl.config.serving import ServeSettings
 from jobmtl.errors import SettingsError
 from jobmtl.sample import SAMPLE_PATH
 from jobmtl.schema import TASKS
@@ -106,10 +106,21 @@ def test_a_wrong_space_is_refused_before_any_trial(space):
         usable_space(space, Config(), TASKS, fixed=[])
 
 
-def test_the_manual_names_every_setting():
-    pages = (ROOT / "docs").glob("*.md")
-    manual = "".join(page.read_text(encoding="utf-8") for page in pages)
-    for key in [*dict(flatten(Config().model_dump())), *ServeSettings.model_fields]:
-        for task in (*TASKS, "tags"):
-            key = key.replace(f"schedule.{task}.", "schedule.TASK.")
-        assert f"`{key}`" in manual
+def test_the_settings_page_is_what_the_config_classes_say():
+    assert settings.PAGE.read_text(encoding="utf-8") == settings.page(), "run `make docs`"
+
+
+def test_every_link_in_the_manual_leads_somewhere():
+    def anchors(page):
+        titles = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        links = re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8"))
+        for path, anchor in links:
+            target = page.parent / path if path else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (
+                page,
+                path,
+                anchor,
+            )

@@ -56,14 +56,23 @@ DEFAULT_SPACE: Space = {
 
 class SearchSettings(Section):
     data: str | None = None
+    """`DATA`: a URI, or a path from this file's folder."""
     valid: str | None = None
+    """As `--valid`."""
     test: str | None = None
+    """As `--test`."""
     config: str = "default"
+    """As `--config`. The first trial has these settings."""
     trials: int = Field(default=8, ge=1)
+    """Most trials."""
     minutes: float | None = Field(default=None, gt=0)
+    """The trials end this long after the command starts."""
     workers: int = Field(default=1, ge=1)
+    """DDP workers for each trial."""
     grace_epochs: int | None = Field(default=2, ge=1)
+    """Epochs with every task on before a trial can be pruned. Unset means no pruning."""
     space: Space = DEFAULT_SPACE
+    """A list of choices, or `low`, `high` and optionally `log`, for each setting."""
 
 
 def load_search(path: Path) -> SearchSettings:

@@ -16,15 +16,19 @@ class ServeSettings(Section):
     model: str | None = None
     """A model folder or a name in the store. Unset follows the store's current model."""
     min_replicas: int = Field(default=1, ge=0)
+    """With 0, the first request after a quiet spell waits for a replica to start."""
     max_replicas: int = Field(default=4, ge=1)
+    """`jobmtl serve` starts no more than its machine has room for."""
     target_ongoing_requests: int = Field(default=8, ge=1)
     """Replicas are added while each has more postings than this, and removed while fewer."""
     upscale_delay_s: float = Field(default=10, ge=0)
+    """How long the load must stay high before a replica is added."""
     downscale_delay_s: float = Field(default=300, ge=0)
+    """How long it must stay low before one is removed."""
     cpus: int = Field(default=1, ge=1)
-    """For each replica."""
+    """CPUs for each replica."""
     gpus: float = Field(default=0, ge=0, le=1)
-    """For each replica; a fraction shares a GPU."""
+    """GPUs for each replica; a fraction shares a GPU."""
     batch_size: int = Field(default=32, ge=1, le=256)
     """Most postings that a replica predicts together."""
     max_queued_requests: int = Field(default=128, ge=1)

@@ -157,3 +157,12 @@ def test_labels_that_differ_in_spaces_width_or_case_are_one():
     assert labels({}) == {"ＩＴエンジニア", "営業"}
     assert labels({}, ["ITエンジニア"]) == {"ITエンジニア", "営業"}
     assert labels({"IT エンジニア": "技術"}) == {"技術", "営業"}
+
+
+@pytest.mark.parametrize(
+    ("encoding", "body"),
+    [("cp1252", "We’re hiring a café manager – send a résumé."), ("euc_jp", "経理を募集します。")],
+)
+def test_other_encodings_are_not_taken_for_cp932(tmp_path, encoding, body):
+    (tmp_path / "a.csv").write_text(f"body\n{body}\n", encoding=encoding)
+    assert read_postings(tmp_path / "a.csv").postings[0].body == body

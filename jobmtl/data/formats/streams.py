@@ -15,6 +15,7 @@ from jobmtl.data.place import Place
 from jobmtl.errors import DataError
 
 _SAMPLE_BYTES = 2**20
+_ENCODINGS = ["utf_8", "cp932", "euc_jp", "cp1252"]
 
 
 @contextmanager
@@ -46,9 +47,10 @@ class TextFile:
         # Its lines end in the middle of a character, so the library would refuse the sample.
         if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             return cls(place, "utf_16")
-        fits = charset_normalizer.from_bytes(sample, cp_isolation=["utf_8", "cp932"], threshold=1)
+        fits = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1)
+        names = [fit.encoding for fit in fits]
         # UTF-8 first, since a short UTF-8 file can look more like CP932 than it does itself.
-        return cls(place, "cp932" if {fit.encoding for fit in fits} == {"cp932"} else "utf_8_sig")
+        return cls(place, names[0] if names and "utf_8" not in names else "utf_8_sig")
 
     @contextmanager
     def open(self) -> Iterator[TextIO]:
