@@ -5,8 +5,9 @@ import os
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 import ray
 import ray.data
@@ -54,8 +55,7 @@ def predict_on_workers(
     def read(_: object) -> Iterator[Packed]:
         return ({"window": pickle.dumps(window)} for window in windows(file))
 
-    # Ray's core prints an error about how Ray Data starts any actor, though nothing is wrong.
-    with patch.dict(os.environ, RAY_BACKEND_LOG_LEVEL="fatal"), ray_session():
+    with ray_session():
         plan = plan_for_cluster(ResourcesConfig(), workers)
         _stream_quietly(workers)
         # The reader asks for no CPU, or it would wait for ever when the workers hold them all.
@@ -79,9 +79,24 @@ def predict_on_workers(
         batches: Any = predicted.iter_batches(batch_size=None, batch_format="pyarrow")
         done = (window for batch in batches for window in batch["window"].to_pylist())
         try:
-            yield (row for window in done for row in pickle.loads(window))
+            with _without_stderr():
+                first = next(done)
+            yield (row for window in chain([first], done) for row in pickle.loads(window))
         except ray.exceptions.RayError as error:
             raise ModelError(f"A worker failed: {failure_cause(error)}") from None
+
+
+@contextmanager
+def _without_stderr() -> Iterator[None]:
+    """Ray's core prints an error about how Ray Data starts any actor, though nothing is wrong."""
+    kept = os.dup(2)
+    with Path(os.devnull).open("wb") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(kept, 2)
+        os.close(kept)
 
 
 def _stream_quietly(workers: int) -> None:

@@ -25,16 +25,16 @@ def search(
     job: Job, settings: SearchSettings, trials: list[Trial], on_change: Callable[[Trial], None]
 ) -> dict[int, Trained]:
     """Adds to `trials`, which a resumed search starts with. Returns the `finalists`' models."""
+    lost = [trial for trial in finalists(trials) if _outcome(job, trial) is None]
     for trial in trials:
-        is_lost = trial in finalists(trials) and _outcome(job, trial) is None
-        if is_lost or trial.error:
+        if trial in lost or trial.error:
             trial.done, trial.error = False, None
         # One may have been interrupted between being pruned and ending.
         trial.done |= trial.pruned
     _tune(job, settings, trials, on_change)
-    if not finalists(trials):
-        raise TrainingError(f"Every trial failed. The first: {trials[0].error}")
-    return {t.number: trained for t in finalists(trials) if (trained := _outcome(job, t))}
+    if models := {t.number: model for t in finalists(trials) if (model := _outcome(job, t))}:
+        return models
+    raise TrainingError(f"Every trial failed. The first: {trials[0].error}")
 
 
 def _tune(

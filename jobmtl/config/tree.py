@@ -49,7 +49,7 @@ class TextConfig(Section):
     body_words: int = Field(default=300, ge=1, le=10_000)
     """Words of the body that the network reads."""
     passages: bool = True
-    """Read the passages that likeliest hold the headline and phrase, and not the body's start."""
+    """Read the passages that likeliest hold the headline and phrase, if any, and not the start."""
     headline_words: int = Field(default=40, ge=1, le=200)
     """Most words in a headline."""
     phrase_words: int = Field(default=16, ge=1, le=200)

@@ -62,7 +62,8 @@ class Follower:
                 self.served = Served.load(self._source.get(name), self._device)
                 _log.warning(f"Now serving model {name}.")
             self._refused_name = self.refusal = None
-        except (JobmtlError, OSError) as error:
+        # Whatever went wrong, the replica must go on serving and looking.
+        except Exception as error:
             self._refuse(name, error)
 
     def _first(self) -> Served:

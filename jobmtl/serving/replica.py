@@ -40,10 +40,9 @@ class Endpoint:
         device = "cuda" if settings.gpus else "cpu"
         self.models = self._thread.submit(Follower, source, device).result()
         self._metrics = Metrics()
-        # Batches take turns, a part at a time, so a single posting waits for one part at most.
+        # Large requests take turns, a part at a time, so a single posting waits for one part.
         self._turn = asyncio.Lock()
         self._requests = self._batches = self._waiting = 0
-        self._most_batches = settings.batch_size
         self._busy_since: float | None = None
         self._following = asyncio.get_running_loop().create_task(self._follow())
         # Otherwise each full collection walks all of torch and Ray, for a tenth of a second.
@@ -56,9 +55,10 @@ class Endpoint:
         """Raises `DataError` if the `shared` options are wrong."""
         is_batch = len(postings) > 1
         is_full = self._waiting + len(postings) > _MOST_WAITING
-        # Half of the replica's places stay free for single postings.
-        if is_batch and (is_full or self._batches >= self._most_batches):
+        # A replica has two batches' worth of places, and half stay free for single postings.
+        if is_batch and (is_full or self._batches >= self._batch_size):
             raise BusyError("Too many batches are waiting. Try again in a moment.")
+        is_large = is_batch and len(postings) > self._batch_size // 4
         started, predictor = time.monotonic(), self.models.served.predictor
         results: dict[int, Prediction] = {}
         self._hold(1, len(postings))
@@ -67,8 +67,7 @@ class Endpoint:
                 await asyncio.to_thread(predictor.brief, shared)
             asked: list[Asked] = [(body, {**shared, **own}) for body, own in postings]
             for part in parts_of(asked, predictor, self._batch_size):
-                is_small = len(postings) * 4 <= self._batch_size or not is_batch
-                async with nullcontext() if is_small else self._turn:
+                async with self._turn if is_large else nullcontext():
                     results |= await self._predict_together(part)
         finally:
             self._hold(-1, len(postings))

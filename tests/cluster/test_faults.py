@@ -164,6 +164,9 @@ def test_a_search_outlives_a_killed_trial_and_keeps_its_finished_trials_when_res
     before = done()
     assert most <= 2 + os.cpu_count(), "the first, the best, and those that are running"
     assert not [trial for trial in before if trial["error"]]
+    # The first trial loses its last checkpoint, and must make that up from the one before.
+    os.truncate(max(out.glob("checkpoints/trial-1/*.safetensors")), 1000)
+    before = [trial for trial in before if trial["number"] > 1]
 
     result = run(hint(log))
     assert result.returncode == 0, result.stderr
