@@ -16,11 +16,12 @@ from jobmtl.model.transformer import is_t5
 from jobmtl.reports.page import evaluation_page
 from jobmtl.reports.run import Search, run_sections
 from jobmtl.reports.scores import evaluation_table
-from jobmtl.training.cache import cache_folder, pack, prepare_cached, unpack
+from jobmtl.training.cache import cache_folder, prepare_cached
 from jobmtl.training.checkpoints import Checkpoints
 from jobmtl.training.events import Trained
 from jobmtl.training.finish import Finished, finish
 from jobmtl.training.footprint import worker_bytes
+from jobmtl.training.packing import pack, unpack
 from jobmtl.training.prepare import Prepared
 from jobmtl.training.run_folder import PREPARED, RunFolder
 

@@ -7,7 +7,7 @@ from jobmtl.cli.console import say
 from jobmtl.config.tree import Columns
 from jobmtl.data.postings import BadRow, PostingFile, read_postings
 from jobmtl.errors import DataError
-from jobmtl.reports.names import in_runs
+from jobmtl.reports.row_numbers import in_runs
 from jobmtl.schema import Posting
 
 _RUNS_SHOWN = 50

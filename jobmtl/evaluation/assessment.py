@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field, SkipValidation
 
 from jobmtl.evaluation.agreement import agreement
 from jobmtl.evaluation.background import Background
-from jobmtl.evaluation.categories import Calibration, calibration, confusion
+from jobmtl.evaluation.categories import Reliability, calibration, confusion
 from jobmtl.evaluation.claims.summary import Claims, summarise
 from jobmtl.evaluation.examples import Example, worst_examples
 from jobmtl.evaluation.form import form_faults, form_rates
@@ -30,7 +30,7 @@ class Evaluation(BaseModel):
     scores: Scores
     baselines: dict[str, Scores]
     intervals: Intervals
-    calibration: Calibration | None
+    calibration: Reliability | None
     confusion: dict[str, dict[str, int]]
     agreement: Rates | None
     unsupported_claims: Claims | None

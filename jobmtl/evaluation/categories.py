@@ -19,7 +19,7 @@ class ConfidenceBin(BaseModel):
     accuracy: float
 
 
-class Calibration(BaseModel):
+class Reliability(BaseModel):
     error: float
     """The expected calibration error: the gap between confidence and accuracy, averaged by rows."""
     bins: list[ConfidenceBin]
@@ -28,7 +28,7 @@ class Calibration(BaseModel):
 
 def calibration(
     postings: Sequence[Posting], predictions: Sequence[Prediction]
-) -> Calibration | None:
+) -> Reliability | None:
     binned = defaultdict(list)
     for posting, prediction in zip(postings, predictions, strict=True):
         if posting.categories and prediction.confidence is not None:
@@ -49,7 +49,7 @@ def calibration(
     if not bins:
         return None
     gaps = [abs(each.confidence - each.accuracy) for each in bins]
-    return Calibration(error=fmean(gaps, [each.rows for each in bins]), bins=bins)
+    return Reliability(error=fmean(gaps, [each.rows for each in bins]), bins=bins)
 
 
 def confusion(

@@ -3,10 +3,9 @@
 from collections.abc import Collection, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-Floats = NDArray[np.float64]
+from jobmtl.evaluation.row_scores import Floats, ratio
 
 
 class LabelMarks:
@@ -34,8 +33,3 @@ class LabelMarks:
         true_WL, guessed_WL, right_WL = (weights_WN @ marks for marks in self._marks)
         f1_WL = np.nan_to_num(ratio(2 * right_WL, true_WL + guessed_WL))
         return ratio(f1_WL.sum(axis=1), (true_WL > 0).sum(axis=1))
-
-
-def ratio(parts: Floats, wholes: Floats) -> Floats:
-    ratios: Floats = np.divide(parts, wholes, out=np.full(parts.shape, np.nan), where=wholes > 0)
-    return ratios

@@ -10,8 +10,6 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from jobmtl.evaluation.f1 import ratio
-
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Scores = dict[str, float]
@@ -46,3 +44,8 @@ class RowScores:
             for name, values_N in self.values.items()
         }
         return means | {name: metric(weights_WN) for name, metric in self.pooled.items()}
+
+
+def ratio(parts: Floats, wholes: Floats) -> Floats:
+    ratios: Floats = np.divide(parts, wholes, out=np.full(parts.shape, np.nan), where=wholes > 0)
+    return ratios

@@ -20,7 +20,7 @@ from jobmtl.model.encoder import Encoder, PretrainedEncoder
 from jobmtl.model.gru_decoder import GruDecoder
 from jobmtl.model.t5_decoder import T5Decoder
 from jobmtl.model.tagger import Tagger
-from jobmtl.model.transformer import Transformer
+from jobmtl.model.transformer import Transformer, is_t5
 
 if TYPE_CHECKING:
     from jobmtl.config import Config
@@ -44,13 +44,15 @@ class Sizes:
 
     @classmethod
     def of(cls, lexicon: Lexicon) -> Sizes:
+        architecture = lexicon.backbone.architecture if lexicon.backbone else None
+        spelled = lexicon.outputs if architecture and is_t5(architecture) else ()
         return cls(
             vocabulary=len(lexicon.vocabulary),
             labels=len(lexicon.labels),
             output_words={task: output.ids for task, output in lexicon.outputs.items()},
             multi_label=lexicon.multi_label,
-            architecture=lexicon.backbone.architecture if lexicon.backbone else None,
-            output_subwords={task: lexicon.subwords_of(task) for task in lexicon.outputs},
+            architecture=architecture,
+            output_subwords={task: lexicon.subwords_of(task) for task in spelled},
         )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from jobmtl.config import Config
 from jobmtl.data.splits import MIN_ROWS
 from jobmtl.data.survey import SKETCHED_ROWS, Survey
-from jobmtl.reports.names import in_runs
+from jobmtl.reports.row_numbers import in_runs
 
 # With fewer rows a category is seldom predicted, and may be in no held-out row.
 _RARE = 20

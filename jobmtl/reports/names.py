@@ -1,7 +1,4 @@
-"""What people call the keys of an evaluation, and some rows."""
-
-from collections.abc import Sequence
-from itertools import groupby
+"""What people call the keys of an evaluation."""
 
 from jobmtl.schema import TEXT_TASKS
 
@@ -60,11 +57,3 @@ def short_name_of(metric: str) -> str:
     return (
         METRICS[metric].removeprefix("Category ").removeprefix("Phrase ").removeprefix("Headline ")
     )
-
-
-def in_runs(numbers: Sequence[int], most: int | None = None) -> str:
-    """Such as `2, 5-9 and 40 more`."""
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda x: x[1] - x[0])]
-    text = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs[:most])
-    more = len(numbers) - sum(map(len, runs[:most]))
-    return text + f" and {more:,} more" * bool(more)
