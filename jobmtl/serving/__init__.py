@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 def build(args: Mapping[str, Any]) -> "Application":
     """What `serve/app.py` names."""
-    # Not above: Serve's controller imports this package for `scaling`, and needs no torch.
+    # Not above: Serve's controller and proxies import `scaling` and `routing`, and need no torch.
     from jobmtl.config.loading import checked
     from jobmtl.config.serving import ServeSettings
     from jobmtl.serving.deployment import application

@@ -3,13 +3,19 @@
 from typing import Any
 
 from ray import serve
-from ray.serve.config import AutoscalingConfig, AutoscalingPolicy, BackpressureConfig
+from ray.serve.config import (
+    AutoscalingConfig,
+    AutoscalingPolicy,
+    BackpressureConfig,
+    RequestRouterConfig,
+)
 
 from jobmtl.artifacts.store import find_source
 from jobmtl.cluster.session import on_this_node
 from jobmtl.config.serving import ServeSettings
 from jobmtl.serving.refusals import RETRY_AFTER_SECONDS
 from jobmtl.serving.replica import Endpoint
+from jobmtl.serving.routing import CountingRouter
 from jobmtl.serving.scaling import by_postings
 
 _SCALING = {"min_replicas", "max_replicas", "target_ongoing_requests"}
@@ -29,6 +35,9 @@ def application(settings: ServeSettings) -> serve.Application:
         max_ongoing_requests=2 * settings.batch_size,
         max_queued_requests=settings.max_queued_requests,
         backpressure_config=BackpressureConfig(retry_after_s=RETRY_AFTER_SECONDS),
+        request_router_config=RequestRouterConfig(
+            request_router_class=CountingRouter, max_backoff_s=0.1
+        ),
         autoscaling_config=AutoscalingConfig(
             policy=AutoscalingPolicy(policy_function=by_postings),
             look_back_period_s=15,

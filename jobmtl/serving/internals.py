@@ -1,4 +1,4 @@
-"""All that reaches into Serve's private parts, for what it has no setting or call for."""
+"""With `routing`, all that reaches into Serve's private parts."""
 
 import ray
 from ray._common.tls_utils import add_port_to_grpc_server
