@@ -1,4 +1,4 @@
-# The default model at a size that two cores can search in half an hour.
+# The default model at a size that two cores can search in under an hour.
 text: {body_words: 120}
 vectors: {size: 64}
 model: {hidden_size: 64}

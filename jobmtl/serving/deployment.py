@@ -43,6 +43,7 @@ def application(settings: ServeSettings) -> serve.Application:
             look_back_period_s=15,
             **settings.model_dump(include=_SCALING),
         ),
+        logging_config={"enable_access_log": False},
         graceful_shutdown_timeout_s=60,
         graceful_shutdown_wait_loop_s=0.5,
         ray_actor_options=resources | {"runtime_env": {"env_vars": _REPLICA_ENVIRONMENT}},

@@ -1,9 +1,13 @@
 """Replicas that come, go and die, each test with an endpoint of its own."""
 
+import asyncio
+import json
 import subprocess
 import sys
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
+import aiohttp
 import httpx
 import pytest
 
@@ -61,6 +65,30 @@ def test_a_full_queue_answers_503_and_sigterm_finishes_what_was_taken(japanese_r
     assert answers[0].status_code == 200
     statuses = {(answer.status_code, answer.headers.get("Retry-After")) for answer in answers}
     assert statuses == {(200, None), (503, "1")}
+
+
+def test_under_overload_no_request_waits_behind_more_than_the_queue_holds(japanese_run, tmp_path):
+    answered, overtaken = Counter(), []
+    content = json.dumps({"body": sample()[0].body * 10})
+
+    async def flood(session):
+        while answered[200] < 600:
+            before = answered[200]
+            async with session.post("/v1/predict", data=content) as answer:
+                await answer.read()
+            answered[answer.status] += 1
+            overtaken.append(answered[200] - before)
+            await asyncio.sleep(1 if answer.status == 503 else 0)
+
+    async def ask(server):
+        connector, headers = aiohttp.TCPConnector(limit=0), dict(server.http.headers)
+        async with aiohttp.ClientSession(server.url, connector=connector, headers=headers) as one:
+            await asyncio.gather(*(flood(one) for _ in range(400)))
+
+    with endpoint(tmp_path, japanese_run, max_replicas=1, max_queued_requests=64) as server:
+        asyncio.run(ask(server))
+    # 64 wait and 64 are in the replica; a few more may be on their way.
+    assert set(answered) == {200, 503} and sorted(overtaken)[-100] < 220
 
 
 def test_replicas_on_other_nodes_follow_a_store_in_a_bucket(
