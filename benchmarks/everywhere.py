@@ -50,7 +50,7 @@ def command(*arguments: object) -> float:
             with suppress(psutil.Error):
                 members = [process, *process.children(recursive=True)]
                 peak = max(peak, *(member.memory_info().rss for member in members))
-            time.sleep(0.05)
+                process.wait(0.25)
         if process.returncode:
             log.seek(0)
             sys.exit(log.read())

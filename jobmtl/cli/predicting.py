@@ -50,15 +50,19 @@ def predict_file(
             failed.extend([BadRow(row["id"], number, row["error"])] if row["error"] else [])
             yield row
 
+    from jobmtl.inference.predictor import WINDOW
+    from jobmtl.inference.rows import predicted_rows
+
     with ExitStack() as stack:
-        if workers > 1:
+        # A worker with no window to take would only cost its start.
+        if (workers := min(workers, -(-file.table.count // WINDOW))) > 1:
             from jobmtl.cluster.predict import predict_on_workers
 
             rows = stack.enter_context(predict_on_workers(model, file, options, workers))
         else:
-            from jobmtl.inference.rows import predicted_rows, windows
-
-            parts = (predicted_rows(predictor, part, options, layout) for part in windows(file))
+            parts = (
+                predicted_rows(predictor, own, options, layout) for own in file.windows(WINDOW)
+            )
             rows = (row for part in parts for row in part)
         _write(noted(rows), layout, out)
     say_unusable(failed)

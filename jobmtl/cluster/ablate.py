@@ -6,7 +6,8 @@ from typing import Any
 
 import ray
 
-from jobmtl.cluster.job import RESTARTS, Job, failure_cause
+from jobmtl.cluster.failures import failure_cause
+from jobmtl.cluster.job import RESTARTS, Job
 from jobmtl.data.splits import Splits
 from jobmtl.schema import Prediction
 from jobmtl.training.ablation import Variant, held_out_predictions

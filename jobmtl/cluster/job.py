@@ -9,7 +9,7 @@ import torch
 from jobmtl.cluster.keeper import KeptCheckpoints
 from jobmtl.cluster.resources import Plan
 from jobmtl.config import Config
-from jobmtl.errors import JobmtlError, TrainingError
+from jobmtl.errors import TrainingError
 from jobmtl.model.process import dedicate_process
 from jobmtl.training.events import Event, Trained
 from jobmtl.training.loop import train_alone
@@ -45,14 +45,3 @@ class Job:
         self.set_up_worker()
         device = torch.device("cuda" if self.plan.gpus else "cpu")
         return train_alone(prepared, self.config, on_event, device, self.deadline, self.checkpoints)
-
-
-def failure_cause(error: BaseException) -> str:
-    """Without the traceback that Ray puts in the message."""
-    cause = getattr(error, "cause", None) or error
-    if isinstance(cause, JobmtlError):
-        return str(cause)
-    if isinstance(cause, ray.exceptions.OutOfMemoryError):
-        return "A node ran out of memory. Raise resources.memory_gb, or lower train.batch_size."
-    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
-    return f"{lines[-1] if lines else type(error).__name__} (Ray's logs may have more.)"

@@ -14,7 +14,7 @@ import ray.data
 
 from jobmtl.artifacts.folder import ModelCopy, ModelFolder
 from jobmtl.artifacts.predictors import load_predictor
-from jobmtl.cluster.job import failure_cause
+from jobmtl.cluster.failures import failure_cause
 from jobmtl.cluster.resources import plan_for_cluster
 from jobmtl.cluster.session import on_this_node, ray_session
 from jobmtl.config.tree import ResourcesConfig
@@ -22,7 +22,8 @@ from jobmtl.data.formats import Row
 from jobmtl.data.postings import PostingFile
 from jobmtl.data.results import Layout
 from jobmtl.errors import ModelError
-from jobmtl.inference.rows import predicted_rows, windows
+from jobmtl.inference.predictor import WINDOW
+from jobmtl.inference.rows import predicted_rows
 from jobmtl.model.process import dedicate_process
 from jobmtl.schema import Options
 
@@ -53,7 +54,7 @@ def predict_on_workers(
     """The file is read on this node, and the model is sent from it."""
 
     def read(_: object) -> Iterator[Packed]:
-        return ({"window": pickle.dumps(window)} for window in windows(file))
+        return ({"window": pickle.dumps(window)} for window in file.windows(WINDOW))
 
     with ray_session():
         plan = plan_for_cluster(ResourcesConfig(), workers)

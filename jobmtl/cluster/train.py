@@ -12,7 +12,8 @@ import ray.train
 from ray.train.torch import TorchTrainer
 from ray.util.queue import Empty, Queue
 
-from jobmtl.cluster.job import RESTARTS, Job, failure_cause
+from jobmtl.cluster.failures import failure_cause
+from jobmtl.cluster.job import RESTARTS, Job
 from jobmtl.cluster.rendezvous import FileRendezvous, join_team
 from jobmtl.cluster.session import on_this_node
 from jobmtl.errors import JobmtlError, TrainingError

@@ -10,7 +10,8 @@ import ray
 from ray import tune
 from ray.tune.search import Searcher
 
-from jobmtl.cluster.job import RESTARTS, Job, failure_cause
+from jobmtl.cluster.failures import failure_cause
+from jobmtl.cluster.job import RESTARTS, Job
 from jobmtl.cluster.pruning import Pruner, standing
 from jobmtl.cluster.train import train_with_ddp
 from jobmtl.config import with_settings

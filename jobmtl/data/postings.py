@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any, NamedTuple
 
 from jobmtl.config.tree import ColumnRole, Columns
@@ -56,6 +57,10 @@ class PostingFile:
             else Entry(number, row, _posting(row, number, self.columns))
             for number, row in self.table.source.rows()
         )
+
+    def windows(self, size: int) -> Iterator[list[Entry]]:
+        entries = iter(self)
+        return iter(lambda: list(islice(entries, size)), [])
 
     @property
     def unused_columns(self) -> list[str]:

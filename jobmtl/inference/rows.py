@@ -1,18 +1,10 @@
 """A file's rows to the rows that `jobmtl predict` writes: one for each, in order."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
-
 from jobmtl.data.formats import Row
 from jobmtl.data.postings import BadRow, Entry
 from jobmtl.data.results import Layout
-from jobmtl.inference.predictor import WINDOW, Predictor
+from jobmtl.inference.predictor import Predictor
 from jobmtl.schema import Options, Posting, Prediction
-
-
-def windows(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    remaining = iter(entries)
-    return iter(lambda: list(islice(remaining, WINDOW)), [])
 
 
 def predicted_rows(

@@ -15,7 +15,7 @@ from ray import serve
 
 from jobmtl.artifacts.store import find_source
 from jobmtl.cluster import cluster_address
-from jobmtl.cluster.job import failure_cause
+from jobmtl.cluster.failures import failure_cause
 from jobmtl.cluster.session import ray_session
 from jobmtl.config.access import api_key, check_access
 from jobmtl.config.serving import ServeSettings

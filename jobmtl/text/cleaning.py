@@ -17,6 +17,7 @@ _ACCENTS = "\u0300-\u036f\u3099\u309a"
 _LINE_BREAK = re.compile("\r\n?|[\x85\u2028\u2029]")
 _ZERO_WIDTH = re.compile(f"[{_UNSEEN}]")
 _UNPRINTABLE = re.compile(f"[{_CONTROLS}]")
+_UNCLEAN = re.compile(f"[{_UNSEEN}{_CONTROLS}\u2028\u2029]")
 # NFC alone would also replace variant kanji that people's and companies' names depend on.
 _DECOMPOSED = re.compile(f".[{_ACCENTS}]+")
 _INVISIBLE_START = re.compile(rf"\A[\s{_UNSEEN}{_CONTROLS}]+")
@@ -25,7 +26,9 @@ _SHRINKING = re.compile(f"\r[{_UNSEEN}]*\n|.?[{_UNSEEN}{_ACCENTS}]+")
 
 def clean(text: str) -> str:
     """Remove what no reader sees. Width, case and marks stay as the writer chose them."""
-    text = _UNPRINTABLE.sub(" ", _LINE_BREAK.sub("\n", _ZERO_WIDTH.sub("", text)))
+    # One pass over a text that needs nothing, which most don't.
+    if _UNCLEAN.search(text):
+        text = _UNPRINTABLE.sub(" ", _LINE_BREAK.sub("\n", _ZERO_WIDTH.sub("", text)))
     if not unicodedata.is_normalized("NFC", text):
         text = _DECOMPOSED.sub(lambda match: unicodedata.normalize("NFC", match[0]), text)
     return text.strip()
