@@ -18,6 +18,7 @@ from jobmtl.serving.replica import Endpoint
 from jobmtl.serving.routing import CountingRouter
 from jobmtl.serving.scaling import by_postings
 
+_ROUTING: dict[str, Any] = {"request_router_class": CountingRouter, "max_backoff_s": 0.1}
 _SCALING = {"min_replicas", "max_replicas", "target_ongoing_requests"}
 _SCALING |= {"upscale_delay_s", "downscale_delay_s"}
 # Nothing of ours blocks the event loop, so Serve needn't keep a second one to stay healthy.
@@ -35,9 +36,7 @@ def application(settings: ServeSettings) -> serve.Application:
         max_ongoing_requests=2 * settings.batch_size,
         max_queued_requests=settings.max_queued_requests,
         backpressure_config=BackpressureConfig(retry_after_s=RETRY_AFTER_SECONDS),
-        request_router_config=RequestRouterConfig(
-            request_router_class=CountingRouter, max_backoff_s=0.1
-        ),
+        request_router_config=RequestRouterConfig(**_ROUTING),
         autoscaling_config=AutoscalingConfig(
             policy=AutoscalingPolicy(policy_function=by_postings),
             look_back_period_s=15,

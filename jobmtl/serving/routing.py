@@ -8,7 +8,7 @@ in. Under overload that grows until the time goes on nothing else.
 import asyncio
 from typing import Any
 
-from ray.serve._private.request_router import PowerOfTwoChoicesRequestRouter
+from ray.serve._private.request_router.pow_2_router import PowerOfTwoChoicesRequestRouter
 
 
 class CountingRouter(PowerOfTwoChoicesRequestRouter):
