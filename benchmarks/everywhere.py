@@ -20,13 +20,12 @@ import jobmtl
 from benchmarks.machine import describe
 from benchmarks.scaling import recombined
 from jobmtl.config.serving import ServeSettings
-from jobmtl.data.place import Place
+from jobmtl.data.output import ROW_FORMATS, Layout, write_rows
 from jobmtl.data.postings import open_postings, read_postings
-from jobmtl.data.results import Layout
-from jobmtl.data.writing import ROW_FORMATS, write_rows
 from jobmtl.demo import free_port
 from jobmtl.schema import Posting, Prediction
 from jobmtl.serving.server import serving
+from jobmtl.storage import StoragePath
 
 FEW, READ, PREDICTED, STEPS = 10, 100_000, 5000, 200
 _COLUMNS = ("id", "body", "headline", "phrase", "category")
@@ -38,7 +37,7 @@ Step = Callable[[int], object]
 def save(postings: list[Posting], path: Path) -> None:
     cells = ((p.id, p.body, p.headline, p.phrase, p.answer("category")) for p in postings)
     rows = (dict(zip(_COLUMNS, own, strict=True)) for own in cells)
-    write_rows(rows, Place.at(path), dict.fromkeys(_COLUMNS, pyarrow.string()))
+    write_rows(rows, StoragePath.at(path), dict.fromkeys(_COLUMNS, pyarrow.string()))
 
 
 def command(*arguments: object) -> float:
@@ -65,7 +64,7 @@ def files(postings: list[Posting], model: str, folder: Path) -> Iterator[tuple[s
         layout = Layout.of(open_postings(folder / f"{FEW}.jsonl"))
         pairs = islice(cycle(zip(entries, predictions, strict=True)), count)
         rows = (layout.row(*pair) for pair in pairs)
-        write_rows(rows, Place.at(folder / f"out{suffix}"), layout.types)
+        write_rows(rows, StoragePath.at(folder / f"out{suffix}"), layout.types)
 
     entries = list(islice(open_postings(folder / f"{PREDICTED}.jsonl"), 200))
     predictions: list[Prediction] = jobmtl.load(model).predict_many(p.body for p in postings[:200])

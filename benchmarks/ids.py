@@ -10,13 +10,13 @@ import torch
 from benchmarks.workload import BEAM_BATCH_SIZE, DECODED_POSTINGS, TRAINED_POSTINGS
 from jobmtl.config import load_config
 from jobmtl.data.postings import read_postings
-from jobmtl.model.examples import Examples, Ragged
+from jobmtl.model.inputs import Examples, Ragged
 from jobmtl.model.network import Sizes
 from jobmtl.schema import Posting
 from jobmtl.text.vocabulary import END
-from jobmtl.training.batching import epoch_batches, share_of
+from jobmtl.training.batching import epoch_batches, shard_of
 from jobmtl.training.prepare import prepare
-from jobmtl.training.team import Team
+from jobmtl.training.step import ProcessGroup
 
 
 def headlines_only(data: Path) -> list[Posting]:
@@ -50,7 +50,7 @@ def save_ids(data: Path, out: Path) -> int:
         "shortlist": prepared.lexicon.outputs["headline"].shortlist,
         "bodies": bodies,
         "headlines": [[id_ for id_ in headline if id_ != END] for headline in headlines],
-        "trained": [asdict(share_of(sample, batch, Team())) for batch in batches],
+        "trained": [asdict(shard_of(sample, batch, ProcessGroup())) for batch in batches],
         "decoded": [asdict(sample.batch(part)) for part in decoded.reshape(-1, BEAM_BATCH_SIZE)],
         "decoded_singly": [asdict(sample.batch(row)) for row in decoded[:, None]],
     }

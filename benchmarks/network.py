@@ -15,13 +15,11 @@ from benchmarks.plain import PlainModel
 from benchmarks.workload import DECODED_POSTINGS, FORCED_WORDS, TRAINED_POSTINGS, WARM_UP_STEPS
 from jobmtl.inference.beam import beam_search
 from jobmtl.model.batch import Batch
-from jobmtl.model.decoder import Decoder
+from jobmtl.model.decoder import CopyState, Decoder
 from jobmtl.model.network import Network, Sizes
-from jobmtl.model.process import dedicate_process
-from jobmtl.model.stepping import DecoderState
+from jobmtl.model.runtime import dedicate_process
 from jobmtl.text.vocabulary import END
-from jobmtl.training.learner import Learner, Share
-from jobmtl.training.team import Team
+from jobmtl.training.step import Learner, ProcessGroup, Shard
 
 Item = TypeVar("Item")
 
@@ -32,24 +30,26 @@ class Bench:
         self.device = device
         self.passes = passes
         self.config = json.loads(ids["config"], object_hook=lambda keys: SimpleNamespace(**keys))
-        self.shares = [Share(self._batch(s["batch"]), s["scales"]) for s in ids["trained"]]
+        self.shards = [Shard(self._batch(s["batch"]), s["scales"]) for s in ids["trained"]]
 
     def train(self, precision: str) -> float:
         self.config.train.precision = precision
-        learner = Learner(self._network(), self.config, Team(device=self.device), len(self.shares))
-        return TRAINED_POSTINGS / self._seconds(lambda share: learner.step(share, 0), self.shares)
+        learner = Learner(
+            self._network(), self.config, ProcessGroup(device=self.device), len(self.shards)
+        )
+        return TRAINED_POSTINGS / self._seconds(lambda shard: learner.step(shard, 0), self.shards)
 
     def train_plainly(self) -> float:
         model = PlainModel(self.ids["sizes"]["vocabulary"]).to(self.device)
         optimizer = torch.optim.Adam(model.parameters(), weight_decay=self.config.train.l2)
 
-        def step(share: Share) -> None:
-            batch = share.batch.to(self.device)
+        def step(shard: Shard) -> None:
+            batch = shard.batch.to(self.device)
             optimizer.zero_grad()
             model(batch.words_BS, batch.targets["headline"]).backward()
             optimizer.step()
 
-        return TRAINED_POSTINGS / self._seconds(step, self.shares)
+        return TRAINED_POSTINGS / self._seconds(step, self.shards)
 
     def decode(self, batches: str) -> float:
         network = self._network().to(self.device).eval()
@@ -60,7 +60,7 @@ class Bench:
 
         @torch.inference_mode()
         def search(batch: Batch) -> None:
-            state = DecoderState.start(decoder, network.encoder(batch.to(self.device)))
+            state = CopyState.start(decoder, network.encoder(batch.to(self.device)))
             no_blanks = torch.zeros_like(state.words_BX, dtype=torch.bool)
             beam_search(state, no_blanks, FORCED_WORDS, self.config.decode)
 

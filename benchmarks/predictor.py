@@ -9,7 +9,7 @@ from pathlib import Path
 import jobmtl
 from benchmarks.workload import DECODED_POSTINGS, TRAINED_POSTINGS, WARM_UP_STEPS
 from jobmtl.data.postings import read_postings
-from jobmtl.model.process import dedicate_process
+from jobmtl.model.runtime import dedicate_process
 
 
 def main() -> None:

@@ -16,21 +16,20 @@ import psutil
 
 from benchmarks.ids import headlines_only
 from benchmarks.machine import describe
-from jobmtl.cluster.job import Job
-from jobmtl.cluster.keeper import KeptCheckpoints
+from jobmtl.cluster.job import Job, RemoteCheckpoints
 from jobmtl.cluster.resources import plan_for_cluster
 from jobmtl.cluster.session import ray_session
 from jobmtl.cluster.train import train_with_ddp
 from jobmtl.config import Config, load_config
 from jobmtl.config.tree import TagsConfig
-from jobmtl.data.place import Place
 from jobmtl.schema import Posting
-from jobmtl.text.mecab import open_tagger
+from jobmtl.storage import StoragePath
+from jobmtl.text.tokenizer import open_tagger
 from jobmtl.training import prepare as preparing
 from jobmtl.training.cache import prepare_cached
 from jobmtl.training.events import Event, Progress
 from jobmtl.training.prepare import Prepared
-from jobmtl.training.tagging import with_tags
+from jobmtl.training.subtask import with_tags
 
 MINED_POSTINGS, MINED_CLASSES = 20_000, 200
 
@@ -77,7 +76,7 @@ def timed_epoch(prepared: Prepared, workers: int) -> tuple[float, float]:
 
     with tempfile.TemporaryDirectory() as scratch:
         plan = plan_for_cluster(prepared.config.resources, workers)
-        job = Job.of(prepared, plan, KeptCheckpoints.under(Place.at(scratch)))
+        job = Job.of(prepared, plan, RemoteCheckpoints.under(StoragePath.at(scratch)))
         train_with_ddp(job, watch)
     return progress[-1].seconds / progress[-1].epochs_done, max(memory) / 1e9
 

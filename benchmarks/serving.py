@@ -25,7 +25,7 @@ from jobmtl.config.serving import ServeSettings
 from jobmtl.data.postings import read_postings
 from jobmtl.demo import free_port
 from jobmtl.inference.predictor import Predictor
-from jobmtl.model.process import dedicate_process
+from jobmtl.model.runtime import dedicate_process
 from jobmtl.schema import MAX_POSTINGS_PER_REQUEST
 from jobmtl.serving.server import serving
 

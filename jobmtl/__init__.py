@@ -19,7 +19,7 @@ _LAZY = {"AsyncClient": "jobmtl.client", "Client": "jobmtl.client", "Prediction"
 
 def load(model: str | os.PathLike[str]) -> "Predictor":
     """Open a run folder, a model folder, or a model in the store by its name."""
-    from jobmtl.artifacts.predictors import load_predictor
+    from jobmtl.artifacts.serialization import load_predictor
     from jobmtl.artifacts.store import find_model
 
     return load_predictor(find_model(model))

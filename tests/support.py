@@ -14,19 +14,19 @@ import psutil
 import torch
 
 from jobmtl.config import Config, load_config, with_settings
-from jobmtl.data.place import Place
+from jobmtl.data.output import write_rows
 from jobmtl.data.postings import as_row, read_postings
 from jobmtl.data.splits import Splits
-from jobmtl.data.writing import write_rows
 from jobmtl.errors import EndpointError
+from jobmtl.runs.finish import finish
+from jobmtl.runs.folder import RunFolder
 from jobmtl.sample import SAMPLE_PATH
 from jobmtl.schema import Posting
-from jobmtl.training.batching import share_of
-from jobmtl.training.finish import finish
+from jobmtl.storage import StoragePath
+from jobmtl.training.batching import shard_of
 from jobmtl.training.loop import TrainingLoop, train_alone
 from jobmtl.training.prepare import prepare
-from jobmtl.training.run_folder import RunFolder
-from jobmtl.training.team import Team
+from jobmtl.training.step import ProcessGroup
 
 CPU = torch.device("cpu")
 TINY = {
@@ -70,7 +70,7 @@ def english(count, seed=0) -> list[Posting]:
 
 def learner_for(postings, settings=None, preset="default"):
     prepared = prepare(postings, postings[:2], tiny(settings, preset))
-    loop = TrainingLoop(prepared, prepared.config, Team())
+    loop = TrainingLoop(prepared, prepared.config, ProcessGroup())
     return loop.learner, replace(prepared, examples=loop.examples)
 
 
@@ -78,14 +78,14 @@ def batch_of(prepared, *rows):
     return prepared.examples.batch(np.array(rows))
 
 
-def share(prepared, rows):
-    return share_of(prepared.examples, np.array(rows), Team())
+def shard(prepared, rows):
+    return shard_of(prepared.examples, np.array(rows), ProcessGroup())
 
 
 def save_run(folder, train, held_out, settings=None, preset="default"):
     """The whole pipeline, without Ray."""
     splits = Splits(train, held_out[::2], held_out[1::2])
-    run = RunFolder(Place.at(folder))
+    run = RunFolder(StoragePath.at(folder))
     prepared = prepare(splits.train, splits.valid, tiny(settings, preset))
     run.save_inputs(splits, prepared.vectors)
     trained = train_alone(prepared, prepared.config, lambda event: None, CPU)
@@ -93,7 +93,7 @@ def save_run(folder, train, held_out, settings=None, preset="default"):
 
 
 def save_postings(postings, path):
-    write_rows(map(as_row, postings), Place.at(path))
+    write_rows(map(as_row, postings), StoragePath.at(path))
     return path
 
 

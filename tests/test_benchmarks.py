@@ -8,16 +8,16 @@ from pathlib import Path
 import torch
 
 from benchmarks.ids import save_ids
-from jobmtl.data.place import Place
+from jobmtl.data.output import write_rows
 from jobmtl.data.postings import as_row
-from jobmtl.data.writing import write_rows
+from jobmtl.storage import StoragePath
 from tests.support import english
 
 ABSENT = ["numpy", "scipy", "pydantic", "yaml", "httpx", "fugashi", "safetensors", "ray", "sklearn"]
 
 
 def test_the_network_is_timed_with_torch_alone_and_no_compiler(tmp_path):
-    write_rows(map(as_row, english(30)), Place.at(tmp_path / "data.jsonl"))
+    write_rows(map(as_row, english(30)), StoragePath.at(tmp_path / "data.jsonl"))
     save_ids(tmp_path / "data.jsonl", tmp_path / "ids.pt")
     ids = torch.load(tmp_path / "ids.pt")
     torch.save(

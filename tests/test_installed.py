@@ -13,9 +13,9 @@ from pathlib import Path
 import httpx
 import pytest
 
-from jobmtl.data.place import Place
-from jobmtl.data.writing import write_rows
+from jobmtl.data.output import write_rows
 from jobmtl.demo import free_port
+from jobmtl.storage import StoragePath
 from tests.support import TINY_FLAGS, json_lines, running, sample, wait_for
 
 ROOT = Path(__file__).parents[1]
@@ -58,7 +58,7 @@ def test_it_works_with_japanese_paths_a_long_tmpdir_and_an_ascii_locale(wheel, t
     environment |= {"JOBMTL_HOME": str(here / "倉庫"), "JOBMTL_CACHE": str(here / "キャッシュ")}
     options = {"cwd": here, "env": environment}
     rows = [{"Ａ欄": p.body, "見出し": p.headline, "分類": p.categories[0]} for p in sample()[:150]]
-    write_rows(rows, Place.at(here / "求人 一覧.xlsx"))
+    write_rows(rows, StoragePath.at(here / "求人 一覧.xlsx"))
 
     def jobmtl(*arguments):
         result = subprocess.run([home / "bin/jobmtl", *arguments], capture_output=True, **options)

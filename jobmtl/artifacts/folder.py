@@ -3,43 +3,72 @@
 import hashlib
 import json
 from collections.abc import Mapping
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from jobmtl.artifacts.manifest import FORMAT_VERSION, Manifest
-from jobmtl.data.place import Place
+from pydantic import BaseModel, Field
+
+from jobmtl.config import Config
 from jobmtl.errors import ModelError
+from jobmtl.schema import Task
+from jobmtl.storage import StoragePath
+
+FORMAT_VERSION = 1
 
 MANIFEST = "manifest.json"
 
 
+class Manifest(BaseModel):
+    format_version: int = FORMAT_VERSION
+    name: str = Field(pattern=r"^\w[\w.-]*$")
+    """Also its folder's name in the store."""
+    created: datetime
+    tasks: list[Task]
+    labels: list[str]
+    config: Config
+    """The settings as resolved: language, embedding size and precision are the ones used."""
+    dictionary: str | None
+    """The identity of the MeCab dictionary; None for English."""
+    vector_coverage: float
+    best_epoch: int
+    trained_on_sample: bool
+    rows: dict[str, int]
+    scores: dict[str, dict[str, float]]
+    """Under `valid`, and `test` if rows were held out for it."""
+    files: dict[str, str] = {}
+    """Every other file of the folder, with its SHA-256."""
+
+
 class ModelFolder:
-    def __init__(self, place: Place) -> None:
-        self.place = place
+    def __init__(self, path: StoragePath) -> None:
+        self.path = path
 
     @classmethod
-    def write(cls, place: Place, manifest: Manifest, files: Mapping[str, bytes]) -> "ModelFolder":
+    def write(
+        cls, path: StoragePath, manifest: Manifest, files: Mapping[str, bytes]
+    ) -> "ModelFolder":
         """The manifest goes last, so a folder that has one is complete."""
         for name, content in files.items():
-            (place / name).write(content)
+            (path / name).write(content)
         checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
         described = manifest.model_copy(update={"files": checksums})
-        (place / MANIFEST).write(described.model_dump_json(indent=2).encode())
-        return cls(place)
+        (path / MANIFEST).write(described.model_dump_json(indent=2).encode())
+        return cls(path)
 
     @cached_property
     def manifest(self) -> Manifest:
         try:
-            fields = json.loads((self.place / MANIFEST).read())
+            fields = json.loads((self.path / MANIFEST).read())
             if fields["format_version"] > FORMAT_VERSION:
-                raise ModelError(f"{self.place} was saved by a newer jobmtl. Upgrade to load it.")
+                raise ModelError(f"{self.path} was saved by a newer jobmtl. Upgrade to load it.")
             return Manifest.model_validate(fields)
         except (OSError, ValueError, KeyError, TypeError):
             raise self.damaged(f"{MANIFEST} can't be read") from None
 
     def read(self, name: str) -> bytes:
         try:
-            content = (self.place / name).read()
+            content = (self.path / name).read()
         except OSError:
             raise self.damaged(f"{name} is missing") from None
         if hashlib.sha256(content).hexdigest() != self.manifest.files.get(name):
@@ -54,7 +83,7 @@ class ModelFolder:
 
     def damaged(self, cause: str) -> ModelError:
         return ModelError(
-            f"The model in {self.place} is damaged: {cause}. "
+            f"The model in {self.path} is damaged: {cause}. "
             "Copy the whole folder again, or train a new model."
         )
 
@@ -63,7 +92,7 @@ class ModelCopy(ModelFolder):
     """A model held in memory, to send to a node that can't reach its folder."""
 
     def __init__(self, folder: ModelFolder) -> None:
-        super().__init__(folder.place)
+        super().__init__(folder.path)
         self.manifest = folder.manifest
         self._files = folder.read_all()
 

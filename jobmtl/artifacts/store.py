@@ -12,8 +12,8 @@ from typing import Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from jobmtl.artifacts.folder import MANIFEST, ModelFolder
-from jobmtl.data.place import Location, Place
 from jobmtl.errors import ModelError
+from jobmtl.storage import Location, StoragePath
 
 Action = Literal["search", "promote", "rollback"]
 
@@ -32,9 +32,9 @@ class Promotion(BaseModel):
 class Store:
     def __init__(self, location: Location | None = None) -> None:
         home = location or os.environ.get("JOBMTL_HOME") or Path.home() / ".jobmtl"
-        self.place = Place.at(home)
-        self._models = self.place / "models"
-        self._log = self.place / "promotions"
+        self.path = StoragePath.at(home)
+        self._models = self.path / "models"
+        self._log = self.path / "promotions"
 
     def names(self) -> list[str]:
         return [name for name in self._models.names() if (self._models / name / MANIFEST).exists()]
@@ -57,11 +57,11 @@ class Store:
         folder = self.get(name)
         if not self._is_current(name):
             # First out of sight, then a second look: `record` does the same the other way round.
-            manifest = (folder.place / MANIFEST).read()
-            (folder.place / MANIFEST).remove()
+            manifest = (folder.path / MANIFEST).read()
+            (folder.path / MANIFEST).remove()
             if not self._is_current(name):
-                return folder.place.remove()
-            (folder.place / MANIFEST).write(manifest)
+                return folder.path.remove()
+            (folder.path / MANIFEST).write(manifest)
         raise ModelError(f"{name} is the current model. Promote another one first.")
 
     def latest(self) -> Promotion | None:
@@ -83,11 +83,11 @@ class Store:
             return list(dict.fromkeys(reversed(line)))
         if names := self.names():
             raise ModelError(
-                f"No model in the store at {self.place} is current. "
+                f"No model in the store at {self.path} is current. "
                 f"Choose one, like `jobmtl models promote {names[-1]}`."
             )
         raise ModelError(
-            f"The model store at {self.place} is empty. Fill it with `jobmtl tune DATA`, "
+            f"The model store at {self.path} is empty. Fill it with `jobmtl tune DATA`, "
             "`ray job submit tune/search.py`, or `jobmtl models promote RUN_FOLDER`."
         )
 
@@ -133,11 +133,11 @@ def find_source(model: Location | None) -> Store | ModelFolder:
 
 def find_model(model: Location) -> ModelFolder:
     """What `MODEL` means everywhere: a model folder, a run folder, or a name in the store."""
-    place = Place.at(model)
-    for folder in (place, place / "model"):
+    path = StoragePath.at(model)
+    for folder in (path, path / "model"):
         if (folder / MANIFEST).exists():
             return ModelFolder(folder)
-    if place.exists():
+    if path.exists():
         raise ModelError(
             f"{model} holds no model: it has no {MANIFEST}. "
             "Name the folder that a finished `jobmtl train` or `jobmtl tune` left, copied whole."

@@ -9,10 +9,9 @@ from typing import Annotated, cast
 import typer
 
 from jobmtl.cli import ablate, check, evaluate, models, predict, serve, train, tune
-from jobmtl.cli.console import say
-from jobmtl.cli.encoding import restart_in_utf8
-from jobmtl.cli.interrupts import redeliver_dropped_interrupts
+from jobmtl.cli.process import redeliver_dropped_interrupts, restart_in_utf8
 from jobmtl.errors import JobmtlError
+from jobmtl.reports.console import say
 
 app = typer.Typer(
     help="A category, a job title and a headline for a job posting, from one multitask model.",

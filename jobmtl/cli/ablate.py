@@ -23,8 +23,8 @@ def ablate(
     from jobmtl.cli.inputs import check_fit, read_data
     from jobmtl.cli.runs import open_run
     from jobmtl.data.splits import cross_validation
+    from jobmtl.runs.folder import RunSpec
     from jobmtl.schema import TASKS
-    from jobmtl.training.recipe import Recipe
 
     postings, config = read_data(data, load_config(preset or "default", assignments or []), columns)
     splits = cross_validation(postings, config.data, folds)
@@ -39,7 +39,7 @@ def ablate(
             "of category, phrase and headline. Name another column, like --column headline=NAME."
         )
     check_fit(splits[0], config)
-    with open_run(context, out, resume, Recipe.of("ablate", splits, config, folds=folds)) as run:
+    with open_run(context, out, resume, RunSpec.of("ablate", splits, config, folds=folds)) as run:
         from jobmtl.cli.ablating import run_ablation
 
         run_ablation(run, splits, tasks, config)

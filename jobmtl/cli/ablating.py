@@ -2,25 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 
-from jobmtl.cli.console import notes, results, say
 from jobmtl.cli.learning import prepare_once
 from jobmtl.cluster.ablate import Cell, Fold, run_cells
-from jobmtl.cluster.job import Job
-from jobmtl.cluster.keeper import KeptCheckpoints
+from jobmtl.cluster.job import Job, RemoteCheckpoints
 from jobmtl.cluster.resources import plan_for_cluster
 from jobmtl.cluster.session import ray_session
 from jobmtl.config import Config
-from jobmtl.data.destinations import write_page
 from jobmtl.data.splits import Splits
 from jobmtl.errors import TrainingError
+from jobmtl.reports.console import notes, results, say
 from jobmtl.reports.page import ablation_page
 from jobmtl.reports.progress import AblationDisplay
 from jobmtl.reports.scores import comparison_table
+from jobmtl.runs.ablation import Ablation, tables
+from jobmtl.runs.folder import PREPARED, RunFolder
 from jobmtl.schema import Prediction, Task
-from jobmtl.training.ablation import Ablation
-from jobmtl.training.ablation_tables import tables
-from jobmtl.training.footprint import worker_bytes
-from jobmtl.training.run_folder import PREPARED, RunFolder
+from jobmtl.storage import write_page
+from jobmtl.training.memory import worker_bytes
 
 
 def run_ablation(
@@ -28,7 +26,7 @@ def run_ablation(
 ) -> None:
     ablation, numbers = Ablation.of(tasks, config), range(1, len(folds) + 1)
     cells = [Cell(fold, variant) for fold in numbers for variant in ablation.variants]
-    left = [cell for cell in cells if not (run.place / _file(cell)).exists()]
+    left = [cell for cell in cells if not (run.path / _file(cell)).exists()]
     done = f", of which {len(cells) - len(left)} are done" * (left != cells)
     say(f"{len(ablation.variants)} variants on {len(folds)} folds: {len(cells)} models{done}.")
     failures = _train(run, folds, config, left, len(cells)) if left else []
@@ -46,7 +44,7 @@ def run_ablation(
         run.save_config(config)
         run.save_json("tables.json", found)
         write_page(ablation_page(found), run.report)
-        say(f"Saved the run in {run.place}. Its report is {run.report}.")
+        say(f"Saved the run in {run.path}. Its report is {run.report}.")
     if failures:
         raise TrainingError(f"{len(failures)} of the models failed. The first: {failures[0]}")
 
@@ -58,7 +56,7 @@ def _train(
     failures = []
 
     def prepared_folds() -> Iterator[Fold]:
-        plan, checkpoints = None, KeptCheckpoints.under(run.checkpoints)
+        plan, checkpoints = None, RemoteCheckpoints.under(run.checkpoints)
         for fold in sorted({cell.fold for cell in cells}):
             prepared = prepare_once(run, folds[fold - 1], config, f"{PREPARED}-{fold}")
             if plan is None:

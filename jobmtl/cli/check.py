@@ -6,8 +6,8 @@ from rich.table import Table
 from rich.text import Text
 
 from jobmtl.cli import options
-from jobmtl.cli.console import results
 from jobmtl.config import load_config
+from jobmtl.reports.console import results
 
 
 def check(
@@ -18,10 +18,10 @@ def check(
 ) -> None:
     """Say in seconds what is in a file, what is wrong with it, and what to run next."""
     from jobmtl.cli.reading import columns_in_words
+    from jobmtl.data.check import survey
     from jobmtl.data.columns import parse_columns
     from jobmtl.data.postings import open_postings
-    from jobmtl.data.survey import survey
-    from jobmtl.reports.checkup import can_train, findings
+    from jobmtl.reports.check import can_train, report_lines
 
     config = load_config(preset or "default", assignments or [])
     file = open_postings(data, config.data.columns | parse_columns(columns or []))
@@ -29,7 +29,7 @@ def check(
     found, table = survey(file, config), Table.grid(padding=(0, 2))
     table.add_column(style="bold", no_wrap=True)
     table.add_column(overflow="fold")
-    for topic, fact, advice in findings(found, config):
+    for topic, fact, advice in report_lines(found, config):
         table.add_row(topic, Text.assemble(f"{fact}.", (f"\n! {advice}" * bool(advice), "yellow")))
     results.print("", table)
     if can_train(found):

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from jobmtl.cli import options
-from jobmtl.cli.console import results, say
+from jobmtl.reports.console import results, say
 
 
 def evaluate(
@@ -24,21 +24,19 @@ def evaluate(
     from jobmtl.artifacts.store import find_model
     from jobmtl.cli.reading import read_file
     from jobmtl.data.columns import parse_columns
-    from jobmtl.data.destinations import checked_destination, write_page
     from jobmtl.data.labels import relabelled
+    from jobmtl.storage import checked_destination, write_page
 
     folder = find_model(model)
-    place = None if report is None else checked_destination(report, (".html", ".htm"), data)
+    path = None if report is None else checked_destination(report, (".html", ".htm"), data)
     remembered = folder.manifest.config.data
     file = read_file(data, parse_columns(columns or []), remembered.columns)
     postings = relabelled(file.postings, remembered.labels, folder.manifest.labels)
 
-    from jobmtl.artifacts.phrases import load_phrases
-    from jobmtl.artifacts.predictors import load_predictor
-    from jobmtl.artifacts.trained_rows import unseen_by
-    from jobmtl.evaluation.background import Background
+    from jobmtl.artifacts.serialization import load_phrases, load_predictor, unseen_by
     from jobmtl.evaluation.baselines import Baselines
-    from jobmtl.evaluation.evaluate import evaluate as score_all
+    from jobmtl.evaluation.training_set import TrainingSetStats
+    from jobmtl.pipeline.scoring import evaluate as score_all
     from jobmtl.reports.page import evaluation_page
     from jobmtl.reports.scores import evaluation_table
 
@@ -47,7 +45,7 @@ def evaluate(
         predictor,
         Baselines.load(folder, predictor.tokenizer),
         postings,
-        Background.load(folder),
+        TrainingSetStats.load(folder),
         trained_on=set(postings).difference(unseen_by(folder, postings)),
         max_chars=max_chars,
         board=board,
@@ -58,7 +56,7 @@ def evaluate(
         print(evaluation.model_dump_json(indent=2))
     else:
         results.print(evaluation_table(evaluation))
-    if place is not None:
-        name, language = file.table.place.name, predictor.lexicon.language
-        write_page(evaluation_page(evaluation, name, language, load_phrases(folder)), place)
-        say(f"Wrote the report to {place}.")
+    if path is not None:
+        name, language = file.table.path.name, predictor.lexicon.language
+        write_page(evaluation_page(evaluation, name, language, load_phrases(folder)), path)
+        say(f"Wrote the report to {path}.")

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from jobmtl.cli.console import say
 from jobmtl.cli.reading import read_file, say_unusable
 from jobmtl.config import Config, with_settings
 from jobmtl.data.columns import parse_columns
@@ -10,8 +9,9 @@ from jobmtl.data.labels import relabelled
 from jobmtl.data.postings import BadRow
 from jobmtl.data.splits import NOTHING_TO_LEARN, Splits, split
 from jobmtl.errors import SettingsError
+from jobmtl.reports.console import say
 from jobmtl.schema import TASKS, Posting
-from jobmtl.text.mecab import open_tagger
+from jobmtl.text.tokenizer import open_tagger
 from jobmtl.text.vectors import check_vectors_file
 from jobmtl.text.words import key_of
 

@@ -2,28 +2,26 @@
 
 from collections.abc import Callable, Sequence
 
-from jobmtl.artifacts.phrases import load_phrases
-from jobmtl.cli.console import results, say
-from jobmtl.cluster.job import Job
-from jobmtl.cluster.keeper import KeptCheckpoints
+from jobmtl.artifacts.serialization import load_phrases
+from jobmtl.cluster.job import Job, RemoteCheckpoints
 from jobmtl.cluster.resources import plan_for_cluster
 from jobmtl.cluster.session import ray_session
 from jobmtl.config import Config
 from jobmtl.config.search import Space, heaviest
-from jobmtl.data.destinations import write_page
 from jobmtl.data.splits import Splits
-from jobmtl.model.transformer import is_t5
+from jobmtl.model.pretrained import is_t5
+from jobmtl.reports.console import results, say
 from jobmtl.reports.page import evaluation_page
 from jobmtl.reports.run import Search, run_sections
 from jobmtl.reports.scores import evaluation_table
-from jobmtl.training.cache import cache_folder, prepare_cached
-from jobmtl.training.checkpoints import Checkpoints
+from jobmtl.runs.finish import Finished, finish
+from jobmtl.runs.folder import PREPARED, RunFolder
+from jobmtl.storage import write_page
+from jobmtl.training.cache import cache_folder, pack, prepare_cached, unpack
+from jobmtl.training.checkpoint import CheckpointFolder
 from jobmtl.training.events import Trained
-from jobmtl.training.finish import Finished, finish
-from jobmtl.training.footprint import worker_bytes
-from jobmtl.training.packing import pack, unpack
+from jobmtl.training.memory import worker_bytes
 from jobmtl.training.prepare import Prepared
-from jobmtl.training.run_folder import PREPARED, RunFolder
 
 
 def learn(
@@ -44,7 +42,7 @@ def learn(
             estimate = worker_bytes(prepared, heaviest(space or {}, prepared.config))
             plan = plan_for_cluster(config.resources, workers, trials, estimate)
         say(f"Training on {plan}.")
-        finalists = fit(Job.of(prepared, plan, KeptCheckpoints.under(run.checkpoints)))
+        finalists = fit(Job.of(prepared, plan, RemoteCheckpoints.under(run.checkpoints)))
 
     say("Calibrating and scoring the best weights.")
     finished = finish(run, splits, prepared, finalists)
@@ -54,7 +52,7 @@ def learn(
 
 def prepare_once(run: RunFolder, splits: Splits, config: Config, name: str = PREPARED) -> Prepared:
     """A resumed run takes its own copy: fastText would give it other vectors."""
-    kept = Checkpoints(run.checkpoints / name)
+    kept = CheckpointFolder(run.checkpoints / name)
     if content := kept.latest():
         say("Resuming, with the words and vectors that the run has.")
         return Prepared.of(config, *unpack(content), splits.valid)
@@ -76,7 +74,7 @@ def report(run: RunFolder, finished: Finished, search: Search | None = None) -> 
         run_sections(finished, search),
     )
     write_page(page, run.report)
-    say(f"Saved the run in {run.place}. Its report is {run.report}.")
+    say(f"Saved the run in {run.path}. Its report is {run.report}.")
 
 
 def _describe(prepared: Prepared) -> str:

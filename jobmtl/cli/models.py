@@ -8,13 +8,12 @@ from rich import box
 from rich.table import Table
 
 from jobmtl.cli import options
-from jobmtl.cli.console import results, say
 from jobmtl.data.labels import changes
 from jobmtl.errors import ModelError
+from jobmtl.reports.console import results, say
 
 if TYPE_CHECKING:
-    from jobmtl.artifacts.folder import ModelFolder
-    from jobmtl.artifacts.manifest import Manifest
+    from jobmtl.artifacts.folder import Manifest, ModelFolder
     from jobmtl.artifacts.store import Action, Store
 
 app = typer.Typer(help="Look after the model store, at JOBMTL_HOME.", no_args_is_help=True)
@@ -26,7 +25,7 @@ def list_models() -> None:
     store = _store()
     names, latest = store.names(), store.latest()
     if not names:
-        say(f"The model store at {store.place} is empty. Fill it with `jobmtl tune DATA`.")
+        say(f"The model store at {store.path} is empty. Fill it with `jobmtl tune DATA`.")
         return
     table = Table("", "Model", "Outputs", "Trained on", box=box.SIMPLE_HEAD)
     for name in names:

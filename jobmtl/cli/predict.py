@@ -42,8 +42,8 @@ def predict(
     from jobmtl.artifacts.store import find_model
     from jobmtl.cli.predicting import predict_file, predict_text
     from jobmtl.data.columns import parse_columns
-    from jobmtl.data.destinations import checked_destination
-    from jobmtl.data.writing import ROW_FORMATS
+    from jobmtl.data.output import ROW_FORMATS
+    from jobmtl.storage import checked_destination
 
     if (file is None) == (text is None):
         raise SettingsError("Give either a FILE of postings or one --text.")
@@ -59,8 +59,8 @@ def predict(
         )
     )
     folder = find_model(model)
-    place = None if out is None else checked_destination(out, ROW_FORMATS, file)
+    path = None if out is None else checked_destination(out, ROW_FORMATS, file)
     if file is None:
-        predict_text(folder, text or "", asked, place)
+        predict_text(folder, text or "", asked, path)
     else:
-        predict_file(folder, file, parse_columns(columns or []), asked, place, workers)
+        predict_file(folder, file, parse_columns(columns or []), asked, path, workers)

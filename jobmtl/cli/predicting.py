@@ -6,23 +6,22 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from jobmtl.artifacts.folder import ModelFolder
-from jobmtl.cli.console import say
 from jobmtl.cli.reading import check_usable, columns_in_words, say_unusable
 from jobmtl.config.tree import Columns
 from jobmtl.data.formats import Row
-from jobmtl.data.place import Place
+from jobmtl.data.output import EXCEL_ROWS, Layout, write_json_lines, write_rows
 from jobmtl.data.postings import BadRow, Entry, open_postings
-from jobmtl.data.results import Layout
-from jobmtl.data.writing import EXCEL_ROWS, write_json_lines, write_rows
 from jobmtl.errors import DataError
+from jobmtl.reports.console import say
 from jobmtl.schema import Options, Posting
+from jobmtl.storage import StoragePath
 from jobmtl.text.cleaning import clean_body
 
 if TYPE_CHECKING:
     from jobmtl.inference.predictor import Predictor
 
 
-def predict_text(model: ModelFolder, text: str, options: Options, out: Place | None) -> None:
+def predict_text(model: ModelFolder, text: str, options: Options, out: StoragePath | None) -> None:
     clean_body(text)
     prediction, layout = _load(model).predict(text, **options), Layout.of(None)
     _write([layout.row(Entry(1, {}, Posting(1, text)), prediction)], layout, out)
@@ -33,7 +32,7 @@ def predict_file(
     location: str,
     named: Columns,
     options: Options,
-    out: Place | None,
+    out: StoragePath | None,
     workers: int,
 ) -> None:
     file = open_postings(location, named, model.manifest.config.data.columns, ("id", "body"))
@@ -71,12 +70,12 @@ def predict_file(
 
 
 def _load(model: ModelFolder) -> "Predictor":
-    from jobmtl.artifacts.predictors import load_predictor
+    from jobmtl.artifacts.serialization import load_predictor
 
     return load_predictor(model)
 
 
-def _write(rows: Iterable[Row], layout: Layout, out: Place | None) -> None:
+def _write(rows: Iterable[Row], layout: Layout, out: StoragePath | None) -> None:
     if out is None:
         write_json_lines(rows, sys.stdout)
     else:

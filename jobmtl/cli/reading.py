@@ -3,11 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from jobmtl.cli.console import say
 from jobmtl.config.tree import Columns
 from jobmtl.data.postings import BadRow, PostingFile, read_postings
 from jobmtl.errors import DataError
-from jobmtl.reports.row_numbers import in_runs
+from jobmtl.reports.console import in_runs, say
 from jobmtl.schema import Posting
 
 _RUNS_SHOWN = 50
@@ -28,7 +27,7 @@ def columns_in_words(file: PostingFile) -> str:
         if names
     )
     left = f"; not used: {', '.join(file.unused_columns)}" if file.unused_columns else ""
-    rows = f"{file.table.place}: {file.table.count:,} rows with {taken}{left}."
+    rows = f"{file.table.path}: {file.table.count:,} rows with {taken}{left}."
     return "\n".join([rows, *file.table.source.notes])
 
 
@@ -47,6 +46,6 @@ def check_usable(file: PostingFile) -> None:
         first = next(iter(file)).read
         assert isinstance(first, BadRow)
         raise DataError(
-            f"No row of {file.table.place} can be used. Row {first.number}: {first.reason} "
+            f"No row of {file.table.path} can be used. Row {first.number}: {first.reason} "
             "If that is the wrong column, give --column body=NAME."
         )

@@ -3,19 +3,19 @@
 from dataclasses import replace
 
 from jobmtl.artifacts.folder import ModelFolder
-from jobmtl.cli.console import notes, results, say
 from jobmtl.cli.learning import learn, report
 from jobmtl.cluster.job import Job
 from jobmtl.cluster.tune import search
 from jobmtl.config import Config
 from jobmtl.config.search import SearchSettings
 from jobmtl.data.splits import Splits
+from jobmtl.reports.console import notes, results, say
 from jobmtl.reports.progress import SearchDisplay
 from jobmtl.reports.run import Search
 from jobmtl.reports.scores import gain_table
+from jobmtl.runs.folder import TRIALS, RunFolder
+from jobmtl.runs.trials import Trial
 from jobmtl.training.events import Trained
-from jobmtl.training.run_folder import TRIALS, RunFolder
-from jobmtl.training.trials import Trial
 
 
 def run_search(

@@ -8,8 +8,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from jobmtl.cli import options
-from jobmtl.cli.console import say
 from jobmtl.config.serving import IMPORT_PATH, ServeSettings, load_serving
+from jobmtl.reports.console import say
 
 _USUAL_SETTINGS = Path("serve/app.py")
 

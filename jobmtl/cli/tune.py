@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Context, Option
 
 from jobmtl.cli import options
-from jobmtl.cli.console import results, say
 from jobmtl.config import load_config
 from jobmtl.config.loading import checked
 from jobmtl.config.search import SearchSettings, load_search, usable_space
 from jobmtl.errors import SettingsError
+from jobmtl.reports.console import results, say
 
 if TYPE_CHECKING:
     from jobmtl.artifacts.folder import ModelFolder
@@ -44,7 +44,7 @@ def tune(
     from jobmtl.artifacts.store import Store
     from jobmtl.cli.inputs import read_inputs
     from jobmtl.cli.runs import open_run
-    from jobmtl.training.recipe import Recipe
+    from jobmtl.runs.folder import RunSpec
 
     flags = {"data": data, "valid": valid, "test": test, "config": preset}
     budget = {"workers": workers, "trials": trials, "minutes": minutes}
@@ -62,7 +62,7 @@ def tune(
     space = usable_space(settings.space, config, splits.tasks, fixed)
     settings = settings.model_copy(update={"space": space})
     binding = settings.model_dump(include={"workers", "grace_epochs", "space"})
-    with open_run(context, out, resume, Recipe.of("tune", [splits], config, **binding)) as run:
+    with open_run(context, out, resume, RunSpec.of("tune", [splits], config, **binding)) as run:
         from jobmtl.cli.searching import run_search
 
         model = run_search(run, splits, config, settings, deadline)
@@ -72,7 +72,7 @@ def tune(
 def _store(model: "ModelFolder", held_out: "list[Posting]", promote: bool) -> None:
     from jobmtl.artifacts.store import Store
     from jobmtl.reports.scores import scores_table
-    from jobmtl.training.promotion import Verdict, promote_if_better
+    from jobmtl.runs.promotion import Verdict, promote_if_better
 
     store = Store()
     stored, name = store.add(model), model.manifest.name
@@ -83,7 +83,7 @@ def _store(model: "ModelFolder", held_out: "list[Posting]", promote: bool) -> No
         title = f"On {verdict.rows:,} held-out rows that neither model trained on"
         results.print(scores_table(title, verdict.scores))
     if verdict.promoted:
-        say(f"Model {name} is now current in {store.place}: {verdict.reason}.")
+        say(f"Model {name} is now current in {store.path}: {verdict.reason}.")
     else:
-        say(f"Model {name} is in {store.place}, but isn't current: {verdict.reason}.")
+        say(f"Model {name} is in {store.path}, but isn't current: {verdict.reason}.")
         say(f"To make it current: jobmtl models promote {name}")

@@ -6,11 +6,11 @@ from typing import Any
 
 import ray
 
-from jobmtl.cluster.failures import failure_cause
 from jobmtl.cluster.job import RESTARTS, Job
+from jobmtl.cluster.session import failure_cause
 from jobmtl.data.splits import Splits
+from jobmtl.runs.ablation import Variant, held_out_predictions
 from jobmtl.schema import Prediction
-from jobmtl.training.ablation import Variant, held_out_predictions
 
 
 @dataclass(frozen=True)

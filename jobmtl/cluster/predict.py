@@ -13,18 +13,17 @@ import ray
 import ray.data
 
 from jobmtl.artifacts.folder import ModelCopy, ModelFolder
-from jobmtl.artifacts.predictors import load_predictor
-from jobmtl.cluster.failures import failure_cause
+from jobmtl.artifacts.serialization import load_predictor
 from jobmtl.cluster.resources import plan_for_cluster
-from jobmtl.cluster.session import on_this_node, ray_session
+from jobmtl.cluster.session import failure_cause, on_this_node, ray_session
 from jobmtl.config.tree import ResourcesConfig
 from jobmtl.data.formats import Row
+from jobmtl.data.output import Layout
 from jobmtl.data.postings import PostingFile
-from jobmtl.data.results import Layout
 from jobmtl.errors import ModelError
 from jobmtl.inference.predictor import WINDOW
 from jobmtl.inference.rows import predicted_rows
-from jobmtl.model.process import dedicate_process
+from jobmtl.model.runtime import dedicate_process
 from jobmtl.schema import Options
 
 # One of Ray's rows is a window of ours, pickled: an Arrow column can't hold ids of mixed types.

@@ -16,7 +16,7 @@ from ray._private import ray_constants
 from ray._private.node import Node
 
 from jobmtl.cluster import cluster_address
-from jobmtl.errors import SettingsError
+from jobmtl.errors import JobmtlError, SettingsError
 
 _LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
 
@@ -96,3 +96,14 @@ def _kept_to_loopback() -> Iterator[None]:
         patch.object(Node, "start_api_server"),
     ):
         yield
+
+
+def failure_cause(error: BaseException) -> str:
+    """Without the traceback that Ray puts in the message."""
+    cause = getattr(error, "cause", None) or error
+    if isinstance(cause, JobmtlError):
+        return str(cause)
+    if isinstance(cause, ray.exceptions.OutOfMemoryError):
+        return "A node ran out of memory. Raise resources.memory_gb, or lower train.batch_size."
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    return f"{lines[-1] if lines else type(error).__name__} (Ray's logs may have more.)"

@@ -4,21 +4,25 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import ray
 import ray.train
-from ray.train.torch import TorchTrainer
+import torch.distributed as dist
+from ray.train.backend import Backend
+from ray.train.collective import broadcast_from_rank_zero
+from ray.train.torch import TorchConfig, TorchTrainer, get_device
 from ray.util.queue import Empty, Queue
 
-from jobmtl.cluster.failures import failure_cause
 from jobmtl.cluster.job import RESTARTS, Job
-from jobmtl.cluster.rendezvous import FileRendezvous, join_team
-from jobmtl.cluster.session import on_this_node
+from jobmtl.cluster.session import failure_cause, on_this_node
 from jobmtl.errors import JobmtlError, TrainingError
 from jobmtl.training.events import Event
 from jobmtl.training.loop import TrainingLoop
+from jobmtl.training.step import ProcessGroup
 
 
 def train_with_ddp(job: Job, on_event: Callable[[Event], None]) -> None:
@@ -59,12 +63,12 @@ def _work(arguments: dict[str, Any]) -> None:
     job, events = arguments["job"], arguments["events"]
     try:
         job.set_up_worker()
-        team = join_team(Path(arguments["scratch"]))
-        loop = TrainingLoop(ray.get(job.prepared), job.config, team, job.deadline, job.checkpoints)
+        group = join_process_group(Path(arguments["scratch"]))
+        loop = TrainingLoop(ray.get(job.prepared), job.config, group, job.deadline, job.checkpoints)
         for event in loop:
-            if team.rank == 0:
+            if group.rank == 0:
                 events.put(event)
-            if any(team.gather(team.rank == 0 and job.checkpoints.is_discarded())):
+            if any(group.gather(group.rank == 0 and job.checkpoints.is_discarded())):
                 return
     except JobmtlError as error:
         # Not raised, as Ray would start the workers again to meet the same error.
@@ -94,3 +98,32 @@ def _until_done(events: Queue, fitting: Future[ray.train.Result]) -> Iterator[Ev
         if isinstance(event, JobmtlError):
             raise event
         yield event
+
+
+class _NoRendezvous(Backend):
+    # NCCL must see the node's other GPUs in order to talk to them directly.
+    share_cuda_visible_devices = True
+
+
+@dataclass
+class FileRendezvous(TorchConfig):
+    """On a private Ray, workers meet in a file, which `join_process_group` opens.
+
+    Ray Train's own TCP rendezvous opens a port on every interface and makes DNS look-ups.
+    """
+
+    @property
+    def backend_cls(self) -> type[Backend]:
+        return _NoRendezvous
+
+
+def join_process_group(folder: Path) -> ProcessGroup:
+    context = ray.train.get_context()
+    group = ProcessGroup(context.get_world_rank(), context.get_world_size(), get_device())
+    if group.size > 1 and not dist.is_initialized():
+        backend = "nccl" if group.device.type == "cuda" else "gloo"
+        # A new file each time, as workers that were lost left theirs half used.
+        meeting_file = folder / broadcast_from_rank_zero(uuid4().hex)
+        store = dist.FileStore(str(meeting_file), group.size)  # type: ignore[attr-defined]
+        dist.init_process_group(backend, store=store, rank=group.rank, world_size=group.size)
+    return group

@@ -2,24 +2,28 @@
 
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 import ray
 from ray import tune
+from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search import Searcher
 
-from jobmtl.cluster.failures import failure_cause
 from jobmtl.cluster.job import RESTARTS, Job
-from jobmtl.cluster.pruning import Pruner, standing
+from jobmtl.cluster.session import failure_cause
 from jobmtl.cluster.train import train_with_ddp
 from jobmtl.config import with_settings
 from jobmtl.config.search import SearchSettings
 from jobmtl.errors import TrainingError
-from jobmtl.training.events import EpochEnd, Event, Resumed, Trained
-from jobmtl.training.standing import outcome
-from jobmtl.training.trials import Trial, finalists, next_trial
+from jobmtl.runs.trials import Trial, epochs_with_all_on, finalists, next_trial
+from jobmtl.training.checkpoint import final_model
+from jobmtl.training.events import EpochEnd, Event, Resumed, Trained, best_of
+
+# The loop ends a trial, not the scheduler.
+_NO_LIMIT = 2**20
 
 
 def search(
@@ -78,7 +82,7 @@ def _job_of(job: Job, number: int, settings: dict[str, Any]) -> Job:
 
 def _outcome(job: Job, trial: Trial) -> Trained | None:
     own = _job_of(job, trial.number, trial.settings)
-    return outcome(own.checkpoints, own.config)
+    return final_model(own.checkpoints, own.config)
 
 
 def _run_trial(suggested: dict[str, Any], job: Job) -> None:
@@ -93,7 +97,7 @@ def _run_trial(suggested: dict[str, Any], job: Job) -> None:
         else:
             return
         if history:
-            tune.report(standing(history) | {"history": list(history)})
+            tune.report(trial_metrics(history) | {"history": list(history)})
             if job.checkpoints.is_discarded():
                 raise _Pruned
 
@@ -178,3 +182,35 @@ class _Watcher(_Unsaved, tune.Callback):
 
     def _ours(self, trial: Any) -> Trial:
         return self._trials[int(trial.config["number"]) - 1]
+
+
+def trial_metrics(history: Sequence[EpochEnd]) -> dict[str, Any]:
+    """What a trial reports after each epoch."""
+    return {"clock": epochs_with_all_on(history), "best": best_of(history).overall}
+
+
+class Pruner(ASHAScheduler):
+    """After 1, 2, 4… times `grace_epochs`, prunes a trial that is in the worse half."""
+
+    def __init__(
+        self, grace_epochs: int, earlier: Sequence[Trial], prune: Callable[[int], None]
+    ) -> None:
+        """`prune` takes a trial's number, and makes it end by itself.
+
+        Tune's own stop kills the trial, and Ray Train's workers would keep their resources.
+        """
+        super().__init__("clock", "best", "max", _NO_LIMIT, grace_epochs, reduction_factor=2)
+        self._prune = prune
+        controller: Any = None
+        for trial in earlier:
+            stand_in: Any = SimpleNamespace(trial_id=f"earlier-{trial.number}")
+            self.on_trial_add(controller, stand_in)
+            for count in range(1, len(trial.history) + 1):
+                super().on_trial_result(controller, stand_in, trial_metrics(trial.history[:count]))
+
+    def on_trial_result(self, tune_controller: Any, trial: Any, result: dict[str, Any]) -> str:
+        is_behind = super().on_trial_result(tune_controller, trial, result) == self.STOP
+        # The first trial runs to its end, so that a search can't end worse than `train`.
+        if is_behind and trial.config["number"] > 1:
+            self._prune(trial.config["number"])
+        return self.CONTINUE

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 from typing import get_args
 
 from jobmtl.config.tree import ColumnRole, Columns
-from jobmtl.data.names import TIERS, name_key
+from jobmtl.data.column_names import TIERS, name_key
 from jobmtl.data.tables import Table
 from jobmtl.errors import DataError, SettingsError, suggest
 from jobmtl.text.words import key_of
@@ -49,7 +49,7 @@ def choose_columns(
     if not chosen.get("body"):
         wanted = " and ".join(remembered.get("body", ["body"]))
         raise DataError(
-            f"{table.place} has no column {wanted}; it has {_listing(table)}. "
+            f"{table.path} has no column {wanted}; it has {_listing(table)}. "
             "Add --column body=NAME for the one that holds the posting's text."
         )
     return {role: chosen[role] for role in ROLES if role in chosen}
@@ -64,7 +64,7 @@ def _usual(table: Table, role: ColumnRole, free: list[str]) -> str | None:
             first, *others = (f"--column {shlex.quote(f'{role}={name}')}" for name in alike)
             joined = " Naming several joins them." * (role == "body")
             raise DataError(
-                f"In {table.place}, the {role} could be {' or '.join(alike)}. "
+                f"In {table.path}, the {role} could be {' or '.join(alike)}. "
                 f"Add {first} or {' or '.join(others)}.{joined}"
             )
         if alike:
@@ -77,7 +77,7 @@ def _find(table: Table, name: str) -> str | None:
         return name
     alike = [column for column in table.columns if key_of(column) == key_of(name)]
     if len(alike) > 1:
-        raise DataError(f"{table.place} has both {' and '.join(alike)}. Choose one with --column.")
+        raise DataError(f"{table.path} has both {' and '.join(alike)}. Choose one with --column.")
     return alike[0] if alike else None
 
 
@@ -85,7 +85,7 @@ def _require(table: Table, name: str) -> str:
     if column := _find(table, name):
         return column
     raise DataError(
-        f"{table.place} has no column {name}; it has {_listing(table)}. Name one with --column."
+        f"{table.path} has no column {name}; it has {_listing(table)}. Name one with --column."
     )
 
 

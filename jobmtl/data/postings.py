@@ -13,12 +13,11 @@ from typing import Any, NamedTuple
 from jobmtl.config.tree import ColumnRole, Columns
 from jobmtl.data.columns import ROLES, choose_columns
 from jobmtl.data.formats import Row
-from jobmtl.data.place import Location, Place
 from jobmtl.data.tables import Table, read_table
 from jobmtl.errors import DataError
 from jobmtl.schema import Posting
-from jobmtl.text.cleaning import clean, clean_body
-from jobmtl.text.markup import without_markup
+from jobmtl.storage import Location, StoragePath
+from jobmtl.text.cleaning import clean, clean_body, without_markup
 
 _ITEM = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d+""")
 # Any other text in brackets is one label.
@@ -85,7 +84,7 @@ def open_postings(
     """`named` columns must be in the file; a model's `remembered` ones are used where they are."""
     named, remembered = named or {}, remembered or {}
     wanted = [name for names in (*named.values(), *remembered.values()) for name in names]
-    table = read_table(Place.at(location), wanted)
+    table = read_table(StoragePath.at(location), wanted)
     return PostingFile(table, choose_columns(table, named, remembered, roles))
 
 

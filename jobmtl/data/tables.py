@@ -10,8 +10,8 @@ import pyarrow
 from jobmtl.data.formats import Source
 from jobmtl.data.formats.delimited import read_delimited
 from jobmtl.data.formats.json_text import read_json
-from jobmtl.data.place import Place
 from jobmtl.errors import DataError
+from jobmtl.storage import StoragePath
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
 _NUMBERS = {
@@ -24,19 +24,19 @@ _NUMBERS = {
 
 @dataclass(frozen=True)
 class Table:
-    place: Place
+    path: StoragePath
     source: Source
     columns: dict[str, pyarrow.DataType]
     """Each with a type that all of its values can be written as."""
     count: int
 
 
-def read_table(place: Place, wanted: Collection[str] = ()) -> Table:
+def read_table(path: StoragePath, wanted: Collection[str] = ()) -> Table:
     """Goes through the whole file once, so that a fault at its end shows before any work.
 
     `wanted` names, beside the usual ones, help to find the header.
     """
-    source, kinds, count, problem = _source(place, wanted), defaultdict[str, set[type]](set), 0, ""
+    source, kinds, count, problem = _source(path, wanted), defaultdict[str, set[type]](set), 0, ""
     for number, row in source.rows():
         count += 1
         if isinstance(row, str):
@@ -46,31 +46,31 @@ def read_table(place: Place, wanted: Collection[str] = ()) -> Table:
             is_huge = type(value) is int and abs(value) >= 2**63
             kinds[name].add(str if is_huge else type(value))
     if not kinds:
-        raise DataError(f"{place} has no rows. {problem or 'Export the postings again.'}")
+        raise DataError(f"{path} has no rows. {problem or 'Export the postings again.'}")
     found = {
         name: _NUMBERS.get(frozenset(own - {type(None)}), pyarrow.string())
         for name, own in kinds.items()
     }
-    return Table(place, source, found | source.types, count)
+    return Table(path, source, found | source.types, count)
 
 
-def _source(place: Place, wanted: Collection[str]) -> Source:
-    suffix = Path(place.name.lower().removesuffix(".gz")).suffix
-    if place.is_folder():
-        raise DataError(f"{place} is a folder. Name a file of postings.")
+def _source(path: StoragePath, wanted: Collection[str]) -> Source:
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if path.is_folder():
+        raise DataError(f"{path} is a folder. Name a file of postings.")
     if suffix in (".json", ".jsonl", ".ndjson"):
-        return read_json(place, is_lines=suffix != ".json")
+        return read_json(path, is_lines=suffix != ".json")
     # These two take a moment to import.
     if suffix in (".xlsx", ".xlsm"):
         from jobmtl.data.formats.excel import read_excel
 
-        return read_excel(place, wanted)
+        return read_excel(path, wanted)
     if suffix in (".parquet", ".pq"):
         from jobmtl.data.formats.parquet import read_parquet
 
-        return read_parquet(place)
-    if suffix in _SEPARATORS or not place.exists():
-        return read_delimited(place, wanted, _SEPARATORS.get(suffix, ","))
+        return read_parquet(path)
+    if suffix in _SEPARATORS or not path.exists():
+        return read_delimited(path, wanted, _SEPARATORS.get(suffix, ","))
     raise DataError(
-        f"Can't read the format of {place}. Save it as .csv, .xlsx, .jsonl, .json or .parquet."
+        f"Can't read the format of {path}. Save it as .csv, .xlsx, .jsonl, .json or .parquet."
     )

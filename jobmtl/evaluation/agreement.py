@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 
+from jobmtl.evaluation.audit.morphology import fold
 from jobmtl.evaluation.rates import Rate, Rates
-from jobmtl.evaluation.tagging import fold
 from jobmtl.schema import TASKS, TEXT_TASKS, Posting, Prediction, Task
 
 # These bound the time to fit, and the size of the weights at 8 MB.

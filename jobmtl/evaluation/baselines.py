@@ -15,21 +15,22 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import BaseModel
 from scipy.sparse import csr_matrix
+from sklearn.feature_extraction.text import CountVectorizer
 
 from jobmtl.artifacts.folder import ModelFolder
-from jobmtl.evaluation.constant import best_constant
-from jobmtl.evaluation.metrics import ScoredWords, is_japanese
+from jobmtl.evaluation.metrics import ScoredWords, is_japanese, rouge_l_f
 from jobmtl.schema import TEXT_TASKS, Posting, Prediction, TextTask
-from jobmtl.signals.corpus import Corpus, as_matrix, margins
-from jobmtl.signals.neighbours import Index
-from jobmtl.signals.tfidf import TfIdf, terms_of
-from jobmtl.text.shapes import Shaped
+from jobmtl.signals.tfidf import Corpus, Index, TfIdf, as_matrix, margins, terms_of
+from jobmtl.text.hashing import HashedTokens
 from jobmtl.text.tokenizer import Tokenizer
 
 _ROWS_AT_ONCE = 512
 _ANY_CATEGORY = ""
 _TEXTS, _ARRAYS = "baselines.json", "baselines.safetensors"
 _SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[.!?])\s|\n")
+
+_MAX_TEXTS = 500
+_SHORTLIST = 5
 
 
 class _Texts(BaseModel):
@@ -74,7 +75,7 @@ class Baselines:
     def predict(self, bodies: Sequence[str]) -> dict[str, list[Prediction]]:
         """Each baseline's predictions, under its name."""
         tfidf, split = TfIdf(self.arrays["hashes"], self.arrays["idf"]), self.tokenizer.split
-        vectors = [tfidf.vector(terms_of(Shaped.of(split(body).pieces))) for body in bodies]
+        vectors = [tfidf.vector(terms_of(HashedTokens.of(split(body).pieces))) for body in bodies]
         results = {}
         categories = [_ANY_CATEGORY] * len(bodies)
         if self.texts.labels:
@@ -127,3 +128,17 @@ def _fit_constants(train: Sequence[Posting], task: TextTask) -> dict[str, str]:
                 by_category[category].append(answer)
     words = ScoredWords(is_japanese(train))
     return {category: best_constant(texts, words) for category, texts in by_category.items()}
+
+
+def best_constant(texts: Sequence[str], words: ScoredWords) -> str:
+    """Shared words, which are cheap to count for all pairs, shortlist for ROUGE-L itself."""
+    texts = texts[:: -(-len(texts) // _MAX_TEXTS)]
+    split = {text: words.tokenize(text) for text in texts}
+    tokens = [split[text] or [text] for text in texts]
+    present = CountVectorizer(analyzer=list, binary=True).fit_transform(tokens)
+    shared = (present @ present.T).toarray()
+    overlap = (shared / (shared.diagonal()[:, None] + shared.diagonal())).sum(axis=1)
+    shortlist: list[str] = list(dict.fromkeys(texts[row] for row in overlap.argsort()[::-1]))[
+        :_SHORTLIST
+    ]
+    return max(shortlist, key=lambda ours: sum(rouge_l_f(split[t], split[ours]) for t in texts))

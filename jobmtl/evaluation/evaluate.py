@@ -1,40 +1,140 @@
-"""Running a model and its baselines on some postings, to assess what they say."""
+"""Every figure about some predictions. It needs no model, only what the model said."""
 
-from collections.abc import Collection, Sequence
-from typing import Unpack
+from collections.abc import Collection, Mapping, Sequence
 
-from jobmtl.errors import DataError
-from jobmtl.evaluation.assessment import Evaluation, assess
-from jobmtl.evaluation.background import Background
-from jobmtl.evaluation.baselines import Baselines
-from jobmtl.inference.predictor import Predictor
-from jobmtl.schema import Options, Posting, Prediction
+import numpy as np
+from pydantic import BaseModel, Field, SkipValidation
+
+from jobmtl.evaluation.agreement import agreement
+from jobmtl.evaluation.audit.findings import Claims, summarise
+from jobmtl.evaluation.audit.form import form_faults, form_rates
+from jobmtl.evaluation.audit.morphology import Analyzer
+from jobmtl.evaluation.bootstrap import Intervals, bootstrap
+from jobmtl.evaluation.breakdowns import (
+    Example,
+    Reliability,
+    Subset,
+    confusion,
+    flag_masks,
+    novelty_masks,
+    reliability,
+    score_subsets,
+    worst_examples,
+)
+from jobmtl.evaluation.metrics import score_rows
+from jobmtl.evaluation.rates import Rates, compared_rows
+from jobmtl.evaluation.row_scores import Scores
+from jobmtl.evaluation.training_set import TrainingSetStats
+from jobmtl.schema import TEXT_TASKS, Posting, Prediction, TextTask
 
 
-def evaluate(
-    predictor: Predictor,
-    baselines: Baselines,
+class Evaluation(BaseModel):
+    """A measure is None or empty where the model or the rows lack what it needs."""
+
+    model: str | None
+    rows: int
+    trained_rows: int
+    warnings: list[str]
+    scores: Scores
+    baselines: dict[str, Scores]
+    intervals: Intervals
+    calibration: Reliability | None
+    confusion: dict[str, dict[str, int]]
+    agreement: Rates | None
+    unsupported_claims: Claims | None
+    max_chars: int | None
+    form: dict[TextTask, Rates]
+    subsets: dict[str, Subset]
+    flags: dict[str, Subset]
+    examples: SkipValidation[dict[str, list[Example]]] = Field(exclude=True, repr=False)
+    """These hold postings, so they stay out of the JSON."""
+
+    def best_baseline(self, metric: str) -> str | None:
+        """The one to beat, if both the model and a baseline have the metric."""
+        rivals = [name for name, leads in self.intervals.differences.items() if metric in leads]
+        return max(rivals, key=lambda name: self.baselines[name][metric], default=None)
+
+
+def assess(
     postings: Sequence[Posting],
-    background: Background,
+    predictions: Sequence[Prediction],
+    baselines: Mapping[str, Sequence[Prediction]],
+    background: TrainingSetStats,
     *,
+    model: str | None = None,
     trained_on: Collection[Posting] = (),
-    predictions: Sequence[Prediction] | None = None,
-    **options: Unpack[Options],
+    max_chars: int | None = None,
 ) -> Evaluation:
-    """`predictions` are the predictor's, if the caller has them already."""
-    tasks = predictor.lexicon.tasks
-    if not any(posting.teaches(task) for posting in postings for task in tasks):
-        raise DataError(
-            f"No row has a {' or '.join(tasks)} to compare with the model's. "
-            f"Name the column, like --column {tasks[-1]}=NAME."
-        )
-    bodies = [posting.body for posting in postings]
-    return assess(
-        postings,
-        predictions or predictor.predict_many(bodies, **options),
-        baselines.predict(bodies),
-        background,
-        model=predictor.name,
-        trained_on=trained_on,
-        max_chars=predictor.brief(options).max_chars["headline"],
+    """`trained_on` holds those of `postings` that the model has trained on."""
+    trained = set(trained_on)
+    is_trained = np.array([posting in trained for posting in postings])
+    warnings = _warnings(predictions, int(is_trained.sum()))
+    ours = score_rows(postings, predictions)
+    scored = {name: score_rows(postings, rows) for name, rows in baselines.items()}
+    others = {name: rows for name, rows in scored.items() if rows.means()}
+
+    auditor = background.auditor(postings)
+    headlines, references = _texts("headline", postings, predictions)
+    findings, reference_findings = (
+        {row: auditor.findings(text, postings[row].body) for row, text in texts.items()}
+        for texts in (headlines, references)
     )
+    claims = summarise([*findings.values()], [*reference_findings.values()]) if findings else None
+    form, faults = _form(postings, predictions, auditor.tagger, max_chars)
+    return Evaluation(
+        model=model,
+        rows=len(postings),
+        trained_rows=int(is_trained.sum()),
+        warnings=warnings,
+        scores=ours.means(),
+        baselines={name: rows.means() for name, rows in others.items()},
+        intervals=bootstrap(ours, others),
+        calibration=reliability(postings, predictions),
+        confusion=confusion(postings, predictions),
+        agreement=agreement(background.judge, postings, predictions),
+        unsupported_claims=claims,
+        max_chars=max_chars,
+        form=form,
+        subsets=score_subsets(novelty_masks(postings, background, is_trained), ours, others),
+        flags=score_subsets(flag_masks(predictions), ours, others),
+        examples=worst_examples(postings, predictions, ours, findings, faults),
+    )
+
+
+def _texts(
+    task: TextTask, postings: Sequence[Posting], predictions: Sequence[Prediction]
+) -> tuple[dict[int, str], dict[int, str]]:
+    """The model's and the references, by row."""
+    rows = compared_rows(task, postings, predictions)
+    references = {row: text for row in rows if (text := postings[row].answer(task))}
+    return {row: predictions[row].answer(task) or "" for row in rows}, references
+
+
+def _form(
+    postings: Sequence[Posting],
+    predictions: Sequence[Prediction],
+    tagger: Analyzer,
+    max_chars: int | None,
+) -> tuple[dict[TextTask, Rates], dict[int, list[str]]]:
+    """The rates, and the faults of the model's headlines by row."""
+    rates, faults = {}, {}
+    for task in TEXT_TASKS:
+        limit = max_chars if task == "headline" else None
+        faults[task], theirs = (
+            {row: form_faults(text, tagger, limit) for row, text in texts.items()}
+            for texts in _texts(task, postings, predictions)
+        )
+        if ours := [*faults[task].values()]:
+            rates[task] = form_rates(ours, [*theirs.values()], has_limit=limit is not None)
+    return rates, faults["headline"]
+
+
+def _warnings(predictions: Sequence[Prediction], trained: int) -> list[str]:
+    rows, failed = len(predictions), sum(bool(prediction.error) for prediction in predictions)
+    warnings = {
+        f"The model trained on {trained:,} of these {rows:,} rows, or on near-duplicates, so the "
+        "scores are too high. Evaluate on rows that it hasn't seen.": trained,
+        f"The model failed on {failed:,} of these {rows:,} rows, which count as wrong. "
+        "`jobmtl predict` gives each one's reason.": failed,
+    }
+    return [warning for warning, applies in warnings.items() if applies]

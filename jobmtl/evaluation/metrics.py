@@ -6,22 +6,21 @@ dictionaries can be compared.
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from statistics import fmean
 from typing import TypeVar, cast
 
 import numpy as np
+from rouge_score.rouge_scorer import RougeScorer
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from jobmtl.config.tree import ScoreConfig
-from jobmtl.evaluation.f1 import LabelMarks
-from jobmtl.evaluation.rouge import rouge_l, rouge_l_f
-from jobmtl.evaluation.row_scores import Floats, RowScores, Scores
-from jobmtl.evaluation.specificity import specificities
+from jobmtl.evaluation.row_scores import Floats, LabelMarks, RowScores, Scores
 from jobmtl.schema import TASKS, Posting, Prediction, Task
-from jobmtl.text.mecab import open_tagger
-from jobmtl.text.tokenizer import KANA
+from jobmtl.text.tokenizer import KANA, open_tagger
 
 _CONTENT_PARTS_OF_SPEECH = {"名詞", "動詞", "形容詞"}
 _SELECTION_METRICS: dict[Task, tuple[str, ...]] = {
@@ -32,6 +31,8 @@ _SELECTION_METRICS: dict[Task, tuple[str, ...]] = {
 _ALIKE = ScoreConfig()
 
 Score = TypeVar("Score", float, Floats)
+
+_RIVALS = 5
 
 
 class ScoredWords:
@@ -140,3 +141,61 @@ def _text_scores(
     if task == "headline" and len(postings) > 1:
         columns["headline_specificity"] = specificities(postings, *content)
     return columns
+
+
+class _AlreadySplit:
+    def tokenize(self, words: Sequence[str]) -> Sequence[str]:
+        return words
+
+
+_SCORER = RougeScorer(["rougeL"], tokenizer=_AlreadySplit())
+
+
+def rouge_l(reference: Sequence[str], guess: Sequence[str]) -> tuple[float, float, float]:
+    """Precision, recall and F."""
+    if set(reference).isdisjoint(guess):
+        return 0.0, 0.0, 0.0
+    precision, recall, f_measure = _SCORER.score(reference, guess)["rougeL"]
+    return precision, recall, f_measure
+
+
+def rouge_l_f(reference: Sequence[str], guess: Sequence[str]) -> float:
+    return rouge_l(reference, guess)[-1]
+
+
+def specificities(
+    postings: Sequence[Posting],
+    references: Sequence[Sequence[str]],
+    guesses: Sequence[Sequence[str]],
+) -> list[float]:
+    """For each of two or more postings, from its reference's words and its guess's."""
+    return [
+        rouge_l_f(references[row], guess) - fmean(rouge_l_f(references[r], guess) for r in rivals)
+        for row, (guess, rivals) in enumerate(zip(guesses, _rivals(postings), strict=True))
+    ]
+
+
+def _rivals(postings: Sequence[Posting]) -> list[list[int]]:
+    """The next few in a shuffled ring.
+
+    Every reference is then a rival equally often, so a constant averages exactly 0.
+    """
+    rivals: list[list[int]] = [[] for _ in postings]
+    for ring in _rings(postings):
+        steps = range(1, min(_RIVALS + 1, len(ring)))
+        for place, row in enumerate(ring):
+            rivals[row] = [ring[(place + step) % len(ring)] for step in steps]
+    return rivals
+
+
+def _rings(postings: Sequence[Posting]) -> list[list[int]]:
+    """One for each category, or set of them. Postings that are alone in theirs share one."""
+    by_category = defaultdict(list)
+    for row in np.random.default_rng(0).permutation(len(postings)).tolist():
+        by_category[frozenset(postings[row].categories)].append(row)
+    rings = [rows for rows in by_category.values() if len(rows) > 1]
+    alone = [rows[0] for rows in by_category.values() if len(rows) == 1]
+    if len(alone) == 1:
+        max(rings, key=len).extend(alone)
+        return rings
+    return [*rings, alone]

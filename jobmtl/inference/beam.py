@@ -5,12 +5,14 @@ Shapes: B postings still searched, K beams, T words so far, X slots that a next 
 
 from __future__ import annotations
 
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import product
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 import torch
 from torch import Tensor
 
-from jobmtl.inference.steering import Steering
 from jobmtl.text.vocabulary import END, FIRST_WORD, START
 
 if TYPE_CHECKING:
@@ -22,18 +24,24 @@ _BLOCK = 128
 # With steering, this many next words for each beam are looked at, since some will be refused.
 _SPARES = 4
 
+BRACKET_KINDS = 12
+# A slot's kind. Bracket n opens as OPENS + n and closes as CLOSES + n.
+PLAIN, LOOSE, OPENS, CLOSES = 0, 1, 2, 2 + BRACKET_KINDS
+_KINDS = CLOSES + BRACKET_KINDS
+_MAX_DEPTH = 2
+
 
 class SearchState(Protocol):
     """A decoder part-way through its outputs. Slots below `FIRST_WORD` are the special ids."""
 
     def step(self, previous_BK: Tensor) -> tuple[Tensor, Self]: ...
 
-    def follow(self, parents_BK: Tensor) -> Self: ...
+    def reorder_beams(self, parents_BK: Tensor) -> Self: ...
 
-    def keep(self, rows: Tensor) -> Self: ...
+    def select_rows(self, rows: Tensor) -> Self: ...
 
 
-class Ending(NamedTuple):
+class Hypothesis(NamedTuple):
     slots: list[int]
     score: float
     """The log-probability of the words and of ending after them."""
@@ -49,8 +57,8 @@ def beam_search(
     not_first_BX: Tensor,
     max_words: int,
     config: DecodeConfig,
-    steering: Steering | None = None,
-) -> list[list[Ending]]:
+    steering: BeamConstraints | None = None,
+) -> list[list[Hypothesis]]:
     """Each posting's finished outputs, best first, whatever else is in the batch."""
     count, device = len(not_first_BX), not_first_BX.device
     rows_B = torch.arange(count, device=device)
@@ -88,7 +96,7 @@ def beam_search(
 
         slots_BKT = slots_BKT.gather(1, parents_BK[..., None].expand(-1, -1, max_words + 2))
         slots_BKT[..., length + 1] = next_BK
-        state = state.follow(parents_BK)
+        state = state.reorder_beams(parents_BK)
 
         if device.type == "cpu" or (length + 1) % _WORDS_PER_GPU_CHECK == 0:
             going = [row for row, (done,) in enumerate(done_B1.tolist()) if not done]
@@ -98,8 +106,8 @@ def beam_search(
             if len(going) <= 0.75 * len(rows_B):
                 kept = torch.tensor(going, device=device)
                 rows_B, best_B1, scores_BK = rows_B[kept], best_B1[kept], scores_BK[kept]
-                slots_BKT, state = slots_BKT[kept], state.keep(kept)
-                steering = steering and steering.keep(kept)
+                slots_BKT, state = slots_BKT[kept], state.select_rows(kept)
+                steering = steering and steering.select_rows(kept)
     return [
         sorted(endings, key=lambda ending: -ending.rank(config.length_penalty))
         for endings in _by_posting(found, count)
@@ -109,7 +117,7 @@ def beam_search(
 def score_outputs(state: SearchState, slots_BKT: Tensor) -> Tensor:
     """The log-probability of each word of some given outputs."""
     previous_BK = torch.full_like(slots_BKT[..., 0], START)
-    state, scores = state.follow(torch.zeros_like(previous_BK)), []
+    state, scores = state.reorder_beams(torch.zeros_like(previous_BK)), []
     for slots_BK in slots_BKT.unbind(-1):
         next_BKX, state = state.step(previous_BK)
         scores.append(next_BKX.gather(-1, slots_BK[..., None]))
@@ -148,10 +156,68 @@ def _forbid_repeats(next_BKX: Tensor, slots_BKT: Tensor, size: int) -> None:
     next_BKX.scatter_(-1, runs[..., -1].masked_fill(~begun, START), -torch.inf)
 
 
-def _by_posting(found: list[tuple[Tensor, ...]], count: int) -> list[list[Ending]]:
+def _by_posting(found: list[tuple[Tensor, ...]], count: int) -> list[list[Hypothesis]]:
     columns = [torch.cat([x.flatten(0, 1) for x in part]) for part in zip(*found, strict=True)]
     ended = (columns[2] > -torch.inf).nonzero()[:, 0]
-    endings: list[list[Ending]] = [[] for _ in range(count)]
+    endings: list[list[Hypothesis]] = [[] for _ in range(count)]
     for row, slots, score, end in zip(*(x[ended].tolist() for x in columns), strict=True):
-        endings[row].append(Ending(slots[1 : slots.index(START, 1)], score, end))
+        endings[row].append(Hypothesis(slots[1 : slots.index(START, 1)], score, end))
     return endings
+
+
+@dataclass(frozen=True)
+class BeamConstraints:
+    bias_BX: Tensor
+    repeat_bias_BX: Tensor
+    """Added for each time that a beam has the slot already."""
+    kinds_BX: Tensor
+    widths_BX: Tensor
+    room_BK: Tensor
+    """The characters that each beam has left."""
+    places_BK: Tensor
+    """Where each beam stands in `_moves`; zero at the start."""
+
+    def weigh(self, next_BKX: Tensor, slots_BKT: Tensor) -> None:
+        next_BKX += self.bias_BX[:, None]
+        repeats = self.repeat_bias_BX.gather(1, slots_BKT.flatten(1))
+        next_BKX.scatter_add_(-1, slots_BKT, repeats.view(slots_BKT.shape))
+
+    def cost_of_ending(self) -> Tensor:
+        return _moves(self.places_BK.device)[1].take(self.places_BK)
+
+    def pick(
+        self, scores_BM: Tensor, parents_BM: Tensor, slots_BM: Tensor, count: int
+    ) -> tuple[Tensor, Tensor, Tensor, BeamConstraints]:
+        """The best of some next words that break no rule, and the steering after them."""
+        moves_BM = self.places_BK.gather(1, parents_BM) + self.kinds_BX.gather(1, slots_BM)
+        places_BM = _moves(moves_BM.device)[0].take(moves_BM)
+        room_BM = self.room_BK.gather(1, parents_BM) - self.widths_BX.gather(1, slots_BM)
+        scores_BM.masked_fill_(places_BM.minimum(room_BM) < 0, -torch.inf)
+        scores_BK, kept = scores_BM.topk(min(count, scores_BM.shape[1]))
+        columns = torch.stack([parents_BM, slots_BM, places_BM.clamp_(min=0), room_BM])
+        parents_BK, slots_BK, places_BK, room_BK = columns.gather(2, kept.expand(4, -1, -1))
+        return scores_BK, parents_BK, slots_BK, replace(self, places_BK=places_BK, room_BK=room_BK)
+
+    def select_rows(self, rows: Tensor) -> BeamConstraints:
+        return BeamConstraints(**{name: tensor[rows] for name, tensor in vars(self).items()})
+
+
+@cache
+def _moves(device: torch.device) -> tuple[Tensor, Tensor]:
+    """An automaton over the open brackets, and whether the last word can't end an output.
+
+    Both tables are flat, and a place is the offset of its row. The first holds the place after each
+    kind of word, or -1; the second, the cost of ending.
+    """
+    stacks = [s for n in range(_MAX_DEPTH + 1) for s in product(range(BRACKET_KINDS), repeat=n)]
+    places = {place: n * _KINDS for n, place in enumerate(product(stacks, (False, True)))}
+    moves, endings = [], []
+    for stack, loose in places:
+        after = [(stack, False), (stack, True)]
+        after += [((*stack, n), True) for n in range(BRACKET_KINDS)]
+        moves += [places.get(place, -1) for place in after]
+        moves += [
+            places[stack[:-1], False] if stack[-1:] == (n,) else -1 for n in range(BRACKET_KINDS)
+        ]
+        endings += [-torch.inf if stack or loose else 0.0] * _KINDS
+    return torch.tensor(moves, device=device), torch.tensor(endings, device=device)

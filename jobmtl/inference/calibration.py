@@ -4,9 +4,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from jobmtl.inference.evidence import CATEGORY_EVIDENCE, DRAFT_EVIDENCE, Floats, Pool
+from jobmtl.model.lexicon import Lexicon
 from jobmtl.schema import TextTask
-from jobmtl.signals.titles import log_softmax
-from jobmtl.text.lexicon import Lexicon
+from jobmtl.signals.classifiers import log_softmax
 
 
 class Calibration(BaseModel):

@@ -11,11 +11,11 @@ import numpy as np
 
 from jobmtl.inference.calibration import Calibration
 from jobmtl.inference.evidence import Evidence, Floats, Pool
-from jobmtl.inference.request import Brief
+from jobmtl.inference.request import ResolvedOptions
 from jobmtl.inference.review import Draft, are_alike, overlap
 from jobmtl.schema import Flag, TextTask
-from jobmtl.signals.frames import frame_of
-from jobmtl.text.shapes import content_of
+from jobmtl.signals.ngrams import template_of
+from jobmtl.text.hashing import content_of
 
 _FITS_CATEGORY = 0.1
 _FITS_FIXED_CATEGORY = 0.5
@@ -41,7 +41,9 @@ class Choice:
     flags: list[Flag]
 
 
-def choose(evidence: Evidence, brief: Brief, calibration: Calibration, joint: bool) -> Choice:
+def choose(
+    evidence: Evidence, brief: ResolvedOptions, calibration: Calibration, joint: bool
+) -> Choice:
     probabilities = calibration.probabilities(evidence.categories)
     if evidence.fixed_phrase is not None:
         probabilities = _following(probabilities, np.exp(evidence.fixed_phrase))
@@ -79,7 +81,7 @@ def choose(evidence: Evidence, brief: Brief, calibration: Calibration, joint: bo
 
 
 def alternatives(
-    pool: Pool, choice: Choice, brief: Brief, calibration: Calibration, joint: bool
+    pool: Pool, choice: Choice, brief: ResolvedOptions, calibration: Calibration, joint: bool
 ) -> list[Draft]:
     """The chosen headline, then the best clean ones that differ from all before them."""
     merits = _merits("headline", pool, choice.label, brief, calibration, joint)
@@ -98,7 +100,7 @@ def _ranked(pool: Pool, merits: Sequence[float], title: list[str]) -> list[int]:
     def rank(at: int) -> tuple[float, ...]:
         draft = pool.drafts[at]
         *faults, is_stale = draft.tier
-        is_scattered = frame_of(draft.keys, title) is None
+        is_scattered = template_of(draft.keys, title) is None
         return *faults, len(named - draft.content), is_stale, is_scattered, -merits[at]
 
     return sorted(range(len(merits)), key=rank)
@@ -121,7 +123,7 @@ def _merits(
     task: TextTask,
     pool: Pool,
     label: int | None,
-    brief: Brief,
+    brief: ResolvedOptions,
     calibration: Calibration,
     joint: bool,
 ) -> list[float]:
@@ -152,7 +154,10 @@ def _fit(pool: Pool, label: int | None) -> Floats:
 
 
 def _is_unsure(
-    probabilities: Floats, drafts: Mapping[TextTask, Draft], brief: Brief, calibration: Calibration
+    probabilities: Floats,
+    drafts: Mapping[TextTask, Draft],
+    brief: ResolvedOptions,
+    calibration: Calibration,
 ) -> bool:
     if brief.label is None and probabilities.size and probabilities.max() < _UNSURE:
         return True

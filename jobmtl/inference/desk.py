@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from jobmtl.guards.claims import is_number
 from jobmtl.inference.request import Request
 from jobmtl.inference.review import Draft, review
 from jobmtl.inference.stock import Stock
-from jobmtl.signals.frames import Frame, frame_of
-from jobmtl.signals.junctions import Junctions
-from jobmtl.text.claims import is_number
-from jobmtl.text.shapes import content_of, is_content
+from jobmtl.signals.ngrams import BigramFluency, Template, template_of
+from jobmtl.text.hashing import content_of, is_content
 
 _FOLLOW_PHRASE = 2.0
 _DISCOURAGE = 1.5
@@ -22,10 +21,10 @@ _DISCOURAGE = 1.5
 class Custom(NamedTuple):
     """What past outputs of this kind teach, once training is over."""
 
-    junctions: Junctions | None = None
+    junctions: BigramFluency | None = None
     is_strict: bool = False
     """Whether an odd junction is a fault, and doesn't just lower a draft's rank."""
-    frames: Sequence[Frame] = ()
+    frames: Sequence[Template] = ()
 
 
 class Desk:
@@ -88,12 +87,12 @@ class Desk:
         title, *others = self.titles
         # What the phrase may say, its headline may.
         self._allowed[list(map(self._slot, title))] = True
-        for keys in [d.keys for d in self.drafts.values() if frame_of(d.keys, title) is None]:
-            frames = (frame_of(keys, other) for other in sorted(others, key=len, reverse=True))
+        for keys in [d.keys for d in self.drafts.values() if template_of(d.keys, title) is None]:
+            frames = (template_of(keys, other) for other in sorted(others, key=len, reverse=True))
             if frame := next(filter(None, frames), None):
                 self.offer([*frame[0], *title, *frame[1]])
         wanted = 2 * (self.request.brief.candidates - 1)
-        wanted = wanted or not any(frame_of(draft.keys, title) for draft in self.clean)
+        wanted = wanted or not any(template_of(draft.keys, title) for draft in self.clean)
         for before, after in [*self.custom.frames, ((), ())]:
             if wanted > 0:
                 wanted -= self.offer([*before, *title, *after], is_fluent=True)

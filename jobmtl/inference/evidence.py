@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from jobmtl.inference.request import Request
 from jobmtl.inference.review import Draft, overlap
 from jobmtl.schema import TEXT_TASKS, TextTask
-from jobmtl.signals.past import Past, Recall
-from jobmtl.signals.titles import log_softmax
-from jobmtl.text.shapes import content_of
+from jobmtl.signals.classifiers import log_softmax
+from jobmtl.signals.retriever import Past, Recall
+from jobmtl.text.hashing import content_of
 
 Floats = NDArray[np.float32]
 

@@ -9,11 +9,12 @@ from jobmtl.errors import DataError
 from jobmtl.inference.calibration import Calibration
 from jobmtl.inference.choice import Choice, alternatives, choose
 from jobmtl.inference.evidence import Evidence
-from jobmtl.inference.request import Brief, Request
+from jobmtl.inference.request import Request, ResolvedOptions
 from jobmtl.inference.review import limits_sex_or_age
 from jobmtl.inference.sitting import Sitting
 from jobmtl.inference.writer import Writer
 from jobmtl.model.decoder import Decoder
+from jobmtl.model.lexicon import Lexicon
 from jobmtl.model.network import Network
 from jobmtl.schema import (
     CategoryProbability,
@@ -22,9 +23,8 @@ from jobmtl.schema import (
     checked_options,
     refuse_single_text,
 )
-from jobmtl.signals.past import Past
+from jobmtl.signals.retriever import Past
 from jobmtl.signals.salience import Salience
-from jobmtl.text.lexicon import Lexicon
 from jobmtl.text.tokenizer import Tokenizer
 
 BATCH_SIZE = 32
@@ -77,15 +77,15 @@ class Predictor:
         self.brief(options)
         return self.answer((body, options) for body in bodies)
 
-    def brief(self, options: Mapping[str, object]) -> Brief:
+    def brief(self, options: Mapping[str, object]) -> ResolvedOptions:
         """Raises `DataError` for options that are wrong, or that this model can't follow."""
-        return Brief.of(checked_options(options), self.lexicon, self.tokenizer)
+        return ResolvedOptions.of(checked_options(options), self.lexicon, self.tokenizer)
 
     def answer(self, asked: Iterable[tuple[str, Mapping[str, object]]]) -> Iterator[Prediction]:
         """As `stream`, with options for each body. Wrong ones cost only their own row."""
         remaining = iter(asked)
         while window := list(islice(remaining, WINDOW)):
-            results, read, briefs = {}, {}, dict[str, Brief]()
+            results, read, briefs = {}, {}, dict[str, ResolvedOptions]()
             for row, (body, options) in enumerate(window):
                 try:
                     if (key := repr(options)) not in briefs:
@@ -106,7 +106,7 @@ class Predictor:
             sitting = self._sit([self._read(b, brief) for b in bodies[start : start + BATCH_SIZE]])
             yield from map(sitting.evidence, range(len(sitting.requests)))
 
-    def _read(self, body: str, brief: Brief) -> Request:
+    def _read(self, body: str, brief: ResolvedOptions) -> Request:
         limit = self.config.text.body_words
         return Request.of(body, brief, self.tokenizer, self.salience, limit, self.lexicon)
 

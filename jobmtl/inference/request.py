@@ -8,13 +8,13 @@ import numpy as np
 
 from jobmtl.config.boards import Board, find_board
 from jobmtl.errors import DataError, SettingsError, suggest
-from jobmtl.model.reading import Reading
+from jobmtl.guards.claims import SourceSupport
+from jobmtl.model.inputs import EncoderInput
+from jobmtl.model.lexicon import Lexicon
 from jobmtl.schema import Options, Passage, TextTask
 from jobmtl.signals.salience import Salience
-from jobmtl.text.claims import Backing
 from jobmtl.text.cleaning import clean, clean_body, offsets_in_body
-from jobmtl.text.lexicon import Lexicon
-from jobmtl.text.shapes import Shaped
+from jobmtl.text.hashing import HashedTokens
 from jobmtl.text.tokenizer import Tokenizer
 from jobmtl.text.words import PAUSE, Words, key_of
 
@@ -23,7 +23,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(frozen=True)
-class Brief:
+class ResolvedOptions:
     """The options, resolved against one model. Many postings may share one."""
 
     candidates: int
@@ -39,7 +39,7 @@ class Brief:
     lead_words: int
 
     @classmethod
-    def of(cls, options: Options, lexicon: Lexicon, tokenizer: Tokenizer) -> "Brief":
+    def of(cls, options: Options, lexicon: Lexicon, tokenizer: Tokenizer) -> "ResolvedOptions":
         try:
             board = find_board(name) if (name := options.get("board")) else Board()
         except SettingsError as error:
@@ -66,29 +66,29 @@ class Brief:
 @dataclass(frozen=True)
 class Request:
     original: str
-    brief: Brief
+    brief: ResolvedOptions
     words: Words
     """Of the lead and the whole body."""
-    shaped: Shaped
-    reading: Reading
-    backing: Backing
+    shaped: HashedTokens
+    reading: EncoderInput
+    backing: SourceSupport
 
     @classmethod
     def of(
         cls,
         body: str,
-        brief: Brief,
+        brief: ResolvedOptions,
         tokenizer: Tokenizer,
         salience: Salience | None,
         limit: int,
         lexicon: Lexicon,
     ) -> "Request":
         words = tokenizer.split(brief.lead + clean_body(body))
-        shaped = Shaped.of(words.pieces)
+        shaped = HashedTokens.of(words.pieces)
         split = partial(lexicon.backbone.split, words) if lexicon.backbone else None
         stressed = len(brief.phrase_keys)
-        reading = Reading.of(shaped, salience, limit, split, brief.lead_words, stressed)
-        return cls(body, brief, words, shaped, reading, Backing(words, lexicon.companies))
+        reading = EncoderInput.of(shaped, salience, limit, split, brief.lead_words, stressed)
+        return cls(body, brief, words, shaped, reading, SourceSupport(words, lexicon.companies))
 
     @cached_property
     def read_keys(self) -> list[str]:

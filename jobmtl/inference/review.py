@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from jobmtl.guards.form import FormRules
+from jobmtl.guards.wording import wording
 from jobmtl.inference.request import Request
 from jobmtl.schema import Flag, TextTask
-from jobmtl.text.form import Form
-from jobmtl.text.shapes import content_of, is_content
-from jobmtl.text.wording import wording
+from jobmtl.text.hashing import content_of, is_content
 
 # Outputs that share more of their content words than this, by Dice, are one output to an editor.
 _ALIKE = 0.7
@@ -56,7 +56,7 @@ class Draft:
 
 
 def review(
-    draft: Draft, task: TextTask, request: Request, form: Form | None, title: frozenset[str]
+    draft: Draft, task: TextTask, request: Request, form: FormRules | None, title: frozenset[str]
 ) -> None:
     """With no `form` the guards are off, and only what was asked for is checked."""
     brief, folded = request.brief, unicodedata.normalize("NFKC", draft.text)

@@ -1,8 +1,8 @@
 """A file's rows to the rows that `jobmtl predict` writes: one for each, in order."""
 
 from jobmtl.data.formats import Row
+from jobmtl.data.output import Layout
 from jobmtl.data.postings import BadRow, Entry
-from jobmtl.data.results import Layout
 from jobmtl.inference.predictor import Predictor
 from jobmtl.schema import Options, Posting, Prediction
 

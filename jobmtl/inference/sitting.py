@@ -13,12 +13,12 @@ from jobmtl.inference.request import Request
 from jobmtl.inference.review import Draft
 from jobmtl.inference.writer import Drafting, Writer
 from jobmtl.model.batch import NO_LABEL
-from jobmtl.model.classifier import Classifier
-from jobmtl.model.examples import Examples, Ragged, ragged_subwords
+from jobmtl.model.heads import Classifier
+from jobmtl.model.inputs import Examples, Ragged, ragged_subwords
+from jobmtl.model.lexicon import Lexicon
 from jobmtl.model.network import Network
 from jobmtl.schema import TextTask
-from jobmtl.signals.past import Past
-from jobmtl.text.lexicon import Lexicon
+from jobmtl.signals.retriever import Past
 
 _NEIGHBOURS_OFFERED = 5
 # A headline with less of the neighbours' vote all but never wins, and scoring it takes time.

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jobmtl.config import Config
-from jobmtl.inference.steering import CLOSES, LOOSE, OPENS, PLAIN
+from jobmtl.guards.form import BRACKETS
+from jobmtl.inference.beam import CLOSES, LOOSE, OPENS, PLAIN
+from jobmtl.model.lexicon import OutputWords
 from jobmtl.schema import TextTask
-from jobmtl.text.form import BRACKETS
-from jobmtl.text.lexicon import OutputWords
-from jobmtl.text.shapes import is_content
+from jobmtl.text.hashing import is_content
 from jobmtl.text.vocabulary import FIRST_WORD
 from jobmtl.text.words import PAUSE
 

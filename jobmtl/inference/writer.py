@@ -8,18 +8,15 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from jobmtl.config import Config
-from jobmtl.inference.beam import beam_search, score_outputs
+from jobmtl.inference.beam import BeamConstraints, beam_search, score_outputs
 from jobmtl.inference.desk import Custom, Desk
 from jobmtl.inference.request import Request
 from jobmtl.inference.review import Draft
-from jobmtl.inference.steering import Steering
 from jobmtl.inference.stock import Stock
-from jobmtl.model.decoder import Decoder
+from jobmtl.model.decoder import ANY_LENGTH, CopyState, Decoder
 from jobmtl.model.encoder import Encoded
-from jobmtl.model.hints import ANY_LENGTH
-from jobmtl.model.stepping import DecoderState
+from jobmtl.model.lexicon import Lexicon
 from jobmtl.schema import TextTask
-from jobmtl.text.lexicon import Lexicon
 from jobmtl.text.vocabulary import END, FIRST_WORD
 
 _DRAFTS_PER_SEARCH = 8
@@ -58,7 +55,7 @@ class Drafting:
     ) -> None:
         self.writer = writer
         self.desks = [Desk(writer.stock, custom, request) for request in requests]
-        self._state = DecoderState.start(writer.decoder, encoded)
+        self._state = CopyState.start(writer.decoder, encoded)
         self._labels_B = labels_B
 
     def draft(self, offers: Sequence[Sequence[Sequence[str]]]) -> None:
@@ -110,7 +107,7 @@ class Drafting:
         desks, writer = [self.desks[row] for row in lengths], self.writer
         codes_BX = self._stacked([desk.codes for desk in desks], 0)
         not_first_BX = (codes_BX >> 8 & 1).bool()
-        steering = Steering(
+        steering = BeamConstraints(
             bias_BX=self._stacked([desk.bias for desk in desks], -np.inf),
             repeat_bias_BX=(codes_BX & 1) * (-_REPEAT_COST * (writer.stock.form is not None)),
             kinds_BX=codes_BX >> 16 & 0xFF,
@@ -149,9 +146,9 @@ class Drafting:
                 draft.end = scores[len(draft.slots)]
                 draft.score = sum(scores[: len(draft.slots) + 1])
 
-    def _hinted(self, lengths: Mapping[int, int]) -> DecoderState:
+    def _hinted(self, lengths: Mapping[int, int]) -> CopyState:
         rows_B, lengths_B = self._labels_B.new_tensor([[*lengths], [*lengths.values()]])
-        state = self._state if len(lengths) == len(self.desks) else self._state.keep(rows_B)
+        state = self._state if len(lengths) == len(self.desks) else self._state.select_rows(rows_B)
         return state.hinted(self._labels_B[rows_B], lengths_B, self.writer.stock.max_words + 2)
 
     def _stacked(self, rows: Sequence[NDArray[np.generic]], fill: float) -> Tensor:

@@ -9,8 +9,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from jobmtl.model.additive import sigmoid_scores
-from jobmtl.model.linear import Linear
+from jobmtl.model.kernels.attention import sigmoid_scores
+from jobmtl.model.kernels.linear import Linear
 
 # Stands for log 0. Unlike -inf it gives zero gradients, not NaN, where every choice is impossible.
 IMPOSSIBLE = -1e30

@@ -12,13 +12,11 @@ import torch
 from torch import Tensor, nn
 
 from jobmtl.model.attention import ATTENTIONS
-from jobmtl.model.decoder import Decoder, Emission, Taught
-from jobmtl.model.dropout import Dropout
-from jobmtl.model.embedding import WordEmbedding
-from jobmtl.model.encoder import Encoded
-from jobmtl.model.gru import run_grus
-from jobmtl.model.hints import Hints
-from jobmtl.model.linear import Linear
+from jobmtl.model.decoder import Decoder, Emission, Hints, TeacherForced
+from jobmtl.model.encoder import Encoded, WordEmbedding
+from jobmtl.model.kernels.dropout import Dropout
+from jobmtl.model.kernels.linear import Linear
+from jobmtl.model.recurrent import run_grus
 from jobmtl.text.vocabulary import FIRST_WORD
 
 if TYPE_CHECKING:
@@ -47,7 +45,9 @@ class GruDecoder(Decoder):
         self.gate = Linear(2 * size + embedding_size, 1)
         self.dropout = Dropout(config.dropout)
 
-    def teach(self, encoded: Encoded, previous_BT: Tensor, hints_BTE: Tensor | None) -> Taught:
+    def teacher_force(
+        self, encoded: Encoded, previous_BT: Tensor, hints_BTE: Tensor | None
+    ) -> TeacherForced:
         inputs_BTE = self.dropout(self.embedding(previous_BT))
         if hints_BTE is not None:
             inputs_BTE = inputs_BTE + hints_BTE
@@ -56,10 +56,12 @@ class GruDecoder(Decoder):
         logits_BTO, gate_BT, _ = self.emit(
             encoded.states_BSH, inputs_BTE, hidden_BTH, log_weights_BTS.exp()
         )
-        return Taught(logits_BTO, gate_BT, log_weights_BTS, self.coverage_weight * overlap_BT)
+        return TeacherForced(
+            logits_BTO, gate_BT, log_weights_BTS, self.coverage_weight * overlap_BT
+        )
 
-    def remember(self, encoded: Encoded) -> GruMemory:
-        return GruMemory(
+    def init_state(self, encoded: Encoded) -> GruState:
+        return GruState(
             self,
             encoded.states_BSH,
             encoded.padding_BS,
@@ -104,7 +106,7 @@ class GruDecoder(Decoder):
         return log_weights_BTS, overlap_BTS.sum(dim=-1)
 
 
-class GruMemory(NamedTuple):
+class GruState(NamedTuple):
     decoder: GruDecoder
     states_BSH: Tensor
     """Held once for a posting, not once for each of its beams."""
@@ -114,7 +116,7 @@ class GruMemory(NamedTuple):
     """For each layer."""
     coverage_BKS: Tensor
 
-    def step(self, previous_BK: Tensor, hints_B1E: Tensor | None) -> tuple[Emission, GruMemory]:
+    def step(self, previous_BK: Tensor, hints_B1E: Tensor | None) -> tuple[Emission, GruState]:
         decoder, states_BSH, padding_BS, keys_BSH, before, coverage_BKS = self
         inputs_BKE = decoder.embedding(previous_BK)
         if hints_B1E is not None:
@@ -126,20 +128,20 @@ class GruMemory(NamedTuple):
         queries = attention.queries(hidden[-1], keys_BSH)
         scores_BKS = attention.masked_scores(queries, keys_BSH, coverage_BKS, padding_BS)
         weights_BKS = scores_BKS.softmax(dim=-1)
-        after = GruMemory(*self[:4], hidden[1:], coverage_BKS + weights_BKS)
+        after = GruState(*self[:4], hidden[1:], coverage_BKS + weights_BKS)
         return decoder.emit(states_BSH, inputs_BKE, hidden[-1], weights_BKS), after
 
-    def follow(self, parents_BK: Tensor) -> GruMemory:
+    def reorder_beams(self, parents_BK: Tensor) -> GruState:
         parents_BK1 = parents_BK[..., None]
         *hidden, coverage_BKS = (
             x.gather(1, parents_BK1.expand(-1, -1, x.shape[-1]))
             for x in (*self.hidden_BKH, self.coverage_BKS)
         )
-        return GruMemory(*self[:4], hidden, coverage_BKS)
+        return GruState(*self[:4], hidden, coverage_BKS)
 
-    def keep(self, rows: Tensor) -> GruMemory:
+    def select_rows(self, rows: Tensor) -> GruState:
         states_BSH = self.states_BSH[rows]
-        return GruMemory(
+        return GruState(
             self.decoder,
             states_BSH,
             self.padding_BS[rows],

@@ -14,18 +14,16 @@ import torch
 from torch import Tensor, nn
 
 from jobmtl.model.batch import NO_LABEL, Batch
-from jobmtl.model.classifier import Classifier
-from jobmtl.model.embedding import WordEmbedding
-from jobmtl.model.encoder import Encoder, PretrainedEncoder
+from jobmtl.model.encoder import Encoder, PretrainedEncoder, WordEmbedding
 from jobmtl.model.gru_decoder import GruDecoder
+from jobmtl.model.heads import Classifier, PhraseTagger
+from jobmtl.model.pretrained import Transformer, is_t5
 from jobmtl.model.t5_decoder import T5Decoder
-from jobmtl.model.tagger import Tagger
-from jobmtl.model.transformer import Transformer, is_t5
 
 if TYPE_CHECKING:
     from jobmtl.config import Config
+    from jobmtl.model.lexicon import Lexicon
     from jobmtl.schema import Head, TextTask
-    from jobmtl.text.lexicon import Lexicon
 
 Weights = dict[str, Tensor]
 
@@ -88,7 +86,9 @@ class Network(nn.Module):
                     model, t5, sizes.vocabulary, ids, subwords, sizes.labels
                 )
         if (variant := config.tags.variant) is not None:
-            self.heads["tags"] = Tagger(size, sizes.labels * (variant != "class_free"), binary)
+            self.heads["tags"] = PhraseTagger(
+                size, sizes.labels * (variant != "class_free"), binary
+            )
 
     @property
     def transformer(self) -> Transformer | None:

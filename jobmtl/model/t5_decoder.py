@@ -15,11 +15,10 @@ from torch import Tensor, nn
 
 from jobmtl.model.attention import IMPOSSIBLE
 from jobmtl.model.batch import NO_LABEL
-from jobmtl.model.decoder import NOT_GENERATED, Decoder, Emission, Taught
+from jobmtl.model.decoder import NOT_GENERATED, Decoder, Emission, Hints, TeacherForced
 from jobmtl.model.encoder import Encoded
-from jobmtl.model.hints import Hints
-from jobmtl.model.linear import Linear
-from jobmtl.model.t5 import T5, KeysAndValues
+from jobmtl.model.kernels.linear import Linear
+from jobmtl.model.pretrained import T5, KeysAndValues
 from jobmtl.text.vocabulary import END, FIRST_WORD, UNKNOWN
 
 if TYPE_CHECKING:
@@ -61,24 +60,26 @@ class T5Decoder(Decoder):
         self.output.weight.copy_(self.t5.readout(self.spellings_ON[:, 0]).T)
         self.spread.copy_(self.t5.embedding.weight.std())
 
-    def teach(self, encoded: Encoded, previous_BT: Tensor, hints_BTE: Tensor | None) -> Taught:
-        memory = self.remember(encoded)
+    def teacher_force(
+        self, encoded: Encoded, previous_BT: Tensor, hints_BTE: Tensor | None
+    ) -> TeacherForced:
+        memory = self.init_state(encoded)
         logits_BTO, gate_BT, scores_BTS, _ = memory.run(previous_BT, hints_BTE, beams_axis=False)
-        return Taught(logits_BTO, gate_BT, scores_BTS.log_softmax(dim=-1), 0.0)
+        return TeacherForced(logits_BTO, gate_BT, scores_BTS.log_softmax(dim=-1), 0.0)
 
-    def remember(self, encoded: Encoded) -> T5Memory:
+    def init_state(self, encoded: Encoded) -> T5State:
         assert encoded.subwords is not None
         ids_BP, members_BSP = encoded.subwords.ids_BP.clamp(min=0), encoded.subwords.members_BSP()
         sizes_BS1 = members_BSP.sum(dim=-1, keepdim=True).clamp(min=1)
         spelled_BSD = (members_BSP * sizes_BS1.rsqrt()) @ self.t5.embedding(ids_BP)
         keys_BSD = self.t5.readout(ids_BP.gather(1, encoded.subwords.starts_BS))
         keys_BSD = keys_BSD + self.key(encoded.states_BSH) * keys_BSD.shape[-1] ** -0.25
-        words = Words(
+        words = SourceWords(
             encoded.words_BS, encoded.padding_BS, encoded.states_BSH, spelled_BSD, keys_BSD
         )
-        return T5Memory(self, words, self.t5.read(encoded.tokens_BPD), encoded.gaps_BP, [])
+        return T5State(self, words, self.t5.read(encoded.tokens_BPD), encoded.gaps_BP, [])
 
-    def embed(self, previous_BQ: Tensor, words: Words) -> Tensor:
+    def embed(self, previous_BQ: Tensor, words: SourceWords) -> Tensor:
         """A word that the body has is spelled as it is there, so that T5 finds it again."""
         index_BQ = self.output_index(previous_BQ)
         ids_BQN = self.spellings_ON[index_BQ.masked_fill(index_BQ == NOT_GENERATED, UNKNOWN)]
@@ -91,7 +92,7 @@ class T5Decoder(Decoder):
         return torch.where(mentions_BQ1 > 0, copied_BQD, stocked_BQD)
 
 
-class Words(NamedTuple):
+class SourceWords(NamedTuple):
     ids_BS: Tensor
     padding_BS: Tensor
     states_BSH: Tensor
@@ -99,9 +100,9 @@ class Words(NamedTuple):
     keys_BSD: Tensor
 
 
-class T5Memory(NamedTuple):
+class T5State(NamedTuple):
     decoder: T5Decoder
-    words: Words
+    words: SourceWords
     body: list[KeysAndValues]
     gaps_BP: Tensor
     past: list[KeysAndValues]
@@ -122,18 +123,18 @@ class T5Memory(NamedTuple):
         gate_BQ = decoder.gate(torch.cat([hidden_BQD, context_BQH], dim=-1)).squeeze(-1)
         return decoder.output(hidden_BQD), gate_BQ.float(), scores_BQS, past
 
-    def step(self, previous_BK: Tensor, hints_B1E: Tensor | None) -> tuple[Emission, T5Memory]:
+    def step(self, previous_BK: Tensor, hints_B1E: Tensor | None) -> tuple[Emission, T5State]:
         logits_BKO, gate_BK, scores_BKS, past = self.run(previous_BK, hints_B1E, beams_axis=True)
         return Emission(logits_BKO, gate_BK, scores_BKS.softmax(dim=-1)), self._replace(past=past)
 
-    def follow(self, parents_BK: Tensor) -> T5Memory:
+    def reorder_beams(self, parents_BK: Tensor) -> T5State:
         rows_B1 = torch.arange(len(parents_BK), device=parents_BK.device)[:, None]
         return self._replace(past=_indexed(self.past, rows_B1, parents_BK))
 
-    def keep(self, rows: Tensor) -> T5Memory:
-        words = Words(*(tensor[rows] for tensor in self.words))
+    def select_rows(self, rows: Tensor) -> T5State:
+        words = SourceWords(*(tensor[rows] for tensor in self.words))
         body, past = _indexed(self.body, rows), _indexed(self.past, rows)
-        return T5Memory(self.decoder, words, body, self.gaps_BP[rows], past)
+        return T5State(self.decoder, words, body, self.gaps_BP[rows], past)
 
 
 def _indexed(layers: list[KeysAndValues], *index: Tensor) -> list[KeysAndValues]:

@@ -10,8 +10,8 @@ from rich import progress
 from rich.console import Console
 
 from jobmtl.reports.plots import shown
+from jobmtl.runs.trials import Trial
 from jobmtl.training.events import Diverged, EpochEnd, Event, Progress, Resumed
-from jobmtl.training.trials import Trial
 
 _SECONDS_BETWEEN_LINES = 60
 _HEADLINE_SCORES = {

@@ -7,13 +7,13 @@ from itertools import accumulate
 
 from jobmtl.config import Config
 from jobmtl.config.search import Range, Space
-from jobmtl.evaluation.intervals import Intervals
+from jobmtl.evaluation.bootstrap import Intervals
 from jobmtl.reports.names import MAIN_METRICS, name_of
 from jobmtl.reports.plots import Axis, Plot, Point, Series
+from jobmtl.runs.finish import Finished
+from jobmtl.runs.trials import Trial, importances
 from jobmtl.training.events import Trained
-from jobmtl.training.finish import Finished
 from jobmtl.training.schedule import loss_weight
-from jobmtl.training.trials import Trial, importances
 
 _SCHEDULE_POINTS = 200
 _STYLES = dict(zip(MAIN_METRICS, ("category", "tags", "phrase", "headline"), strict=True))

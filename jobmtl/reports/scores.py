@@ -6,11 +6,11 @@ from rich import box
 from rich.table import Table
 from rich.text import Text
 
-from jobmtl.evaluation.assessment import Evaluation
-from jobmtl.evaluation.intervals import Interval, Intervals
+from jobmtl.evaluation.bootstrap import Interval, Intervals
+from jobmtl.evaluation.evaluate import Evaluation
 from jobmtl.evaluation.rates import Rate
 from jobmtl.reports.names import GAIN_METRICS, MAIN_METRICS, METRICS, name_of, short_name_of
-from jobmtl.training.ablation_tables import Comparison
+from jobmtl.runs.ablation import Comparison
 
 
 def evaluation_table(evaluation: Evaluation, rows: str | None = None) -> Table:

@@ -20,9 +20,14 @@ from jobmtl.schema import (
 )
 from jobmtl.serving.batching import FAILED, Asked
 from jobmtl.serving.editor import editor_page
-from jobmtl.serving.gate import DOCS_FILES, Gate
-from jobmtl.serving.models import Follower
-from jobmtl.serving.refusals import Refusal, answer_errors_as_json, refusal
+from jobmtl.serving.refusals import (
+    DOCS_FILES,
+    AuthMiddleware,
+    Refusal,
+    answer_errors_as_json,
+    refusal,
+)
+from jobmtl.serving.reloader import ModelReloader
 
 _BODY = {"type": "string", "maxLength": MAX_BODY_CHARS, "description": "The posting's text."}
 _EXAMPLE: Any = {
@@ -39,7 +44,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 
 
 class Replica(Protocol):
-    models: Follower
+    models: ModelReloader
 
     async def predict(
         self, postings: list[Asked], shared: Mapping[str, Any]
@@ -69,7 +74,7 @@ def create_api(replica: Replica, key: str | None) -> FastAPI:
         static_url=DOCS_FILES,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    api.add_middleware(Gate, key=key)
+    api.add_middleware(AuthMiddleware, key=key)
     answer_errors_as_json(api)
 
     @api.post("/v1/predict", response_model=Prediction, responses=_REFUSALS, openapi_extra=_KEYED)

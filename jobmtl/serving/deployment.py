@@ -13,10 +13,9 @@ from ray.serve.config import (
 from jobmtl.artifacts.store import find_source
 from jobmtl.cluster.session import on_this_node
 from jobmtl.config.serving import ServeSettings
+from jobmtl.serving.load import CountingRouter, by_postings
 from jobmtl.serving.refusals import RETRY_AFTER_SECONDS
 from jobmtl.serving.replica import Endpoint
-from jobmtl.serving.routing import CountingRouter
-from jobmtl.serving.scaling import by_postings
 
 _ROUTING: dict[str, Any] = {"request_router_class": CountingRouter, "max_backoff_s": 0.1}
 _SCALING = {"min_replicas", "max_replicas", "target_ongoing_requests"}
@@ -29,7 +28,7 @@ def application(settings: ServeSettings) -> serve.Application:
     source = find_source(settings.model)
     resources: dict[str, Any] = {"num_cpus": settings.cpus, "num_gpus": settings.gpus}
     # Other nodes can't be assumed to have this one's disk.
-    resources |= on_this_node() if source.place.is_local else {}
+    resources |= on_this_node() if source.path.is_local else {}
     deployment = serve.deployment(
         Endpoint,
         # One batch under way and the next one ready. Serve's default of 5 would cap the batch.

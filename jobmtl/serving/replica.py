@@ -3,29 +3,31 @@
 import asyncio
 import gc
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from typing import Any
 
 from fastapi import FastAPI
 from ray import serve
+from ray.serve import metrics
 
+from jobmtl.cluster.ray_compat import keep_replica_port_on_node_address, listening_host
 from jobmtl.config.access import api_key, check_access
 from jobmtl.config.serving import ServeSettings
 from jobmtl.errors import BusyError
-from jobmtl.model.process import dedicate_process
+from jobmtl.model.runtime import dedicate_process
 from jobmtl.schema import MAX_POSTINGS_PER_REQUEST, Prediction
 from jobmtl.serving.api import create_api
 from jobmtl.serving.batching import Asked, Part, parts_of, predict_parts
-from jobmtl.serving.internals import keep_replica_port_on_node_address, listening_host
-from jobmtl.serving.metrics import Metrics
-from jobmtl.serving.models import Follower, Source
-from jobmtl.serving.scaling import FURTHER_POSTINGS
+from jobmtl.serving.load import FURTHER_POSTINGS
+from jobmtl.serving.reloader import ModelReloader, Source
 
 _SECONDS_BETWEEN_LOOKS = 1
 _SECONDS_UNTIL_STUCK = 120
 _MOST_WAITING = 4 * MAX_POSTINGS_PER_REQUEST
+
+_SECONDS = [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30]
 
 
 @serve.ingress()
@@ -38,7 +40,7 @@ class Endpoint:
         self._predict_together.set_max_batch_size(settings.batch_size)  # type: ignore[attr-defined]
         self._thread = ThreadPoolExecutor(1, "model", dedicate_process, (settings.cpus,))
         device = "cuda" if settings.gpus else "cpu"
-        self.models = self._thread.submit(Follower, source, device).result()
+        self.models = self._thread.submit(ModelReloader, source, device).result()
         self._metrics = Metrics()
         # Large requests take turns, a part at a time, so a single posting waits for one part.
         self._turn = asyncio.Lock()
@@ -105,3 +107,27 @@ class Endpoint:
             self._metrics.refused_model.set(self.models.refusal is not None)
             await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
             await asyncio.to_thread(self.models.catch_up)
+
+
+class Metrics:
+    def __init__(self) -> None:
+        self.seconds = metrics.Histogram(
+            "jobmtl_request_seconds", "From a request's arrival to its answer.", _SECONDS, ("kind",)
+        )
+        self.batch_size = metrics.Histogram(
+            "jobmtl_batch_size", "Postings predicted together.", [2.0**n for n in range(9)]
+        )
+        self.waiting = metrics.Gauge("jobmtl_waiting_postings", "Postings not yet answered.")
+        self.refused_model = metrics.Gauge(
+            "jobmtl_refused_model", "1 while the store's current model can't be served."
+        )
+        self._postings = metrics.Counter(
+            "jobmtl_postings",
+            "Postings answered: plain, flagged or error.",
+            ("model", "outcome"),  # type: ignore[arg-type]
+        )
+
+    def count(self, predictions: Sequence[Prediction]) -> None:
+        for prediction in predictions:
+            outcome = "error" if prediction.error else "flagged" if prediction.flags else "plain"
+            self._postings.inc(tags={"model": prediction.model or "", "outcome": outcome})

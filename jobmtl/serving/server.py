@@ -15,14 +15,13 @@ from ray import serve
 
 from jobmtl.artifacts.store import find_source
 from jobmtl.cluster import cluster_address
-from jobmtl.cluster.failures import failure_cause
-from jobmtl.cluster.session import ray_session
+from jobmtl.cluster.ray_compat import running_http_options
+from jobmtl.cluster.session import failure_cause, ray_session
 from jobmtl.config.access import api_key, check_access
 from jobmtl.config.serving import ServeSettings
 from jobmtl.errors import AccessError, EndpointError, SettingsError
 from jobmtl.serving.deployment import application
-from jobmtl.serving.internals import running_http_options
-from jobmtl.serving.models import Follower
+from jobmtl.serving.reloader import ModelReloader
 
 APPLICATION = "jobmtl"
 _SECONDS_TO_DRAIN = 60
@@ -50,7 +49,7 @@ def serving(
             _check_free("127.0.0.1", metrics_port, "--metrics-port")
     elif metrics_port:
         raise SettingsError("A cluster has its own metrics port. Leave out --metrics-port.")
-    model = Follower(find_source(settings.model), "cpu").served.manifest.name
+    model = ModelReloader(find_source(settings.model), "cpu").served.manifest.name
 
     logging.getLogger("ray.serve").addFilter(lambda record: record.levelno >= logging.WARNING)
     with patch.dict(os.environ, PROXY_ENVIRONMENT), ray_session(metrics_port):

@@ -7,15 +7,16 @@ of words, which is how a board's headings and boilerplate are learnt. A small pe
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from jobmtl.text.shapes import Shape, Shaped, pair_hashes
+from jobmtl.text.hashing import HashedTokens, Shape, pair_hashes
 
 Floats = NDArray[np.float32]
-Example = tuple[Shaped, NDArray[np.bool_]]
+SalienceExample = tuple[HashedTokens, NDArray[np.bool_]]
 """A body, and which of its words its answers have."""
 
 FOLDS = 4
@@ -30,6 +31,8 @@ _MAX_COUNTED_ROWS = 20_000
 _MAX_FITTED_WORDS = 100_000
 _MISSES_KEPT = 0.2
 
+_MIN_WORDS, _MAX_WORDS = 6, 40
+
 
 @dataclass(frozen=True)
 class Salience:
@@ -40,7 +43,7 @@ class Salience:
     layers: Sequence[Floats]
     """The perceptron's weights, each with its biases as a last row."""
 
-    def __call__(self, body: Shaped) -> Floats:
+    def __call__(self, body: HashedTokens) -> Floats:
         hidden, output = self.layers
         units = np.maximum(self._features(body).T @ hidden[:-1] + hidden[-1], 0)
         logits = (units @ output[:-1] + output[-1])[:, 0]
@@ -54,7 +57,7 @@ class Salience:
     def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> "Salience":
         return cls(arrays["lifts"], arrays["familiarity"], [arrays["hidden"], arrays["output"]])
 
-    def _features(self, body: Shaped) -> Floats:
+    def _features(self, body: HashedTokens) -> Floats:
         views, length = _views(body), len(body)
         lifts, seen = self.lifts.take(views), self.familiarity.take(views[:2])
         positions = np.arange(length)
@@ -80,7 +83,7 @@ class Salience:
 
 
 def fit_salience(
-    example: Callable[[int], Example], folds: NDArray[np.integer], rows: NDArray[np.integer]
+    example: Callable[[int], SalienceExample], folds: NDArray[np.integer], rows: NDArray[np.integer]
 ) -> tuple[Salience, list[Salience]]:
     """One for new postings, and for each fold one whose tables never saw that fold's rows.
 
@@ -105,7 +108,7 @@ def fit_salience(
     return Salience(*_tables(total), layers), by_fold
 
 
-def _views(body: Shaped) -> NDArray[np.int64]:
+def _views(body: HashedTokens) -> NDArray[np.int64]:
     """Each word's place in each table, when the tables are laid end to end."""
     edged = np.concatenate([[0, 0], body.hashes, [0]])
     pairs = pair_hashes(edged)
@@ -115,7 +118,7 @@ def _views(body: Shaped) -> NDArray[np.int64]:
     return views
 
 
-def _count(examples: Iterable[Example]) -> Floats:
+def _count(examples: Iterable[SalienceExample]) -> Floats:
     """Cases, and hits among them, for each view and hash."""
     counts = np.zeros((2, _VIEWS * _TABLE), dtype=np.float32)
     for body, hits in examples:
@@ -161,3 +164,30 @@ def _fit_perceptron(features: Floats, answers: list[bool]) -> list[Floats]:
     perceptron.intercepts_[-1] += np.log(_MISSES_KEPT)
     parts = zip(perceptron.coefs_, perceptron.intercepts_, strict=True)
     return [np.ascontiguousarray(np.vstack(layer), np.float32) for layer in parts]
+
+
+def select_words(body: HashedTokens, salience: Floats, limit: int) -> NDArray[np.int64]:
+    """The positions of the passages that are richest in likely words, in the body's order."""
+    if len(body) <= limit:
+        return np.arange(len(body))
+    edges = np.array(_edges(body, min(_MAX_WORDS, limit)))
+    lengths = np.diff(edges)
+    # A word that is repeated all over needs only a few of its mentions read.
+    worth = np.add.reduceat(salience / body.repeats, edges[:-1]) / lengths
+    order = np.argsort(-worth, kind="stable")
+    chosen = np.zeros(len(lengths), dtype=bool)
+    chosen[order[lengths[order].cumsum() <= limit]] = True
+    return np.repeat(chosen, lengths).nonzero()[0]
+
+
+def _edges(body: HashedTokens, longest: int) -> list[int]:
+    """A passage is a sentence or a line. Short ones join the next, and long ones are divided."""
+    ends = [0]
+    for end in ((body.shapes[:-1] == Shape.STOP).nonzero()[0] + 1).tolist():
+        if end - ends[-1] >= _MIN_WORDS:
+            ends.append(end)
+    edges = [0]
+    for start, end in pairwise([*ends, len(body)]):
+        parts = -(-(end - start) // longest)
+        edges += [start + (end - start) * part // parts for part in range(1, parts + 1)]
+    return edges

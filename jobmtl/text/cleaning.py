@@ -1,13 +1,36 @@
-"""The one cleaning function that files, the library and HTTP share."""
+"""Cleaning: HTML and invisible characters go. Files, the library and HTTP all share it."""
 
+import html.entities
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from jobmtl.errors import DataError
 from jobmtl.schema import checked_body
-from jobmtl.text.markup import offsets_in_markup, without_markup
+
+_BLOCKS = "p|br|hr|div|li|[uod]l|d[td]|h[1-6]|tr|table|section|article|blockquote|pre|header|footer"
+_INLINE = "a|b|i|u|em|strong|span|font|t[dh]|html|body"
+# Plain text has <応募資格>, List<String> and talk of <div> tags. Only markup closes or breaks.
+_IS_MARKUP = re.compile(rf"</(?:{_BLOCKS}|{_INLINE})\s*>|<br\s*/?>|^\s*<(?:p|li)>", re.IGNORECASE)
+_ENTITY = r"&(?:#\d{1,7}|#[xX][0-9a-fA-F]{1,6}|[a-zA-Z][a-zA-Z0-9]{1,30});"
+# What is never closed runs to the end, as in a browser, which also keeps the time linear.
+_HIDDEN = "|".join(
+    rf"{start}.*?(?:{end}|\Z)"
+    for start, end in [
+        ("<!--", "-->"),
+        *((rf"<{tag}\b[^<>]*>", rf"</{tag}\s*>") for tag in ("script", "style")),
+    ]
+)
+_TAG = rf"{_HIDDEN}|</?[a-z][a-z0-9:-]*+(?:[\s/][^<>]*+)?>|<[!?][a-z][^<>]*+>"
+_ENTITIES = re.compile(_ENTITY)
+_TAGS_OR_ENTITY = re.compile(
+    rf"(?:(?<!\s)\s++)?(?:(?:{_TAG})\s*+)++|{_ENTITY}", re.IGNORECASE | re.DOTALL | re.ASCII
+)
+_BREAKS = re.compile(rf"</?(?:{_BLOCKS})\b", re.IGNORECASE)
+_PARTS = re.compile(r"</?t[dh]\b|(?:^|>)\s", re.IGNORECASE)
+# Some APIs escape their HTML once more.
+_MOST_ROUNDS = 3
 
 _UNSEEN = "\u00ad\u200b\u2060\ufeff"
 # MeCab stops at a NUL, and a lone surrogate can't be encoded.
@@ -22,6 +45,46 @@ _UNCLEAN = re.compile(f"[{_UNSEEN}{_CONTROLS}\u2028\u2029]")
 _DECOMPOSED = re.compile(f".[{_ACCENTS}]+")
 _INVISIBLE_START = re.compile(rf"\A[\s{_UNSEEN}{_CONTROLS}]+")
 _SHRINKING = re.compile(f"\r[{_UNSEEN}]*\n|.?[{_UNSEEN}{_ACCENTS}]+")
+
+
+def without_markup(text: str) -> str:
+    *_, last = _rounds(text)
+    return last
+
+
+def offsets_in_markup(text: str, offsets: Sequence[int]) -> list[int]:
+    """Where some offsets into `without_markup(text)` lie in `text`."""
+    found = list(offsets)
+    for before in reversed([*_rounds(text)][:-1]):
+        ends, lost = [0], [0]
+        for match in _pattern_for(before).finditer(before):
+            lost.append(lost[-1] + len(match[0]) - len(_seen(match)))
+            ends.append(match.end() - lost[-1])
+        found = [offset + lost[bisect_right(ends, offset) - 1] for offset in found]
+    return found
+
+
+def _rounds(text: str) -> Iterator[str]:
+    yield text
+    for _ in range(_MOST_ROUNDS):
+        if "<" not in text and "&" not in text:
+            return
+        if text == (text := _pattern_for(text).sub(_seen, text)):
+            return
+        yield text
+
+
+def _pattern_for(text: str) -> re.Pattern[str]:
+    return _TAGS_OR_ENTITY if "<" in text and _IS_MARKUP.search(text) else _ENTITIES
+
+
+def _seen(match: re.Match[str]) -> str:
+    found = match[0]
+    if found[0] != "&":
+        return "\n" if _BREAKS.search(found) or "\n" in found else " " * bool(_PARTS.search(found))
+    # Not `html.unescape` alone, which would read &copyright; as ©right;.
+    is_known = found[1] == "#" or found[1:] in html.entities.html5
+    return html.unescape(found).replace("\xa0", " ") if is_known else found
 
 
 def clean(text: str) -> str:

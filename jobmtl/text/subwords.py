@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Ids = NDArray[np.int32]
 
 
-class Split(NamedTuple):
+class SubwordSplit(NamedTuple):
     ids: Ids
     starts: Ids
     """For each word that fits the limit, its first subword. A blank word has none."""
@@ -38,7 +38,7 @@ class Backbone(BaseModel):
     unknown_id: int | None
     max_tokens: int
 
-    def split(self, words: Words, positions: Sequence[int]) -> Split:
+    def split(self, words: Words, positions: Sequence[int]) -> SubwordSplit:
         """Some words of a text, with the spacing that they have there."""
         text, places = words.excerpt(positions)
         encoding, spans = self._splitter.encode(text), np.array(places).reshape(-1, 2)
@@ -47,7 +47,7 @@ class Backbone(BaseModel):
         inked = np.flatnonzero([bool(token.strip("▁Ġ")) for token in encoding.tokens])
         inked = np.setdiff1d(inked, np.flatnonzero(encoding.special_tokens_mask))
         if not len(inked):
-            return Split(ids, *np.zeros((2, len(spans)), dtype=np.int32))
+            return SubwordSplit(ids, *np.zeros((2, len(spans)), dtype=np.int32))
         lefts, rights = np.array(encoding.offsets)[inked].T
         if len(ids) == self.max_tokens:
             spans = spans[: max(int(spans[:, 0].searchsorted(rights[-1])), 1)]
@@ -55,7 +55,7 @@ class Backbone(BaseModel):
         is_spelled = firsts < afters
         starts = inked[firsts.clip(max=len(inked) - 1)] * is_spelled
         ends = (inked[afters - 1] + 1) * is_spelled
-        return Split(ids, starts.astype(np.int32), ends.astype(np.int32))
+        return SubwordSplit(ids, starts.astype(np.int32), ends.astype(np.int32))
 
     def spell(self, word: str) -> list[int]:
         """The subwords of one word alone."""

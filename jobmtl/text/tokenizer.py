@@ -1,11 +1,19 @@
 """Cleaned text to words: MeCab for Japanese, spaces and marks for English."""
 
+import os
 import re
+import shlex
 import threading
 from collections.abc import Sequence
-from typing import Literal
+from pathlib import Path
+from typing import Any, Literal
 
-from jobmtl.text.mecab import open_tagger
+import fugashi
+import ipadic
+import numpy as np
+from numpy.typing import NDArray
+
+from jobmtl.errors import SettingsError
 from jobmtl.text.words import Words
 
 Language = Literal["ja", "en"]
@@ -72,3 +80,51 @@ def _fold_japanese(text: str) -> str:
     """Make `１０` split as `10` does, and keep spaces that MeCab would drop."""
     text = _WIDE_ALPHANUMERIC.sub(lambda match: chr(ord(match[0]) - _WIDE_OFFSET), text)
     return _SPACE_IN_JAPANESE.sub(lambda match: "\u3000".ljust(len(match[0])), text)
+
+
+def open_tagger(dictionary: str | None = None) -> Any:
+    """A tagger over ipadic, or the dictionary in a folder. It belongs to the calling thread."""
+    arguments = ["-r", os.devnull, "-d", dictionary or ipadic.DICDIR, "-Owakati"]
+    try:
+        tagger = fugashi.GenericTagger(shlex.join(arguments))
+    except RuntimeError:
+        raise SettingsError(
+            f"There is no MeCab dictionary in {dictionary}. "
+            "Name the folder that holds its sys.dic and dicrc."
+        ) from None
+    charset = tagger.dictionary_info[0]["charset"]
+    if charset.lower().replace("-", "") != "utf8":
+        raise SettingsError(f"The dictionary in {dictionary} is {charset}. Compile it as UTF-8.")
+    return tagger
+
+
+def dictionary_identity(dictionary: str | None) -> str:
+    """The same for copies of a dictionary wherever they lie, without reading a gigabyte."""
+    info = open_tagger(dictionary).dictionary_info[0]
+    return f"{info['size']} entries in {Path(info['filename']).stat().st_size} bytes"
+
+
+class Numbering(dict[str, bytes]):
+    """Numbers each spelling as it first appears.
+
+    It maps what stands between two spaces to its words' numbers, packed so that a text's can be
+    joined and read as an array with no loop in Python.
+    """
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
+        self._numbers: dict[str, int] = {}
+
+    @property
+    def spellings(self) -> list[str]:
+        return list(self._numbers)
+
+    def read(self, text: str) -> NDArray[np.int32]:
+        """The numbers of `tokenizer.split(text).pieces`."""
+        stretches = self._tokenizer.spaced(text).split(" ")
+        return np.frombuffer(b"".join(map(self.__getitem__, stretches)), dtype="<i4")
+
+    def __missing__(self, stretch: str) -> bytes:
+        numbers = (self._numbers.setdefault(w, len(self._numbers)) for w in words_in(stretch))
+        self[stretch] = b"".join(number.to_bytes(4, "little") for number in numbers)
+        return self[stretch]

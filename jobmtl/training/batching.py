@@ -5,10 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from jobmtl.model.examples import Examples, Rows
+from jobmtl.model.inputs import Examples, Rows
 from jobmtl.schema import TEXT_TASKS
-from jobmtl.training.learner import Share
-from jobmtl.training.team import Team
+from jobmtl.training.step import ProcessGroup, Shard
 
 # Rows are sorted by length within this many batches: little padding, but still well shuffled.
 _BATCHES_PER_BUCKET = 20
@@ -26,23 +25,25 @@ def epoch_batches(examples: Examples, size: int, seed: int, epoch: int) -> list[
     return [batches[index] for index in random.permutation(len(batches))]
 
 
-def share_of(examples: Examples, rows: Rows, team: Team) -> Share:
-    own = rows[team.rank :: team.size]
+def shard_of(examples: Examples, rows: Rows, group: ProcessGroup) -> Shard:
+    own = rows[group.rank :: group.size]
     # A worker with no rows must still join the step, so it runs one that counts for nothing.
     batch = examples.batch(own if len(own) else rows[:1])
     scales = {
         task: bool(len(own)) / max(int(targets.lengths(rows).sum()), 1)
         for task, targets in examples.targets.items()
     }
-    return Share(batch.pinned() if team.device.type == "cuda" else batch, scales)
+    return Shard(batch.pinned() if group.device.type == "cuda" else batch, scales)
 
 
-def shares_ahead(examples: Examples, batches: Sequence[Rows], team: Team) -> Iterator[Share]:
+def prefetched_shards(
+    examples: Examples, batches: Sequence[Rows], group: ProcessGroup
+) -> Iterator[Shard]:
     """Each share is made while the one before it trains."""
     with ThreadPoolExecutor(1) as thread:
-        coming = thread.submit(share_of, examples, batches[0], team)
+        coming = thread.submit(shard_of, examples, batches[0], group)
         for rows in batches[1:]:
-            ready, coming = coming.result(), thread.submit(share_of, examples, rows, team)
+            ready, coming = coming.result(), thread.submit(shard_of, examples, rows, group)
             yield ready
         yield coming.result()
 

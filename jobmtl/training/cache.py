@@ -7,16 +7,24 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
 from safetensors import SafetensorError
 
 import jobmtl
 from jobmtl.config import Config
-from jobmtl.data.place import Place
-from jobmtl.schema import Posting
-from jobmtl.text.mecab import dictionary_identity
+from jobmtl.model.inputs import Examples, Ragged
+from jobmtl.model.lexicon import Lexicon
+from jobmtl.schema import Head, Posting
+from jobmtl.signals.salience import Salience
+from jobmtl.storage import StoragePath
+from jobmtl.text.subwords import SubwordSplit
+from jobmtl.text.tokenizer import dictionary_identity
+from jobmtl.text.vectors import WordVectors
 from jobmtl.training.hub import open_backbone
-from jobmtl.training.packing import pack, unpack
 from jobmtl.training.prepare import Prepared, prepare
 
 MAX_BYTES = 4 * 2**30
@@ -46,7 +54,7 @@ def prepare_cached(
     with suppress(OSError):
         # Private, since postings can be read back from their ids.
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        Place.at(path).write(pack(prepared))
+        StoragePath.at(path).write(pack(prepared))
         _trim(path.parent)
     return prepared, False
 
@@ -88,3 +96,36 @@ def _trim(folder: Path) -> None:
         total += entries[path].st_size
         if total > MAX_BYTES:
             path.unlink()
+
+
+def pack(prepared: Prepared) -> bytes:
+    examples, vectors = prepared.examples, prepared.vectors
+    arrays: dict[str, NDArray[Any]] = {
+        "lexicon": np.frombuffer(prepared.lexicon.model_dump_json().encode(), dtype=np.uint8),
+        "vectors": vectors.matrix,
+        "coverage": np.array([vectors.coverage]),
+    }
+    if prepared.salience is not None:
+        arrays |= prepared.salience.arrays()
+    for name, ragged in [
+        ("words", examples.words),
+        ("cues", examples.cues),
+        *examples.targets.items(),
+        *zip(SubwordSplit._fields, examples.subwords, strict=False),
+    ]:
+        arrays |= {f"{name}.values": ragged.values, f"{name}.offsets": ragged.offsets}
+    return safetensors.numpy.save(arrays)
+
+
+def unpack(content: bytes) -> tuple[Lexicon, Salience | None, WordVectors, Examples]:
+    arrays = safetensors.numpy.load(content)
+
+    def ragged(name: str) -> Ragged:
+        return Ragged(arrays[f"{name}.values"], arrays[f"{name}.offsets"])
+
+    lexicon = Lexicon.model_validate_json(arrays["lexicon"].tobytes())
+    targets: dict[Head, Ragged] = {task: ragged(task) for task in lexicon.tasks}
+    subwords = tuple(map(ragged, SubwordSplit._fields if lexicon.backbone else ()))
+    vectors = WordVectors(arrays["vectors"], arrays["coverage"].item())
+    salience = Salience.from_arrays(arrays) if "lifts" in arrays else None
+    return lexicon, salience, vectors, Examples(ragged("words"), ragged("cues"), targets, subwords)

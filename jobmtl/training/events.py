@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from jobmtl.config import Config
 from jobmtl.model.network import Weights
-from jobmtl.model.precision import Precision
+from jobmtl.model.runtime import Precision
 from jobmtl.schema import Head
 
 

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from jobmtl.config.tree import PretrainedConfig
 from jobmtl.errors import SettingsError
-from jobmtl.model.examples import SUBWORD_STEP
-from jobmtl.model.transformer import Transformer, model_class, transformers_library
+from jobmtl.model.inputs import SUBWORD_STEP
+from jobmtl.model.pretrained import Transformer, model_class, transformers_library
 from jobmtl.schema import Posting
 from jobmtl.text.subwords import Backbone
 

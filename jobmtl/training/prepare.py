@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,21 +14,26 @@ from numpy.typing import NDArray
 from jobmtl.config import Config, with_settings
 from jobmtl.config.tree import TextConfig
 from jobmtl.data.duplicates import duplicate_groups, sketch
-from jobmtl.model.examples import Examples, Ragged, ragged_subwords
+from jobmtl.guards.claims import company_key
+from jobmtl.guards.form import FormRules
+from jobmtl.guards.free_words import Use, free_words
+from jobmtl.model.inputs import EncoderInput, Examples, Ragged, ragged_subwords
+from jobmtl.model.lexicon import Lexicon, OutputWords
 from jobmtl.model.network import Network, Sizes
-from jobmtl.model.reading import Reading
-from jobmtl.schema import Head, Posting
-from jobmtl.signals.salience import FOLDS, Example, Salience, fit_salience
-from jobmtl.text.claims import company_key
-from jobmtl.text.lexicon import Lexicon
-from jobmtl.text.shapes import Shape
+from jobmtl.schema import Head, Posting, TextTask
+from jobmtl.signals.salience import FOLDS, Salience, SalienceExample, fit_salience
+from jobmtl.text.detokenizer import Detokenizer
+from jobmtl.text.hashing import Shape
 from jobmtl.text.subwords import Backbone
 from jobmtl.text.tokenizer import Tokenizer
 from jobmtl.text.vectors import WordVectors, word_vectors
 from jobmtl.text.vocabulary import END, Vocabulary
+from jobmtl.training.corpus import Tokenized
 from jobmtl.training.hub import open_backbone, pretrained_weights
-from jobmtl.training.outputs import output_words
-from jobmtl.training.tokenized import Tokenized
+
+_SHORTLIST_MIN_COUNT = 2
+# A word that bodies write with a small letter less often than this is a name.
+_LOWER_CASE_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -94,7 +99,7 @@ def _saliences(
         for row in zip(*tokenized.targets.values(), strict=True)
     ]
 
-    def example(row: int) -> Example:
+    def example(row: int) -> SalienceExample:
         body = tokenized.shaped[tokenized.bodies[row]]
         return body, tokenized.matches(row, answers[row]).any(axis=0) & (body.shapes > Shape.GLUE)
 
@@ -109,18 +114,18 @@ def _read(
     saliences: Sequence[Salience | None],
     backbone: Backbone | None,
     config: TextConfig,
-) -> list[Reading]:
+) -> list[EncoderInput]:
     tokenizer, readings = Tokenizer(tokenized.language, config.dictionary), []
     for posting, body, salience in zip(postings, tokenized.bodies, saliences, strict=True):
         split = partial(backbone.split, tokenizer.split(posting.body)) if backbone else None
-        readings.append(Reading.of(tokenized.shaped[body], salience, config.body_words, split))
+        readings.append(EncoderInput.of(tokenized.shaped[body], salience, config.body_words, split))
     return readings
 
 
 def _lexicon(
     postings: Sequence[Posting],
     tokenized: Tokenized,
-    readings: list[Reading],
+    readings: list[EncoderInput],
     backbone: Backbone | None,
     config: TextConfig,
 ) -> Lexicon:
@@ -152,7 +157,7 @@ def _lexicon(
 def _encode(
     postings: Sequence[Posting],
     tokenized: Tokenized,
-    readings: list[Reading],
+    readings: list[EncoderInput],
     lexicon: Lexicon,
     config: TextConfig,
 ) -> Examples:
@@ -175,3 +180,46 @@ def _encode(
         {t: Ragged.of(x) for t, x in targets.items()},
         ragged_subwords([reading.subwords for reading in readings]),
     )
+
+
+def output_words(
+    postings: Sequence[Posting],
+    tokenized: Tokenized,
+    used: Mapping[TextTask, Counter[str]],
+    vocabulary: Vocabulary,
+    config: TextConfig,
+) -> dict[TextTask, OutputWords]:
+    """`used` counts the answers that have each word."""
+    ids, outputs = vocabulary.ids, {}
+    lower_case = _lower_case(tokenized) if tokenized.language == "en" else set()
+    for task, rows in tokenized.targets.items():
+        answered = [row for row, words in enumerate(rows) if words.pieces]
+        answers = [rows[row] for row in answered]
+        uses = [
+            Use(rows[row].keys, tokenized.lacked(row, rows[row]), postings[row].company)
+            for row in answered
+        ]
+        ranked = sorted(ids, key=used[task].__getitem__, reverse=True)
+        outputs[task] = OutputWords(
+            ids=[ids[key] for key in ranked if used[task][key] >= config.output_min_count],
+            shortlist=sum(used[task][key] >= _SHORTLIST_MIN_COUNT for key in ranked),
+            free=frozenset(free_words(uses, task, tokenized.language, lower_case)),
+            style=Detokenizer.learn(answers, keep=ids),
+            form=FormRules.learn(
+                [words.keys for words in answers], sum(w.span(-1)[1] for w in answers)
+            ),
+        )
+    return outputs
+
+
+def _lower_case(tokenized: Tokenized) -> set[str]:
+    counts = np.zeros(len(tokenized.spellings), dtype=np.int64)
+    for body in tokenized.bodies:
+        counts[body] += 1
+    every, lower = Counter[str](), Counter[str]()
+    for spelling, key, count in zip(
+        tokenized.spellings, tokenized.keys, counts.tolist(), strict=True
+    ):
+        every[key] += count
+        lower[key] += count * spelling.islower()
+    return {key for key, count in every.items() if lower[key] > _LOWER_CASE_SHARE * count}

@@ -5,7 +5,7 @@ import ipadic
 import pytest
 
 import jobmtl
-from jobmtl.artifacts import predictors
+from jobmtl.artifacts import serialization
 from jobmtl.artifacts.store import Store, find_model
 from jobmtl.errors import ModelError
 from tests.support import sample, save_run
@@ -72,8 +72,8 @@ def test_a_dictionary_that_moved_is_found_through_the_environment(tmp_path, monk
     save_run(tmp_path / "run", sample()[:20], sample()[20:24], {"text.dictionary": str(dictionary)})
     moved = dictionary.rename(tmp_path / "moved")
     # As if it were NEologd, for which the bundled ipadic can't stand in.
-    identity = predictors.dictionary_identity
-    monkeypatch.setattr(predictors, "dictionary_identity", lambda path: path and identity(path))
+    identity = serialization.dictionary_identity
+    monkeypatch.setattr(serialization, "dictionary_identity", lambda path: path and identity(path))
     with pytest.raises(ModelError, match="JOBMTL_DICTIONARY"):
         jobmtl.load(tmp_path / "run")
     monkeypatch.setenv("JOBMTL_DICTIONARY", str(moved))

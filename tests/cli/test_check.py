@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from jobmtl.config import Config
+from jobmtl.data.check import survey
 from jobmtl.data.postings import Entry
-from jobmtl.data.survey import survey
 from jobmtl.schema import Posting
 from tests.support import english, sample, save_postings
 

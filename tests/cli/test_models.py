@@ -9,8 +9,8 @@ import pytest
 from jobmtl.artifacts.store import Store, find_model
 from jobmtl.cli.inputs import read_inputs
 from jobmtl.cli.models import promote
-from jobmtl.data.place import Place
 from jobmtl.errors import ModelError, SettingsError
+from jobmtl.storage import StoragePath
 from tests.support import english, save_postings, save_run, tiny
 
 
@@ -83,16 +83,16 @@ def test_a_promotion_that_meets_a_removal_leaves_a_current_model(
     first, second, _ = runs
     for name in (first, second):
         jobmtl("models", "promote", runs[name])
-    store, remove = Store(), Place.remove
+    store, remove = Store(), StoragePath.remove
 
-    def with_a_promotion(place):
-        monkeypatch.setattr(Place, "remove", remove)
-        steps = [lambda: store.record(first, "promote", store.latest()), lambda: remove(place)]
+    def with_a_promotion(path):
+        monkeypatch.setattr(StoragePath, "remove", remove)
+        steps = [lambda: store.record(first, "promote", store.latest()), lambda: remove(path)]
         for step in steps[:: 1 if is_promoted_first else -1]:
             with suppress(ModelError):
                 step()
 
-    monkeypatch.setattr(Place, "remove", with_a_promotion)
+    monkeypatch.setattr(StoragePath, "remove", with_a_promotion)
     assert jobmtl("models", "remove", first).code == is_promoted_first
     assert current() == (first if is_promoted_first else second) and store.current().read_all()
 

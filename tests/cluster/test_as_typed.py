@@ -103,4 +103,4 @@ def test_the_demo_prints_all_three_outputs_and_leaves_the_store_alone():
     category, phrase, headline = output.split("category  ")[-1].splitlines()[:3]
     assert (category, phrase) == ("エンジニア", "phrase    Ruby on Railsエンジニア")
     assert "Ruby on Railsエンジニア" in headline
-    assert not Store().place.exists()
+    assert not Store().path.exists()

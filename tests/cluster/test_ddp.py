@@ -6,19 +6,17 @@ import ray.train
 import torch
 from ray.train.torch import TorchTrainer
 
-from jobmtl.cluster.job import Job
-from jobmtl.cluster.keeper import KeptCheckpoints
-from jobmtl.cluster.rendezvous import FileRendezvous, join_team
+from jobmtl.cluster.job import Job, RemoteCheckpoints
 from jobmtl.cluster.resources import Plan
 from jobmtl.cluster.session import ray_session
-from jobmtl.cluster.train import train_with_ddp
+from jobmtl.cluster.train import FileRendezvous, join_process_group, train_with_ddp
 from jobmtl.config import with_settings
-from jobmtl.data.place import Place
-from jobmtl.training.batching import share_of
+from jobmtl.storage import StoragePath
+from jobmtl.training.batching import shard_of
+from jobmtl.training.checkpoint import final_model
 from jobmtl.training.loop import TrainingLoop, train_alone
 from jobmtl.training.prepare import prepare
-from jobmtl.training.standing import outcome
-from jobmtl.training.team import Team
+from jobmtl.training.step import ProcessGroup
 from tests.support import CPU, english, tiny
 
 pytestmark = pytest.mark.ray
@@ -37,18 +35,18 @@ def test_two_workers_take_the_step_of_one_on_the_joined_batch(tmp_path):
     postings = [replace(p, phrase=None) if row % 2 else p for row, p in enumerate(english(8))]
     prepared = prepare(postings, postings, tiny(NO_DRAWS | {"train.clip_norm": None}))
 
-    def gradients(team):
-        config = with_settings(prepared.config, {"train.batch_size": 8 // team.size})
+    def gradients(group):
+        config = with_settings(prepared.config, {"train.batch_size": 8 // group.size})
         found = []
         for rows in (np.arange(8), np.array([1, 3, 5]), np.array([2])):
-            learner = TrainingLoop(prepared, config, team).learner
-            learner.step(share_of(prepared.examples, rows, team), 1)
+            learner = TrainingLoop(prepared, config, group).learner
+            learner.step(shard_of(prepared.examples, rows, group), 1)
             found.append({name: p.grad for name, p in learner.network.named_parameters()})
         return found
 
     def work():
-        team = join_team(tmp_path)
-        torch.save(gradients(team), tmp_path / f"{team.rank}.pt")
+        group = join_process_group(tmp_path)
+        torch.save(gradients(group), tmp_path / f"{group.rank}.pt")
 
     TorchTrainer(
         work,
@@ -57,7 +55,7 @@ def test_two_workers_take_the_step_of_one_on_the_joined_batch(tmp_path):
         run_config=ray.train.RunConfig(storage_path=str(tmp_path)),
     ).fit()
     for rank in (0, 1):
-        torch.testing.assert_close(torch.load(tmp_path / f"{rank}.pt"), gradients(Team()))
+        torch.testing.assert_close(torch.load(tmp_path / f"{rank}.pt"), gradients(ProcessGroup()))
 
 
 @pytest.mark.parametrize("valid_rows", [1, pytest.param(7, marks=pytest.mark.cluster)])
@@ -65,9 +63,9 @@ def test_a_whole_run_is_that_of_one_worker_whatever_the_row_counts(tmp_path, val
     settings = NO_DRAWS | {"train.epochs": 2, "train.batch_size": 4}
     prepared = prepare(english(33), english(valid_rows, seed=1), tiny(settings))
     plan = Plan(workers=2, cpus=1, gpus=0, runs_at_once=1, is_private=True)
-    job = Job.of(prepared, plan, KeptCheckpoints.under(Place.at(tmp_path)))
+    job = Job.of(prepared, plan, RemoteCheckpoints.under(StoragePath.at(tmp_path)))
     train_with_ddp(job, lambda event: None)
-    two = outcome(job.checkpoints, job.config)
+    two = final_model(job.checkpoints, job.config)
     joined = with_settings(prepared.config, {"train.batch_size": 8})
     one = train_alone(prepared, joined, lambda event: None, CPU)
 

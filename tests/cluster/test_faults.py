@@ -12,9 +12,8 @@ import pytest
 
 from jobmtl.artifacts.store import Store, find_model
 from jobmtl.config import load_config
-from jobmtl.data.place import Place
-from jobmtl.training.checkpoints import Checkpoints
-from jobmtl.training.standing import Checkpoint
+from jobmtl.storage import StoragePath
+from jobmtl.training.checkpoint import Checkpoint, CheckpointFolder
 from tests.cluster.nodes import add_node, several_nodes
 from tests.support import (
     TINY_FLAGS,
@@ -60,12 +59,14 @@ def weights(out):
 
 
 def wait_until_mid_epoch(out, name="model"):
-    def standing():
+    def state():
         with suppress(FileNotFoundError):
-            checkpoint = Checkpoint.latest(Checkpoints(Place.at(out / "checkpoints" / name)))
-            return checkpoint and checkpoint.standing.steps and checkpoint.standing
+            checkpoint = Checkpoint.latest(
+                CheckpointFolder(StoragePath.at(out / "checkpoints" / name))
+            )
+            return checkpoint and checkpoint.state.steps and checkpoint.state
 
-    return wait_for(standing)
+    return wait_for(state)
 
 
 def workers_of(process, title):

@@ -8,10 +8,10 @@ import pytest
 from jobmtl import Client, load
 from jobmtl.artifacts.store import Store, find_model
 from jobmtl.config import load_config
-from jobmtl.data.place import Place
+from jobmtl.data.output import write_rows
 from jobmtl.data.postings import as_row
-from jobmtl.data.writing import write_rows
 from jobmtl.demo import free_port
+from jobmtl.storage import StoragePath
 from tests.support import (
     command,
     english,
@@ -110,7 +110,7 @@ def test_workers_predict_what_one_process_does_in_the_same_order(english_run, jo
         as_row(posting) | {"id": n if n % 2 else f"00{n}"} for n, posting in enumerate(english(700))
     ]
     rows[300]["body"] = " "
-    write_rows(rows, Place.at(tmp_path / "new.jsonl"))
+    write_rows(rows, StoragePath.at(tmp_path / "new.jsonl"))
     arguments = ["predict", english_run, tmp_path / "new.jsonl", "--max-chars", 20]
     shared = run(command(*arguments, "--workers", 2))
     assert shared.returncode == 0 and len(shared.stderr.splitlines()) == 2, shared.stderr

@@ -13,7 +13,7 @@ from ray.core.generated.autoscaler_pb2 import GetClusterResourceStateReply
 
 import jobmtl
 from jobmtl.artifacts.store import Store
-from jobmtl.data.place import Place
+from jobmtl.storage import StoragePath
 from tests.cluster.nodes import add_node, bucket, several_nodes
 from tests.support import (
     TINY_FLAGS,
@@ -51,14 +51,14 @@ def test_a_search_and_a_prediction_need_nothing_but_a_bucket(tmp_path, monkeypat
                 assert refused.returncode == 1 and "There is room for" in refused.stderr
             assert time.monotonic() - started < 90
 
-        (folder,) = (runs := Store().place / "runs").names()
+        (folder,) = (runs := Store().path / "runs").names()
         assert {"report.html", "config.yaml"} < set((runs / folder).names())
         assert not (runs / folder / "checkpoints").exists()
         trials = json.loads((runs / folder / "trials.json").read())
         assert [trial["error"] for trial in trials] == [None, None]
         model = jobmtl.load(f"{s3}/store/runs/{folder}")
         expected = model.predict_many(posting.body for posting in english(600))
-        rows = json_lines(Place.at(f"{s3}/out.jsonl").read().decode())
+        rows = json_lines(StoragePath.at(f"{s3}/out.jsonl").read().decode())
         assert [row["id"] for row in rows] == [posting.id for posting in english(600)]
         assert [row["headline"] for row in rows] == [own.headline for own in expected]
     assert not list(here.iterdir())

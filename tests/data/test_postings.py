@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jobmtl.data.columns import parse_columns
-from jobmtl.data.place import Place
+from jobmtl.data.output import write_rows
 from jobmtl.data.postings import as_row, open_postings, read_postings
-from jobmtl.data.writing import write_rows
 from jobmtl.errors import DataError, SettingsError
 from jobmtl.schema import Posting
+from jobmtl.storage import StoragePath
 from jobmtl.text.cleaning import clean
 
 EXPECTED = [
@@ -103,7 +103,7 @@ def test_a_wrong_column_option_is_refused(options):
 def test_written_postings_read_back(tmp_path_factory, bodies):
     path = tmp_path_factory.mktemp("rows") / "rows.jsonl"
     postings = [Posting(number, body, categories=("a", "b")) for number, body in enumerate(bodies)]
-    write_rows(map(as_row, postings), Place.at(path))
+    write_rows(map(as_row, postings), StoragePath.at(path))
     assert read_postings(path).postings == postings
 
 
@@ -111,7 +111,7 @@ def test_a_failed_write_leaves_the_old_file(tmp_path):
     path = tmp_path / "out.jsonl"
     path.write_text("old")
     with pytest.raises(ZeroDivisionError):
-        write_rows(({"id": 1 / n} for n in (1, 0)), Place.at(path))
+        write_rows(({"id": 1 / n} for n in (1, 0)), StoragePath.at(path))
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.jsonl", "old")]
 
 

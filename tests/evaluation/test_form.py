@@ -1,7 +1,7 @@
 import pytest
 
-from jobmtl.evaluation.form import form_faults
-from jobmtl.evaluation.tagging import Tagger
+from jobmtl.evaluation.audit.form import form_faults
+from jobmtl.evaluation.audit.morphology import Analyzer
 
 TEXTS = {
     "blank": ["", " ！ "],
@@ -31,10 +31,10 @@ TEXTS = {
 
 @pytest.mark.parametrize(("fault", "text"), [(f, t) for f, texts in TEXTS.items() for t in texts])
 def test_each_fault_and_its_look_alikes(fault, text):
-    assert form_faults(text, Tagger(japanese=not text.isascii())) == fault.split()
+    assert form_faults(text, Analyzer(japanese=not text.isascii())) == fault.split()
 
 
 def test_the_limit_counts_characters_as_written():
-    tagger = Tagger(japanese=True)
+    tagger = Analyzer(japanese=True)
     assert form_faults("㈱の営業…", tagger, max_chars=5) == []
     assert form_faults("㈱の営業…", tagger, max_chars=4) == ["over_limit"]

@@ -2,11 +2,10 @@ from dataclasses import replace
 
 import pytest
 
-from jobmtl.evaluation.baselines import Baselines
-from jobmtl.evaluation.constant import best_constant
+from jobmtl.evaluation.baselines import Baselines, best_constant
 from jobmtl.evaluation.metrics import ScoredWords, overall, score
 from jobmtl.schema import Posting, Prediction
-from jobmtl.signals.corpus import Corpus
+from jobmtl.signals.tfidf import Corpus
 from jobmtl.text.tokenizer import Tokenizer
 from tests.support import english
 

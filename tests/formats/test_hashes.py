@@ -5,12 +5,12 @@ import hashlib
 from jobmtl.config.tree import DataConfig
 from jobmtl.data.duplicates import sketch
 from jobmtl.data.splits import split
-from jobmtl.evaluation.background import headline_hashes
-from jobmtl.model.reading import Reading
+from jobmtl.evaluation.training_set import headline_hashes
+from jobmtl.model.inputs import EncoderInput
 from jobmtl.schema import Posting
-from jobmtl.text.shapes import Shaped, pair_hashes
+from jobmtl.text.hashing import HashedTokens, pair_hashes
 
-TOKENS = Shaped.of(["ＡＩ", "Nurse", "経理", "の", "。"])
+TOKENS = HashedTokens.of(["ＡＩ", "Nurse", "経理", "の", "。"])
 
 
 def test_the_hashes_of_words_and_pairs():
@@ -20,7 +20,7 @@ def test_the_hashes_of_words_and_pairs():
 
 def test_the_numbers_of_shapes_and_cues():
     assert TOKENS.shapes.tolist() == [4, 3, 2, 1, 0]
-    assert Reading.of(TOKENS, None, 9).cues.tolist() == [320, 240, 160, 80, 0]
+    assert EncoderInput.of(TOKENS, None, 9).cues.tolist() == [320, 240, 160, 80, 0]
 
 
 def test_the_sketch_of_a_body():

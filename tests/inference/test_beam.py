@@ -7,8 +7,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jobmtl.config.tree import DecodeConfig
-from jobmtl.inference.beam import beam_search, score_outputs, top_k
-from jobmtl.inference.steering import CLOSES, LOOSE, OPENS, PLAIN, Steering
+from jobmtl.inference.beam import (
+    CLOSES,
+    LOOSE,
+    OPENS,
+    PLAIN,
+    BeamConstraints,
+    beam_search,
+    score_outputs,
+    top_k,
+)
 from jobmtl.text.vocabulary import END, FIRST_WORD, START
 
 SLOTS = FIRST_WORD + 3
@@ -32,10 +40,10 @@ class Chain:
         rows = torch.arange(len(previous))[:, None]
         return self.table[rows, self.before, previous], Chain(self.table, previous)
 
-    def follow(self, parents):
+    def reorder_beams(self, parents):
         return Chain(self.table, self.before.gather(1, parents))
 
-    def keep(self, rows):
+    def select_rows(self, rows):
         return Chain(self.table[rows], self.before[rows])
 
 
@@ -62,7 +70,7 @@ def test_a_wide_beam_finds_the_likeliest_output(seed):
 @given(seeds, st.integers(1, 5))
 def test_a_batch_equals_its_rows_one_by_one(seed, beam_size):
     chain = Chain.random(seed, rows=5)
-    alone = [search(chain.keep([row]), 8, beam_size=beam_size)[0] for row in range(5)]
+    alone = [search(chain.select_rows([row]), 8, beam_size=beam_size)[0] for row in range(5)]
     assert search(chain, 8, beam_size=beam_size) == alone
 
 
@@ -92,7 +100,9 @@ def test_steering_finds_the_likeliest_output_that_fits_and_is_whole(seed, room, 
     kinds = torch.tensor([[LOOSE] * FIRST_WORD + [PLAIN, *brackets]])
     widths = torch.tensor([[0] * FIRST_WORD + [2, 1, 1]])
     free = torch.zeros(1, SLOTS)
-    steering = Steering(free, free, kinds, widths, torch.tensor([[room]]), torch.tensor([[0]]))
+    steering = BeamConstraints(
+        free, free, kinds, widths, torch.tensor([[room]]), torch.tensor([[0]])
+    )
 
     def is_allowed(words):
         depths = list(accumulate((slot == opener) - (slot == closer) for slot in words))

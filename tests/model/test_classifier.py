@@ -8,10 +8,10 @@ import torch.nn.functional as F
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from jobmtl.model.batch import NO_LABEL
-from jobmtl.model.labelling import label_loss
-from jobmtl.model.lstm import StackedBiLSTM
-from jobmtl.training.tagging import top_phrases
-from tests.support import batch_of, english, learner_for, share
+from jobmtl.model.heads import label_loss
+from jobmtl.model.recurrent import StackedBiLSTM
+from jobmtl.training.subtask import top_phrases
+from tests.support import batch_of, english, learner_for, shard
 
 SHINRA = {"classifier.kind": "linear", "classifier.lstm_layers": 2, "classifier.dropout_samples": 5}
 
@@ -59,7 +59,7 @@ def test_the_subtask_and_the_shinra_head_learn_beside_the_decoders(encoder, vari
     postings[0] = replace(postings[0], categories=())
     settings = SHINRA | {"tags.variant": variant, "classifier.loss": "binary", "train.epochs": 99}
     learner, prepared = learner_for(postings, settings, bert if encoder == "bert" else "default")
-    losses = [learner.step(share(prepared, range(24)), step) for step in range(40)]
+    losses = [learner.step(shard(prepared, range(24)), step) for step in range(40)]
     assert list(prepared.examples.targets) == ["category", "phrase", "headline", "tags"]
     assert (losses[-1] < 0.7 * losses[0]).all()
     together = learner.network.eval()(batch_of(prepared, *range(24)))

@@ -10,16 +10,16 @@ import safetensors.torch
 import torch
 
 from jobmtl.inference import beam
+from jobmtl.inference.beam import BeamConstraints
 from jobmtl.inference.predictor import Predictor
-from jobmtl.inference.steering import Steering
-from jobmtl.model import precision
+from jobmtl.model import runtime
+from jobmtl.model.decoder import CopyState
 from jobmtl.model.network import Network
-from jobmtl.model.stepping import DecoderState
-from jobmtl.training import learner as learning
+from jobmtl.training import step as learning
 from jobmtl.training.loop import train_alone
 from jobmtl.training.prepare import prepare
-from jobmtl.training.team import Team
-from tests.support import CPU, batch_of, english, learner_for, share, tiny
+from jobmtl.training.step import ProcessGroup
+from tests.support import CPU, batch_of, english, learner_for, shard, tiny
 
 META = torch.device("meta")
 both_presets = pytest.mark.parametrize("preset", ["default", "paper"])
@@ -33,8 +33,8 @@ def test_a_training_step_never_reads_a_value(preset, monkeypatch):
     monkeypatch.setattr(torch.optim, "Adam", lambda weights, **_: torch.optim.SGD(weights))
     clip = torch.nn.utils.clip_grad_norm_
     monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", lambda *a, **_: clip(*a))
-    learner = learning.Learner(on_cpu.network, prepared.config, Team(device=META), 1)
-    assert learner.step(share(prepared, range(12)), 0).is_meta
+    learner = learning.Learner(on_cpu.network, prepared.config, ProcessGroup(device=META), 1)
+    assert learner.step(shard(prepared, range(12)), 0).is_meta
     assert all(weight.grad.is_meta for weight in learner.network.parameters())
 
 
@@ -45,10 +45,10 @@ def test_the_beam_reads_no_value_before_its_eighth_word(preset, monkeypatch):
     monkeypatch.setattr(beam, "_by_posting", lambda found, count: [[]] * count)
     with torch.inference_mode():
         encoded = network.encoder(batch_of(prepared, 0, 1).to(META))
-        state = DecoderState.start(network.heads["headline"].for_search(3), encoded)
+        state = CopyState.start(network.heads["headline"].for_search(3), encoded)
         ids, biases = state.words_BX, state.words_BX.float()
         state = state.hinted(ids[:, 0], ids[:, 0], 9)
-        steering = Steering(biases, biases, ids, ids, ids[:, :1], ids[:, :1])
+        steering = BeamConstraints(biases, biases, ids, ids, ids[:, :1], ids[:, :1])
         search = partial(beam.beam_search, state, ids < 0, config=prepared.config.decode)
         assert search(max_words=6, steering=steering) == [[], []]
         with pytest.raises((RuntimeError, NotImplementedError), match="meta"):
@@ -63,7 +63,7 @@ def test_bf16_is_chosen_only_where_it_is_native(monkeypatch, native, expected):
     )
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native})
     for device in (CPU, torch.device("cuda")):
-        assert precision.choose_precision("auto", device) == expected
+        assert runtime.choose_precision("auto", device) == expected
 
 
 def test_weights_leave_as_independent_copies_even_from_one_flat_buffer():

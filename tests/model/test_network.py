@@ -5,10 +5,9 @@ import pytest
 import torch
 
 from jobmtl.model.batch import NO_LABEL
-from jobmtl.model.hints import ANY_LENGTH
-from jobmtl.model.stepping import DecoderState
+from jobmtl.model.decoder import ANY_LENGTH, CopyState
 from jobmtl.text.vocabulary import START, UNKNOWN
-from tests.support import batch_of, english, learner_for, share
+from tests.support import batch_of, english, learner_for, shard
 
 SMALL_VOCABULARY = {"text.vocabulary_size": 10}
 
@@ -32,7 +31,7 @@ def gradients(network):
 
 def test_every_parameter_gets_a_gradient(preset):
     learner, prepared = learner_for(english(12), preset=preset)
-    learner.step(share(prepared, range(12)), 0)
+    learner.step(shard(prepared, range(12)), 0)
     assert [name for name, grad in gradients(learner.network).items() if not grad.any()] == []
 
 
@@ -50,7 +49,7 @@ def test_a_row_with_no_phrase_gives_that_decoder_no_gradient(preset):
     postings = english(12)
     postings[0] = replace(postings[0], phrase=None)
     learner, prepared = learner_for(postings, preset=preset)
-    learner.step(share(prepared, [0]), 0)
+    learner.step(shard(prepared, [0]), 0)
     moved = {name for name, grad in gradients(learner.network).items() if grad.any()}
     assert not [name for name in moved if name.startswith("heads.phrase")]
     assert {"heads.headline.output.weight", "heads.category.relevance.weight"} <= moved
@@ -60,12 +59,12 @@ def test_the_copy_distribution_sums_to_one_and_is_what_training_scores(preset):
     settings = SMALL_VOCABULARY | {"model.coverage_weight": 0}
     learner, prepared = learner_for(english(12), settings, preset)
     for step in range(3):
-        learner.step(share(prepared, range(12)), step)
+        learner.step(shard(prepared, range(12)), step)
     batch, decoder = batch_of(prepared, 0, 1), learner.network.eval().heads["headline"]
     encoded, targets = learner.network.encoder(batch), batch.targets["headline"]
     assert (targets >= len(prepared.lexicon.vocabulary)).any()
 
-    state = DecoderState.start(decoder.for_search(None), encoded)
+    state = CopyState.start(decoder.for_search(None), encoded)
     slots, total = torch.full((2, 1), START), 0
     no_labels = torch.full((2,), NO_LABEL)
     state = state.hinted(no_labels, torch.full((2,), ANY_LENGTH), targets.shape[1])
@@ -103,7 +102,7 @@ def test_loss_and_gradients_stay_finite_at_the_edges(preset, precision, gate):
     with torch.no_grad():
         learner.network.heads["headline"].gate.bias.fill_(gate)
     for step, rows in enumerate([np.arange(12), np.array([2])]):
-        losses = learner.step(share(prepared, rows), step)
+        losses = learner.step(shard(prepared, rows), step)
         assert losses.isfinite().all() and losses.max() < 1e5
         assert all(grad.isfinite().all() for grad in gradients(learner.network).values())
 
@@ -112,7 +111,7 @@ def test_bf16_points_the_same_way_as_fp32(preset):
     flat = []
     for precision in ("fp32", "bf16"):
         learner, prepared = learner_for(english(12), {"train.precision": precision}, preset)
-        learner.step(share(prepared, range(12)), 0)
+        learner.step(shard(prepared, range(12)), 0)
         flat.append(torch.cat([grad.flatten() for grad in gradients(learner.network).values()]))
     assert not torch.equal(*flat)
     assert torch.cosine_similarity(*flat, dim=0) > 0.999
@@ -132,7 +131,7 @@ def test_a_shortlist_generates_only_its_words_and_still_copies_the_rest(preset):
 
     @torch.no_grad()
     def first_word(searcher):
-        state = DecoderState.start(searcher, encoded)
+        state = CopyState.start(searcher, encoded)
         probabilities = state.step(torch.tensor([[START]]))[0].exp()[0, 0]
         return torch.zeros(200).index_add(0, state.words_BX[0], probabilities)
 

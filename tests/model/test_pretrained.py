@@ -7,12 +7,12 @@ import torch
 import torch.nn.functional as F
 import transformers as hf
 
-from jobmtl.model.plain_attention import quickest_attention
-from jobmtl.model.t5 import T5 as T5Layers
-from jobmtl.model.transformer import Transformer
+from jobmtl.model.kernels.attention import quickest_attention
+from jobmtl.model.pretrained import T5 as T5Layers
+from jobmtl.model.pretrained import Transformer
 from jobmtl.training.schedule import learning_rates
 from tests.hub import ENCODER, T5
-from tests.support import batch_of, english, learner_for, share, tiny
+from tests.support import batch_of, english, learner_for, shard, tiny
 
 TEXTS = ["We seek a night nurse for our clinic in the Bronx.", "Bus driver"]
 SMALL = {"vocab_size": 50, "hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
@@ -65,17 +65,17 @@ def test_t5s_layers_give_the_librarys_probabilities_at_once_and_from_the_cache(k
 def test_t5s_cache_follows_its_beams_and_keeps_its_rows(t5):
     learner, prepared = learner_for(english(12), preset=t5)
     network = learner.network.eval()
-    start = network.heads["headline"].remember(network.encoder(batch_of(prepared, 0, 1)))
+    start = network.heads["headline"].init_state(network.encoder(batch_of(prepared, 0, 1)))
 
     def after(memory, *steps):
         for words in steps:
             emission, memory = memory.step(torch.tensor(words), None)
         return emission, memory
 
-    two_beams = after(start, [[2], [2]])[1].follow(torch.zeros(2, 2, dtype=torch.long))
-    swapped = after(two_beams, [[4, 5], [6, 7]])[1].follow(torch.tensor([[1, 0], [1, 1]]))
-    branched = after(swapped.keep(torch.tensor([1])), [[8, 9]])[0]
-    straight = after(start.keep(torch.tensor([1])), [[2]], [[7]], [[9]])[0]
+    two_beams = after(start, [[2], [2]])[1].reorder_beams(torch.zeros(2, 2, dtype=torch.long))
+    swapped = after(two_beams, [[4, 5], [6, 7]])[1].reorder_beams(torch.tensor([[1, 0], [1, 1]]))
+    branched = after(swapped.select_rows(torch.tensor([1])), [[8, 9]])[0]
+    straight = after(start.select_rows(torch.tensor([1])), [[2]], [[7]], [[9]])[0]
     torch.testing.assert_close([x[:, 1:] for x in branched], list(straight), atol=1e-4, rtol=0)
 
 
@@ -117,7 +117,7 @@ def test_frozen_layers_stay_as_they_were(bert, frozen, moved):
     learner, prepared = learner_for(english(12), {"pretrained.frozen_layers": frozen}, bert)
     learner.steps_per_epoch = 4
     for step in range(3):
-        learner.step(share(prepared, range(12)), step)
+        learner.step(shard(prepared, range(12)), step)
     changed = {
         name.split(".")[3] if ".layer." in name else "e"
         for name, weight in learner.averaged.transformer.named_parameters()

@@ -2,9 +2,8 @@ import json
 
 import pytest
 
-from jobmtl.data.destinations import whole_file
-from jobmtl.data.place import Place
 from jobmtl.errors import DataError
+from jobmtl.storage import StoragePath, whole_file
 from tests.support import english
 
 
@@ -70,7 +69,10 @@ def test_a_limit_is_applied_and_audited(jobmtl, english_run, data):
 def test_a_failed_write_leaves_the_old_report(tmp_path):
     report = tmp_path / "report.html"
     report.write_text("old")
-    with pytest.raises(DataError, match="No space left"), whole_file(Place.at(report)) as partial:
+    with (
+        pytest.raises(DataError, match="No space left"),
+        whole_file(StoragePath.at(report)) as partial,
+    ):
         partial.write_text("the new")
         raise OSError(28, "No space left on device")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

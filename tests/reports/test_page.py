@@ -3,10 +3,9 @@ from itertools import combinations
 
 import pytest
 
-from jobmtl.evaluation.assessment import assess
-from jobmtl.evaluation.background import Background
-from jobmtl.reports.confusion import Matrix
-from jobmtl.reports.page import evaluation_page
+from jobmtl.evaluation.evaluate import assess
+from jobmtl.evaluation.training_set import TrainingSetStats
+from jobmtl.reports.page import Matrix, evaluation_page
 from jobmtl.schema import TASKS, Posting, Prediction
 from tests.support import english
 
@@ -32,7 +31,7 @@ def test_markup_stays_text_and_nothing_is_loaded():
     places = ["id", "body", "headline", "phrase", "label", "guess", "written", "model", "file"]
     posting = Posting(*map(markup, places[:4]), categories=(markup("label"),))
     guess = Prediction(category=markup("guess"), phrase="", headline=markup("written"))
-    evaluation = assess([posting], [guess], {}, Background(), model=markup("model"))
+    evaluation = assess([posting], [guess], {}, TrainingSetStats(), model=markup("model"))
     html = evaluation_page(evaluation, markup("file"))
     page = Parsed(html)
     assert [place for place in places if markup(place) not in page.text] == []
@@ -49,7 +48,7 @@ def test_the_sections_follow_the_outputs(tasks, rows):
     guess = Prediction(**{task: answers[task] for task in tasks}, flags=["unfamiliar"])
     guesses = [guess.model_copy(update={"confidence": 0.9 if guess.category else None})] * rows
     evaluation = assess(
-        postings, guesses, {"best_constant": guesses}, Background.fit(english(30, 1))
+        postings, guesses, {"best_constant": guesses}, TrainingSetStats.fit(english(30, 1))
     )
     text = Parsed(evaluation_page(evaluation, "rows.csv")).text
     assert ("Confusion matrix" in text) == ("Calibration" in text) == ("category" in tasks)

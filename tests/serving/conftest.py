@@ -16,7 +16,7 @@ def server(japanese_run, tmp_path_factory):
     promote(japanese_run, store := Store(folder / "store"))
     # Short, since Ray keeps its sockets there.
     with tempfile.TemporaryDirectory(prefix="ray", ignore_cleanup_errors=True) as ray_folder:
-        environment = {"JOBMTL_HOME": str(store.place), "RAY_TMPDIR": ray_folder}
+        environment = {"JOBMTL_HOME": str(store.path), "RAY_TMPDIR": ray_folder}
         with endpoint(folder, environment=environment, max_replicas=1) as process:
             process.store, process.ray_folder = store, Path(ray_folder)
             started = process.children(recursive=True)

@@ -223,9 +223,9 @@ def test_single_requests_overtake_batches_and_the_excess_is_told_to_retry(server
 def test_no_request_fails_through_a_promotion_a_damaged_model_and_a_rollback(
     server, client, english_run, tmp_path, jobmtl, monkeypatch
 ):
-    monkeypatch.setenv("JOBMTL_HOME", str(server.store.place))
+    monkeypatch.setenv("JOBMTL_HOME", str(server.store.path))
     first, damaged = client.model().name, save_run(tmp_path, english(12), english(4)).manifest.name
-    copy = shutil.copytree(tmp_path / "model", Path(server.store.place.path, "models", damaged))
+    copy = shutil.copytree(tmp_path / "model", Path(server.store.path.fs_path, "models", damaged))
     (copy / "weights.safetensors").write_bytes(b"")
     # With no retries, so that it is the endpoint that loses nothing.
     with steady_load(server.url, retries=0) as answered:

@@ -37,7 +37,7 @@ def test_the_client_loses_nothing_to_a_killed_replica_even_after_a_bad_promotion
     good = promote(japanese_run)
     with endpoint(tmp_path, max_replicas=1) as server, steady_load(server.url) as answered:
         bad = Store().add(find_model(english_run))
-        (bad.place / "lexicon.json").write(b"{}")
+        (bad.path / "lexicon.json").write(b"{}")
         Store().record(bad.manifest.name, "promote", Store().latest())
         wait_for(lambda: answered)
         (replica,) = replicas(server)

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jobmtl.config.tree import PretrainedConfig
-from jobmtl.model.reading import Reading
+from jobmtl.model.inputs import EncoderInput
 from jobmtl.text.cleaning import clean
-from jobmtl.text.shapes import Shaped
+from jobmtl.text.hashing import HashedTokens
 from jobmtl.text.tokenizer import Tokenizer
 from jobmtl.training.hub import open_backbone
 from tests.hub import ENCODER, MULTILINGUAL, T5
@@ -67,8 +67,8 @@ def test_a_salient_passage_at_the_end_survives_the_subword_limit():
     def salience(body):
         return np.array([0.01 + (key == "nurse") for key in words.keys], np.float32)
 
-    reading = Reading.of(
-        Shaped.of(words.pieces), salience, 100, partial(backbone(ENCODER).split, words)
+    reading = EncoderInput.of(
+        HashedTokens.of(words.pieces), salience, 100, partial(backbone(ENCODER).split, words)
     )
     assert words.keys.index("nurse") in reading.positions
     assert 32 < len(reading.subwords.ids) <= 64 and len(reading.subwords.ends) == len(reading.cues)

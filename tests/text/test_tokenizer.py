@@ -8,9 +8,7 @@ from hypothesis import strategies as st
 from jobmtl.errors import DataError, SettingsError
 from jobmtl.schema import MAX_BODY_CHARS
 from jobmtl.text.cleaning import clean, clean_body, offsets_before_cleaning
-from jobmtl.text.mecab import dictionary_identity
-from jobmtl.text.numbering import Numbering
-from jobmtl.text.tokenizer import Tokenizer, detect_language
+from jobmtl.text.tokenizer import Numbering, Tokenizer, detect_language, dictionary_identity
 from jobmtl.text.vocabulary import FIRST_WORD, UNKNOWN, Vocabulary
 
 JAPANESE, ENGLISH = Tokenizer("ja"), Tokenizer("en")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import jobmtl
-from jobmtl.evaluation.categories import calibration
+from jobmtl.evaluation.breakdowns import reliability
 from jobmtl.schema import Posting
 from tests.support import english, save_run
 
@@ -25,5 +25,5 @@ def test_confidence_is_the_share_that_is_right_though_the_network_overfits(tmp_p
     save_run(tmp_path / "run", noisy(300, 0), noisy(800, 1), {"train.epochs": 6})
     postings = noisy(1500, 2)
     results = jobmtl.load(tmp_path / "run").predict_many(posting.body for posting in postings)
-    assert calibration(postings, results).error < 0.05
+    assert reliability(postings, results).error < 0.05
     assert np.mean([result.confidence for result in results]) == pytest.approx(0.8, abs=0.05)

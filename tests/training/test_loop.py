@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from jobmtl.config import load_config
 from jobmtl.config.tree import ScheduleConfig, TaskSchedule
 from jobmtl.errors import TrainingError
-from jobmtl.model.examples import Examples, Ragged
+from jobmtl.model.inputs import Examples, Ragged
 from jobmtl.training.batching import epoch_batches
 from jobmtl.training.loop import TrainingLoop, train_alone
 from jobmtl.training.prepare import prepare
 from jobmtl.training.schedule import loss_weight
-from tests.support import CPU, english, learner_for, share, tiny
+from tests.support import CPU, english, learner_for, shard, tiny
 
 
 def train(postings, settings, valid=None, deadline=None):
@@ -38,7 +38,7 @@ def test_a_steep_or_constant_schedule():
 def test_a_step_weighs_each_task_by_its_place_in_the_epoch():
     def gradient(settings):
         learner, prepared = learner_for(english(32), {"train.clip_norm": None} | settings)
-        learner.step(share(prepared, range(16)), number=3)  # p = 1.5, at two steps an epoch
+        learner.step(shard(prepared, range(16)), number=3)  # p = 1.5, at two steps an epoch
         return learner.network.heads["phrase"].output.bias.grad
 
     scheduled = gradient({"schedule.phrase.p_th": 2, "schedule.phrase.lambda_const": 3})

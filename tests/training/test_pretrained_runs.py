@@ -11,11 +11,11 @@ import transformers as hf
 
 from jobmtl import load
 from jobmtl.artifacts.folder import ModelFolder
-from jobmtl.data.place import Place
+from jobmtl.data.output import write_rows
 from jobmtl.data.postings import as_row
-from jobmtl.data.writing import write_rows
 from jobmtl.errors import SettingsError
 from jobmtl.sample import SAMPLE_PATH
+from jobmtl.storage import StoragePath
 from jobmtl.training.prepare import prepare
 from tests.support import english, sample, save_run, tiny
 
@@ -36,7 +36,7 @@ def test_a_model_copies_whole_words_and_needs_nothing_outside_its_folder(
     settings = SETTINGS | {"pretrained.model": str(source)}
     saved = save_run(tmp_path / "run", postings, english(40, seed=1), settings, preset)
     shutil.rmtree(source)
-    model = load(shutil.move(saved.place.path, tmp_path / "moved"))
+    model = load(shutil.move(saved.path.fs_path, tmp_path / "moved"))
 
     # The tokenizers split this name, and one of them drops its accent and its capitals.
     body = "bcdfgkl mnprstv zbcdfgk. McZwëibrk seeks a night nurse. lmnprst vzbcdfg."
@@ -89,7 +89,8 @@ def test_a_wrong_model_is_refused_before_training(jobmtl, tmp_path, settings, me
 
 def test_phrases_of_categories_need_categories(jobmtl, tmp_path):
     write_rows(
-        (as_row(replace(p, categories=())) for p in english(60)), Place.at(tmp_path / "data.jsonl")
+        (as_row(replace(p, categories=())) for p in english(60)),
+        StoragePath.at(tmp_path / "data.jsonl"),
     )
     result = jobmtl(
         "train", tmp_path / "data.jsonl", "--out", tmp_path / "run", "--config", "subword-phrase"
@@ -125,7 +126,7 @@ def test_a_models_own_code_is_never_run(bert, copy_of, tmp_path):
     lexicon = json.loads(files["lexicon.json"])
     lexicon["backbone"]["architecture"]["_attn_implementation"] = "nobody/kernel"
     files["lexicon.json"] = json.dumps(lexicon).encode()
-    ModelFolder.write(Place.at(tmp_path / "edited"), saved.manifest, files)
+    ModelFolder.write(StoragePath.at(tmp_path / "edited"), saved.manifest, files)
     assert load(tmp_path / "edited").predict("A night nurse").category
 
     (folder / "config.json").write_text(json.dumps(config | {"model_type": "own"}))

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 from sklearn.metrics import f1_score
 
 from jobmtl import load
-from jobmtl.data.place import Place
+from jobmtl.data.output import write_rows
 from jobmtl.data.postings import read_postings
-from jobmtl.data.writing import write_rows
 from jobmtl.evaluation.metrics import score
 from jobmtl.schema import Posting, Prediction
-from jobmtl.training.category_fit import thresholds
+from jobmtl.storage import StoragePath
+from jobmtl.training.calibrate import thresholds
 from tests.support import JOBS, json_lines, save_run
 
 label_sets = st.lists(st.sampled_from("abcd"), min_size=1, unique=True)
@@ -94,13 +94,13 @@ def test_a_threshold_is_a_categorys_own_only_as_far_as_it_has_rows():
     ],
 )
 def test_a_csv_cell_may_hold_a_list(tmp_path, cell, labels):
-    write_rows([{"body": "x", "categories": cell}], Place.at(tmp_path / "data.csv"))
+    write_rows([{"body": "x", "categories": cell}], StoragePath.at(tmp_path / "data.csv"))
     assert read_postings(tmp_path / "data.csv").postings[0].categories == labels
 
 
 def test_a_column_called_category_wins_over_categories(tmp_path):
     write_rows(
         [{"body": "x", "categories": ["a", "b"], "category": "c"}],
-        Place.at(tmp_path / "data.jsonl"),
+        StoragePath.at(tmp_path / "data.jsonl"),
     )
     assert read_postings(tmp_path / "data.jsonl").postings[0].categories == ("c",)

@@ -1,12 +1,25 @@
-"""One module for each kind of file, which reads it as numbered rows."""
+"""One module for each file format, which reads it as numbered rows; and what they share."""
 
+import codecs
+import gzip
+import io
+import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, BinaryIO, TextIO
+
+import charset_normalizer
+
+from jobmtl.errors import DataError
+from jobmtl.storage import StoragePath
 
 Row = dict[str, Any]
 NumberedRows = Iterator[tuple[int, Row | str]]
 """A row or why it can't be read, under the number that a person would find it by."""
+
+_SAMPLE_BYTES = 2**20
+_ENCODINGS = ["utf_8", "cp932", "euc_jp", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -17,3 +30,43 @@ class Source:
     """What of the file is passed over, for the user to hear of."""
     types: dict[str, Any] = field(default_factory=dict)
     """The columns' Arrow types, if the file has any."""
+
+
+@contextmanager
+def opened(path: StoragePath) -> Iterator[BinaryIO]:
+    try:
+        unpack: Any = gzip.open if path.name.lower().endswith(".gz") else io.BufferedReader
+        with path.open() as raw, unpack(raw) as stream:
+            yield stream
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise DataError(f"{path} isn't a whole gzip file. Copy or compress it again.") from None
+    except UnicodeError:
+        raise DataError(f"{path} isn't UTF-8, CP932 or UTF-16 text. Save it as UTF-8.") from None
+    except OSError as error:
+        cause = (error.strerror or str(error)).rstrip(".")
+        raise DataError(f"Can't read {path}: {cause}. Check the path.") from None
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: StoragePath
+    encoding: str
+
+    @classmethod
+    def at(cls, path: StoragePath) -> "TextFile":
+        """The first lines that aren't all ASCII tell the encoding."""
+        with opened(path) as stream:
+            blocks = iter(lambda: b"".join(stream.readlines(_SAMPLE_BYTES)), b"")
+            sample = next((block for block in blocks if not block.isascii()), b"")
+        # Its lines end in the middle of a character, so the library would refuse the sample.
+        if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            return cls(path, "utf_16")
+        fits = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1)
+        names = [fit.encoding for fit in fits]
+        # UTF-8 first, since a short UTF-8 file can look more like CP932 than it does itself.
+        return cls(path, names[0] if names and "utf_8" not in names else "utf_8_sig")
+
+    @contextmanager
+    def open(self) -> Iterator[TextIO]:
+        with opened(self.path) as stream:
+            yield io.TextIOWrapper(stream, self.encoding, newline="")

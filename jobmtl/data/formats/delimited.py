@@ -4,20 +4,19 @@ import csv
 from collections.abc import Collection, Iterator
 from functools import partial
 
-from jobmtl.data.formats import NumberedRows, Source
+from jobmtl.data.formats import NumberedRows, Source, TextFile
 from jobmtl.data.formats.grid import Header, Record
-from jobmtl.data.formats.streams import TextFile
-from jobmtl.data.place import Place
 from jobmtl.errors import DataError
+from jobmtl.storage import StoragePath
 
 _SEPARATORS = ",\t;|"
 # Far above a body's limit. It stops an unclosed quote from taking in the whole file.
 _LONGEST_CELL = 2**24
 
 
-def read_delimited(place: Place, wanted: Collection[str], usual: str) -> Source:
+def read_delimited(path: StoragePath, wanted: Collection[str], usual: str) -> Source:
     """The separator is the one that gives the best header, and the `usual` one in a tie."""
-    file = TextFile.at(place)
+    file = TextFile.at(path)
     headers = {
         separator: Header.among(_records(file, separator, strict=False), wanted)
         for separator in usual + _SEPARATORS
@@ -49,6 +48,6 @@ def _records(file: TextFile, separator: str, strict: bool) -> Iterator[Record]:
         except csv.Error:
             if strict:
                 raise DataError(
-                    f"Row {number + 1} of {file.place} has a stray or unclosed quote, so the rows "
+                    f"Row {number + 1} of {file.path} has a stray or unclosed quote, so the rows "
                     "can't be told apart. Put the cell in quotes, and double the quotes inside it."
                 ) from None

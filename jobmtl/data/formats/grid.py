@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from jobmtl.data.column_names import header_score
 from jobmtl.data.formats import NumberedRows
-from jobmtl.data.names import header_score
 from jobmtl.text.cleaning import clean
 
 Record = tuple[int, Sequence[Any]]

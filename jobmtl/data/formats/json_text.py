@@ -7,10 +7,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, TextIO
 
-from jobmtl.data.formats import NumberedRows, Row, Source
-from jobmtl.data.formats.streams import TextFile
-from jobmtl.data.place import Place
+from jobmtl.data.formats import NumberedRows, Row, Source, TextFile
 from jobmtl.errors import DataError
+from jobmtl.storage import StoragePath
 
 # pandas writes NaN for a missing value.
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -19,9 +18,9 @@ _CHUNK, _LONGEST_ITEM, _DEEPEST = 2**20, 2**25, 4
 _NO_OBJECT = 'It is no JSON object. Write each posting like {"body": "…"}.'
 
 
-def read_json(place: Place, is_lines: bool) -> Source:
+def read_json(path: StoragePath, is_lines: bool) -> Source:
     """`is_lines` is what the name says. The content has the last word."""
-    file = TextFile.at(place)
+    file = TextFile.at(path)
     with file.open() as text:
         if text.read(_CHUNK).lstrip().startswith("["):
             return Source(partial(_array, file))
@@ -30,10 +29,10 @@ def read_json(place: Place, is_lines: bool) -> Source:
     with file.open() as text:
         whole = _decoded(text.read())
     if not isinstance(whole, dict):
-        raise _broken(place, "")
+        raise _broken(path, "")
     lists = {key: own for key, own in _flat(whole).items() if _is_objects(own)}
     if len(lists) > 1:
-        raise DataError(f"{place} has the lists {' and '.join(lists)}. Save just the postings.")
+        raise DataError(f"{path} has the lists {' and '.join(lists)}. Save just the postings.")
     rows = [*enumerate(map(_row, next(iter(lists.values()), [whole])), 1)]
     return Source(partial(iter, rows))
 
@@ -54,10 +53,10 @@ def _lines(file: TextFile) -> NumberedRows:
 
 def _array(file: TextFile) -> NumberedRows:
     with file.open() as text:
-        yield from enumerate(map(_row, _items(text, file.place)), 1)
+        yield from enumerate(map(_row, _items(text, file.path)), 1)
 
 
-def _items(text: TextIO, place: Place) -> Iterator[Any]:
+def _items(text: TextIO, path: StoragePath) -> Iterator[Any]:
     held, at, count = text.read(_CHUNK).lstrip(), 1, 0
     while True:
         at = _GAP.match(held, at).end()  # type: ignore[union-attr]
@@ -68,7 +67,7 @@ def _items(text: TextIO, place: Place) -> Iterator[Any]:
         except (ValueError, RecursionError):
             # The item may only be cut off by the chunk's end.
             if len(held) - at > _LONGEST_ITEM or not (more := text.read(_CHUNK)):
-                raise _broken(place, f" after item {count}") from None
+                raise _broken(path, f" after item {count}") from None
             held, at = held[at:] + more, 0
         else:
             count += 1
@@ -100,5 +99,5 @@ def _is_objects(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
-def _broken(place: Place, where: str) -> DataError:
-    return DataError(f"{place} isn't valid JSON{where}. It may be cut short: export it again.")
+def _broken(path: StoragePath, where: str) -> DataError:
+    return DataError(f"{path} isn't valid JSON{where}. It may be cut short: export it again.")

@@ -1,0 +1,36 @@
+"""What the command sets up in its own process: UTF-8, and a Ctrl-C that is never lost."""
+
+import os
+import signal
+import sys
+import threading
+from pathlib import Path
+
+
+def restart_in_utf8() -> None:
+    """Python, fastText and Ray would each read the same bytes as another name.
+
+    Bytes that aren't UTF-8 are truly in the locale's encoding, and are left to it.
+    """
+    if sys.getfilesystemencoding() == "utf-8" or sys.flags.ignore_environment:
+        return
+    given = os.fsencode(" ".join([*sys.argv, str(Path.cwd()), *os.environ.values()]))
+    if given.decode(errors="replace").encode() == given:
+        arguments = [sys.executable, *sys.orig_argv[1:]]
+        os.execve(sys.executable, arguments, os.environ | {"PYTHONUTF8": "1"})
+
+
+def redeliver_dropped_interrupts() -> None:
+    """Python drops an exception raised in a finalizer, and a search would run on for hours."""
+    report = sys.unraisablehook
+
+    def hook(dropped: "sys.UnraisableHookArgs") -> None:
+        if dropped.exc_type is not KeyboardInterrupt:
+            report(dropped)
+            return
+        # A moment later, or it would be raised in this hook and dropped again.
+        again = threading.Timer(0.1, signal.pthread_kill, (threading.get_ident(), signal.SIGINT))
+        again.daemon = True
+        again.start()
+
+    sys.unraisablehook = hook

@@ -1,0 +1,183 @@
+"""A Hugging Face model, taken apart into an encoder and, for the T5 family, a decoder."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple, cast
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from jobmtl.errors import SettingsError
+from jobmtl.model.kernels.attention import attend, quickest_attention
+from jobmtl.model.kernels.dropout import Dropout
+from jobmtl.model.kernels.linear import linear
+
+# Dropout on attention weights draws a number for each pair of tokens, which is slow on a CPU.
+_ATTENTION_DROPOUTS = ("attention_probs_dropout_prob", "attention_dropout")
+# Wider models need smaller steps: 1e-4 at MiniLM's 384, and the usual 5e-5 at BERT's 768.
+_RATE_BY_WIDTH = 0.0384
+# T5's weights are much larger than BERT's.
+_T5_RATE_FACTOR = 4
+
+
+def transformers_library() -> Any:
+    try:
+        import transformers
+    except ImportError:
+        raise SettingsError(
+            "Pretrained models need transformers. Install it: pip install 'jobmtl[pretrained]'"
+        ) from None
+    return transformers
+
+
+def is_t5(architecture: Mapping[str, Any]) -> bool:
+    return architecture["model_type"] in ("t5", "mt5", "umt5")
+
+
+def model_class(architecture: Mapping[str, Any]) -> Any:
+    """T5's output layer is wanted too."""
+    library = transformers_library()
+    return library.AutoModelForSeq2SeqLM if is_t5(architecture) else library.AutoModel
+
+
+class Transformer(nn.Module):
+    def __init__(self, model: Any, decodes: bool = True) -> None:
+        super().__init__()
+        config, has_decoder = model.config, is_t5(model.config.to_dict())
+        self.size: int = config.hidden_size
+        self.padding_id: int = getattr(config, "pad_token_id", None) or 0
+        self.encoder = model.get_encoder() if has_decoder or config.is_encoder_decoder else model
+        self.t5 = T5(model) if has_decoder and decodes else None
+        self.learning_rate = _RATE_BY_WIDTH / self.size * (_T5_RATE_FACTOR if has_decoder else 1)
+        self._depth: int = config.num_hidden_layers
+        _quicken(self)
+
+    @classmethod
+    def build(cls, architecture: Mapping[str, Any], decodes: bool) -> "Transformer":
+        """With random weights, from the library's own classes and nothing else."""
+        settings = dict(architecture) | {k: 0.0 for k in _ATTENTION_DROPOUTS if k in architecture}
+        # These could make the library fetch code, and a model folder may come from anywhere.
+        unsafe = ("attn_implementation", "experts_implementation", "auto_map", "quantization")
+        settings = {k: v for k, v in settings.items() if not any(part in k for part in unsafe)}
+        kind, config = (
+            model_class(settings),
+            transformers_library().AutoConfig.for_model(**settings),
+        )
+        return cls(kind.from_config(config, trust_remote_code=False, dtype=torch.float32), decodes)
+
+    def forward(self, ids_BP: Tensor, gaps_BP: Tensor) -> Tensor:
+        ids_BP = ids_BP.masked_fill(gaps_BP, self.padding_id)
+        with quickest_attention():
+            states_BPD: Tensor = self.encoder(input_ids=ids_BP, attention_mask=(~gaps_BP).long())[0]
+        return states_BPD
+
+    def freeze(self, layers: int) -> None:
+        """The embeddings, and the encoder's lowest `layers`."""
+        self.encoder.requires_grad_(False)
+        stacks = (m for m in self.encoder.modules() if isinstance(m, nn.ModuleList))
+        # A model that shares one layer, as ALBERT does, has no lower ones.
+        stack = next((stack for stack in stacks if len(stack) == self._depth), None)
+        (self.encoder if stack is None else stack[layers:]).requires_grad_(True)
+        for module in self.modules():
+            if isinstance(module, nn.Embedding):
+                module.requires_grad_(False)
+
+
+class QuickLinear(nn.Linear):
+    def forward(self, input: Tensor) -> Tensor:
+        return linear(input, self.weight, self.bias)
+
+
+def _quicken(model: nn.Module) -> None:
+    """Swaps in layers that compute the same, and sooner on a CPU."""
+    for module in list(model.modules()):
+        if type(module).__name__.endswith("T5Attention"):
+            vars(module)["dropout"] = 0.0
+        for name, child in module.named_children():
+            if type(child) is nn.Linear:
+                child.__class__ = QuickLinear
+            elif type(child) is nn.Dropout:
+                child.__class__ = Dropout
+            elif type(child).__name__ == "NewGELUActivation":
+                module.add_module(name, nn.GELU("tanh"))
+
+
+class KeysAndValues(NamedTuple):
+    keys: Tensor
+    values: Tensor
+
+
+class T5(nn.Module):
+    """T5's decoder layers, with a key-value cache that a beam search can branch and reuse.
+
+    The library's own cache changes in place, and holds the body's keys once for each beam.
+    Shapes: see `batch.py`; A is attention heads, and N the steps so far.
+    """
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        config, decoder = model.config, model.decoder
+        self.start_id: int = getattr(config, "decoder_start_token_id", None) or 0
+        self.end_id: int = config.eos_token_id
+        self.embedding: nn.Embedding = model.encoder.get_input_embeddings()
+        self.blocks = decoder.block
+        self._heads: int = config.num_heads
+        self._epsilon: float = config.layer_norm_epsilon
+
+        # The last norm's weights fold into the output layer. Centring it changes no softmax, and
+        # keeps the logits small enough for bf16.
+        scale = config.d_model**-0.5 if getattr(config, "scale_decoder_outputs", False) else 1
+        rows_VD = (model.lm_head.weight * decoder.final_layer_norm.weight * scale).detach()
+        self.readout = nn.Embedding.from_pretrained(rows_VD - rows_VD.mean(dim=0))
+
+    def read(self, tokens_BPD: Tensor) -> list[KeysAndValues]:
+        """Each layer's view of the body."""
+        attentions = (block.layer[1].EncDecAttention for block in self.blocks)
+        return [
+            KeysAndValues(self._split(own.k(tokens_BPD)), self._split(own.v(tokens_BPD)))
+            for own in attentions
+        ]
+
+    def forward(
+        self,
+        states_BKTD: Tensor,
+        body: list[KeysAndValues],
+        gaps_BP: Tensor,
+        past: list[KeysAndValues],
+    ) -> tuple[Tensor, list[KeysAndValues]]:
+        """T more steps after `past`, which is empty at the start."""
+        steps, cache = states_BKTD.shape[2], list[KeysAndValues]()
+        total = steps + (past[0].keys.shape[-2] if past else 0)
+        seen_B11P = ~gaps_BP[:, None, None]
+        for depth, block in enumerate(self.blocks):
+            own, across, feed_forward = cast(Any, block).layer
+            attention, inputs = own.SelfAttention, own.layer_norm(states_BKTD)
+            if attention.has_relative_attention_bias:
+                bias_1ATN = attention.compute_bias(steps, total, past_seen_tokens=total - steps)
+                later_TN = torch.ones_like(bias_1ATN[0, 0], dtype=torch.bool).triu(
+                    total - steps + 1
+                )
+                bias_1ATN = bias_1ATN.masked_fill(later_TN, -torch.inf)
+            new = [self._split(attention.k(inputs)), self._split(attention.v(inputs))]
+            if past:
+                new = [torch.cat(both, dim=-2) for both in zip(past[depth], new, strict=True)]
+            cache.append(KeysAndValues(*new))
+            query, keys, values = (
+                x.flatten(0, 1) for x in (self._split(attention.q(inputs)), *new)
+            )
+            found = attention.o(_attend(query, keys, values, bias_1ATN))
+            states_BKTD = states_BKTD + own.dropout(found).view_as(states_BKTD)
+
+            # A posting's beams are all just queries of its one body.
+            attention, inputs = across.EncDecAttention, across.layer_norm(states_BKTD).flatten(1, 2)
+            found = attention.o(_attend(self._split(attention.q(inputs)), *body[depth], seen_B11P))
+            states_BKTD = feed_forward(states_BKTD + across.dropout(found).view_as(states_BKTD))
+        return F.rms_norm(states_BKTD.float(), states_BKTD.shape[-1:], eps=self._epsilon), cache
+
+    def _split(self, joined: Tensor) -> Tensor:
+        """Heads apart, and before the steps."""
+        return torch.unflatten(joined, -1, (self._heads, -1)).transpose(-2, -3).contiguous()
+
+
+def _attend(query: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
+    return attend(query, keys, values, mask, scale=1.0).transpose(1, 2).flatten(2)

@@ -1,0 +1,54 @@
+"""How a process computes: its floating-point precision, threads and allocator."""
+
+import ctypes
+import os
+import platform
+from typing import Literal
+
+import torch
+from torch import Tensor
+
+Precision = Literal["fp32", "bf16"]
+
+# glibc's M_TRIM_THRESHOLD, M_TOP_PAD and M_MMAP_THRESHOLD.
+_MALLOC_OPTIONS = {-1: 2**30, -2: 2**26, -3: 2**25}
+# oneDNN and torch's wrapper each keep 1,024 kernels, with their scratch memory, by default.
+_KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128", "LRU_CACHE_CAPACITY": "32"}
+
+
+def choose_precision(setting: Precision | Literal["auto"], device: torch.device) -> Precision:
+    """Emulated bf16 is several times slower than fp32, so only native support counts."""
+    if setting != "auto":
+        return setting
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        capabilities = torch.cpu.get_capabilities()
+        native = any(capabilities.get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return "bf16" if native else "fp32"
+
+
+def computing_in(precision: Precision, device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=precision == "bf16")
+
+
+def to_compute_type(tensor: Tensor) -> Tensor:
+    """Cast now what autocast would cast later, so that the steps between move half the bytes."""
+    device = "cpu" if tensor.is_cpu else "cuda"
+    if not torch.is_autocast_enabled(device):
+        return tensor
+    return tensor.to(torch.get_autocast_dtype(device))
+
+
+def dedicate_process(threads: int | None = None) -> None:
+    """Call it before the first product, which is when the caches' sizes are read."""
+    for name, capacity in _KERNEL_CACHES.items():
+        os.environ.setdefault(name, capacity)
+    if threads is not None:
+        torch.set_num_threads(threads)
+    # Vanishing gradients reach the denormal range, where a CPU is many times slower.
+    torch.set_flush_denormal(True)
+    # Otherwise each step's tensors go back to the kernel, and the next step faults them in again.
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in _MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, value)

@@ -1,0 +1,187 @@
+"""The models that Nishino et al. compare: every subset of the tasks, and every schedule."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any
+from jobmtl.config import Config, with_settings
+from jobmtl.data.splits import Splits
+from jobmtl.model.inputs import Ragged
+from jobmtl.schema import TEXT_TASKS, Head, Prediction, Task
+from jobmtl.training.events import Trained
+from jobmtl.runs.finish import Calibrator
+from jobmtl.training.prepare import Prepared
+from collections.abc import Mapping, Sequence
+from itertools import chain
+import numpy as np
+from pydantic import BaseModel
+from jobmtl.data.splits import Splits
+from jobmtl.evaluation.baselines import first_sentence
+from jobmtl.evaluation.bootstrap import Interval, bootstrap
+from jobmtl.evaluation.metrics import score_rows
+from jobmtl.evaluation.row_scores import Mask, RowScores
+from jobmtl.schema import Prediction, Task
+
+# Table 7: no schedule, then these p_th of the phrase and the headline.
+_SCHEDULES = (None, (0, 2), (2, 2), (1, 2))
+_OUTPUTS = {"category", "phrase", "headline", "labels"}
+
+_NUMBERS: dict[Task, int] = {"headline": 4, "phrase": 5, "category": 6}
+_TEXT_METRICS = ("rouge_l", "rouge_l_precision", "rouge_l_recall", "content_rouge_l")
+_METRICS: dict[Task, list[str]] = {
+    "category": ["accuracy", "labels_micro_f1", "macro_f1"],
+    "phrase": [f"phrase_{metric}" for metric in _TEXT_METRICS],
+    "headline": [f"headline_{metric}" for metric in _TEXT_METRICS],
+}
+
+
+@dataclass(frozen=True)
+class Variant:
+    name: str
+    """Also that of its files."""
+    tasks: tuple[Task, ...]
+    settings: dict[str, Any]
+
+    def of(self, prepared: Prepared) -> Prepared:
+        """Every variant reads the same words, so that only what is learnt from them differs."""
+        lexicon, examples = prepared.lexicon, prepared.examples
+        outputs = {task: own for task, own in lexicon.outputs.items() if task in self.tasks}
+        labels = {} if "category" in self.tasks else {"labels": [], "multi_label": False}
+        targets: dict[Head, Ragged] = {task: examples.targets[task] for task in self.tasks}
+        return replace(
+            prepared,
+            config=with_settings(prepared.config, self.settings),
+            lexicon=lexicon.model_copy(update={"outputs": outputs} | labels),
+            examples=replace(examples, targets=targets),
+        )
+
+
+@dataclass(frozen=True)
+class Ablation:
+    subsets: list[Variant]
+    """Tables 4 to 6."""
+    schedules: dict[str, Variant]
+    """Table 7, under each row's name. The first has no schedule."""
+
+    @classmethod
+    def of(cls, tasks: Sequence[Task], config: Config) -> "Ablation":
+        sizes = range(1, len(tasks) + 1)
+        subsets = [_subset(some, config) for n in sizes for some in combinations(tasks, n)]
+        whole, schedules = subsets[-1], {}
+        for starts in _SCHEDULES:
+            row, variant = _schedule(starts, whole.tasks)
+            is_as_given = with_settings(config, variant.settings) == config
+            schedules[row] = whole if is_as_given else variant
+        return cls(subsets, schedules)
+
+    @property
+    def variants(self) -> list[Variant]:
+        return list({v.name: v for v in (*self.subsets, *self.schedules.values())}.values())
+
+
+def held_out_predictions(splits: Splits, prepared: Prepared, trained: Trained) -> list[Prediction]:
+    """Only the outputs: passages would be most of what a run keeps."""
+    if not prepared.lexicon.labels:
+        unlabelled = ([replace(p, categories=()) for p in rows] for rows in vars(splits).values())
+        splits = Splits(*unlabelled)
+    predictor = Calibrator(splits, prepared).predictor(trained)
+    predictions = predictor.stream(posting.body for posting in splits.test)
+    return [Prediction(**prediction.model_dump(include=_OUTPUTS)) for prediction in predictions]
+
+
+def _subset(tasks: tuple[Task, ...], config: Config) -> Variant:
+    settings: dict[str, Any] = {}
+    if len(tasks) == 1:
+        # Made to wait for tasks that aren't there, it would be too easy to beat.
+        settings["schedule.kind"] = "constant"
+    if "category" not in tasks and config.tags.variant != "class_free":
+        settings["tags.variant"] = None
+    return Variant("+".join(tasks), tasks, settings)
+
+
+def _schedule(starts: tuple[int, int] | None, tasks: tuple[Task, ...]) -> tuple[str, Variant]:
+    if starts is None:
+        return "No schedule", Variant("no-schedule", tasks, {"schedule.kind": "constant"})
+    p_th = {task: at for task, at in zip(TEXT_TASKS, starts, strict=True) if task in tasks}
+    settings = {f"schedule.{task}.p_th": at for task, at in p_th.items()}
+    name = "-".join(f"{task}-at-{at}" for task, at in p_th.items())
+    row = "p_th: " + ", ".join(f"{task} {at}" for task, at in p_th.items())
+    return row, Variant(name, tasks, {"schedule.kind": "sigmoid"} | settings)
+
+
+class Line(BaseModel):
+    name: str
+    scores: dict[str, float]
+    gain: Interval | None
+    """In the table's first metric, over its first line."""
+    folds_ahead: int
+    """The interval takes each model as it is. This shows whether another training would agree."""
+
+
+class Comparison(BaseModel):
+    number: int
+    """Of the paper's table."""
+    task: Task
+    title: str
+    metrics: list[str]
+    lines: list[Line]
+
+
+class Tables(BaseModel):
+    rows: int
+    folds: int
+    comparisons: list[Comparison]
+
+
+def tables(
+    ablation: Ablation,
+    folds: Sequence[Splits],
+    predictions: Mapping[str, Sequence[Sequence[Prediction]]],
+) -> Tables:
+    """`predictions` has each fold's, under the name of each variant that has them all."""
+    postings = [posting for fold in folds for posting in fold.test]
+    fold_of = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
+    scored = {name: score_rows(postings, [*chain(*own)]) for name, own in predictions.items()}
+    leads = [Prediction(headline=first_sentence(posting.body)) for posting in postings]
+    scored["first sentence"] = score_rows(postings, leads)
+
+    def compare(number: int, task: Task, title: str, names: dict[str, str]) -> list[Comparison]:
+        if next(iter(names.values())) not in scored:
+            return []
+        systems = {line: scored[name] for line, name in names.items() if name in scored}
+        metrics = [m for m in _METRICS[task] if m in next(iter(systems.values())).means()]
+        lines = _lines(systems, metrics, [fold_of == fold for fold in range(len(folds))])
+        return [Comparison(number=number, task=task, title=title, metrics=metrics, lines=lines)]
+
+    tasks, found = [task for task in _NUMBERS if task in ablation.subsets[-1].tasks], []
+    for task in tasks:
+        names = {
+            " ".join(f"+ {other}" for other in v.tasks if other != task) or "Alone": v.name
+            for v in ablation.subsets
+            if task in v.tasks
+        }
+        names |= {"First sentence": "first sentence"} if task == "headline" else {}
+        found += compare(_NUMBERS[task], task, f"{task.capitalize()} with other tasks", names)
+    for task in tasks:
+        names = {line: variant.name for line, variant in ablation.schedules.items()}
+        found += compare(7, task, f"{task.capitalize()} under each schedule", names)
+    return Tables(rows=len(postings), folds=len(folds), comparisons=found)
+
+
+def _lines(
+    systems: Mapping[str, RowScores], metrics: list[str], folds: Sequence[Mask]
+) -> list[Line]:
+    first, main, lines = next(iter(systems.values())), metrics[0], list[Line]()
+    for name, rows in systems.items():
+        means = rows.means()
+        lines.append(
+            Line(
+                name=name,
+                scores={metric: means[metric] for metric in metrics},
+                gain=bootstrap(rows, {"": first}).differences[""][main] if lines else None,
+                folds_ahead=sum(
+                    rows.means(fold).get(main, 0) > first.means(fold).get(main, 0) for fold in folds
+                ),
+            )
+        )
+    return lines

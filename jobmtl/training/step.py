@@ -1,0 +1,155 @@
+"""The workers that train one model together. A lone worker needs no process group."""
+
+from __future__ import annotations
+
+import copy
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import torch
+import torch.distributed as dist
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from jobmtl.model.batch import Batch
+from jobmtl.model.network import Network, Weights
+from jobmtl.model.runtime import choose_precision, computing_in
+from jobmtl.training.schedule import learning_rates, loss_weight
+
+Value = TypeVar("Value")
+
+if TYPE_CHECKING:
+    from jobmtl.config import Config
+    from jobmtl.schema import Head
+
+
+@dataclass(frozen=True)
+class ProcessGroup:
+    rank: int = 0
+    size: int = 1
+    device: torch.device = torch.device("cpu")  # noqa: RUF009 - immutable
+
+    def gather(self, value: Value) -> list[Value]:
+        """Every worker's value, by rank. All workers must call this together."""
+        if self.size == 1:
+            return [value]
+        values: list[Any] = [None] * self.size
+        dist.all_gather_object(values, value)
+        return values
+
+
+@dataclass(frozen=True)
+class Shard:
+    """One worker's part of a step."""
+
+    batch: Batch
+    scales: dict[Head, float]
+    """One over all workers' words or labels, so that their step is that of the joined batch."""
+
+
+class Learner:
+    def __init__(
+        self, network: Network, config: Config, group: ProcessGroup, steps_per_epoch: int
+    ) -> None:
+        self.config = config
+        self.group = group
+        self.steps_per_epoch = steps_per_epoch
+        self.precision = group.gather(choose_precision(config.train.precision, group.device))[0]
+        # The copy that is validated and kept: a moving average of the weights.
+        frozen = {id(p): p for p in network.parameters() if not p.requires_grad}
+        self.averaged = copy.deepcopy(network, frozen) if config.train.average_epochs else network
+        self.averaged.to(group.device)
+        self.network = network.to(group.device)
+        self._synchronised: nn.Module = network
+        if group.size > 1:
+            self._synchronised = DistributedDataParallel(
+                network,
+                forward_sync_buffers=False,
+                gradient_as_bucket_view=True,
+                # A pretrained model may have parts, such as BERT's pooler, that no head reads.
+                find_unused_parameters=network.transformer is not None,
+            )
+        pretrained = set(network.transformer.parameters() if network.transformer else ())
+        groups = [
+            [p for p in network.parameters() if p.requires_grad and (p in pretrained) == wanted]
+            for wanted in (False, True)
+        ]
+        self._optimizer = torch.optim.Adam(
+            [{"params": group} for group in groups],
+            weight_decay=config.train.l2,
+            fused=True,
+        )
+
+    def step(self, shard: Shard, number: int) -> Tensor:
+        """This worker's part of each task's mean loss. Nothing here waits for a GPU."""
+        train, group = self.config.train, self.group
+        torch.manual_seed(random.Random(f"{train.seed} {number} {group.rank}").getrandbits(63))
+        if not self.network.training:
+            self.network.train()
+        with computing_in(self.precision, group.device):
+            losses = self._synchronised(shard.batch.to(group.device))
+
+        means = {task: losses[task].sum() * scale for task, scale in shard.scales.items()}
+        progress = number / self.steps_per_epoch
+        weighted = [loss_weight(self.config.schedule, t, progress) * m for t, m in means.items()]
+        self._optimizer.zero_grad()
+        # Eq. 10. DDP averages the workers' gradients, and their sum is wanted.
+        (torch.stack(weighted).sum() * group.size).backward()
+        if train.clip_norm is not None:
+            nn.utils.clip_grad_norm_(self.network.parameters(), train.clip_norm, foreach=True)
+        transformer = self.network.transformer
+        rates = learning_rates(
+            self.config, transformer.learning_rate if transformer else None, progress
+        )
+        for parameters, rate in zip(self._optimizer.param_groups, rates, strict=True):
+            parameters["lr"] = rate
+        self._optimizer.step()
+        if self.averaged is not self.network:
+            self._update_average(number)
+        return torch.stack(list(means.values())).detach()
+
+    def kept_weights(self) -> Weights:
+        """Copies of those that validation scores, less any that are frozen."""
+        return {name: p.detach().to("cpu", copy=True) for name, p in _learnt(self.averaged)}
+
+    def state(self) -> Weights:
+        """All that the next step depends on, beside its number."""
+        state = dict(self._tensors())
+        for name, parameter in _learnt(self.network):
+            moments = self._optimizer.state.get(parameter, {})
+            state |= {f"adam/{key}/{name}": value for key, value in moments.items()}
+        return {name: tensor.detach().cpu() for name, tensor in state.items()}
+
+    @torch.no_grad()
+    def restore(self, state: Weights) -> None:
+        for name, tensor in self._tensors():
+            tensor.copy_(state[name])
+        parameters = dict(_learnt(self.network))
+        for entry, value in state.items():
+            if entry.startswith("adam/"):
+                _, key, name = entry.split("/")
+                self._optimizer.state[parameters[name]][key] = value.to(
+                    self.group.device, copy=True
+                )
+
+    def is_finite(self) -> bool:
+        return all(tensor.isfinite().all() for _, tensor in self._tensors())
+
+    def _tensors(self) -> Iterator[tuple[str, Tensor]]:
+        yield from ((f"network/{name}", p) for name, p in _learnt(self.network))
+        if self.averaged is not self.network:
+            yield from ((f"average/{name}", p) for name, p in _learnt(self.averaged))
+
+    @torch.no_grad()
+    def _update_average(self, number: int) -> None:
+        # Early on, the average spans only the last tenth of the steps, to forget the random start.
+        span = min(self.config.train.average_epochs * self.steps_per_epoch, number / 10)
+        for average, now in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
+            if average is not now:
+                average.lerp_(now, 1 / max(span, 1))
+
+
+def _learnt(network: Network) -> Iterator[tuple[str, nn.Parameter]]:
+    return ((name, p) for name, p in network.named_parameters() if p.requires_grad)

@@ -1,0 +1,137 @@
+"""Each fast path against the plain torch computation that it replaces: values and gradients."""
+
+import pytest
+import torch
+import torch.nn.functional as F
+from hypothesis import given
+from hypothesis import strategies as st
+from torch import nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from jobmtl.model import recurrent
+from jobmtl.model.attention import AdditiveAttention
+from jobmtl.model.kernels import attention as additive
+from jobmtl.model.kernels.dropout import Dropout
+from jobmtl.model.kernels.linear import Linear, linear
+from jobmtl.model.kernels.packed import PackedGRU, PackedLinear
+from jobmtl.model.kernels.scan import tanh_
+from jobmtl.model.kernels.softmax import log_softmax_at
+
+
+def leaf(*shape):
+    return torch.randn(shape, requires_grad=True)
+
+
+def with_gradients(outputs, inputs):
+    generator = torch.Generator().manual_seed(0)
+    loss = sum((out * torch.randn(out.shape, generator=generator)).sum() for out in outputs)
+    return [*outputs, *torch.autograd.grad(loss, inputs)]
+
+
+def assert_same(fast, plain, tolerance=1e-5):
+    torch.testing.assert_close(fast, plain, rtol=tolerance, atol=tolerance)
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.mark.parametrize("path", [recurrent.scanned, recurrent.native], ids=["cpu", "gpu"])
+@given(st.lists(st.integers(1, 9), min_size=1, max_size=4))
+def test_both_gru_paths_equal_a_packed_bidirectional_gru(path, lengths):
+    torch.manual_seed(0)
+    ours, plain = recurrent.BidirectionalGRU(5, 6), nn.GRU(5, 3, bidirectional=True)
+    for theirs, own in zip(plain.parameters(), ours.parameters(), strict=True):
+        theirs.data.copy_(own)
+    inputs, lengths = leaf(9, len(lengths), 5), torch.tensor(lengths)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(recurrent, "run_grus", path)
+        states, last = ours(inputs, lengths)
+    real = (torch.arange(9)[:, None] < lengths)[..., None]
+    packed, ends = plain(pack_padded_sequence(inputs, lengths, enforce_sorted=False))
+    expected = [pad_packed_sequence(packed, total_length=9)[0], torch.cat([*ends], dim=-1)]
+    assert_same(
+        with_gradients([states * real, last], [inputs, *ours.parameters()]),
+        with_gradients(expected, [inputs, *plain.parameters()]),
+    )
+
+
+@pytest.mark.parametrize(("length", "size"), [(1, 6), (7, 6), (30, 128)])
+def test_the_scan_and_the_step_equal_nn_gru_from_a_given_state(length, size):
+    layer, inputs, first = nn.GRU(size, size), leaf(length, 3, size), leaf(1, 3, size)
+    leaves = [inputs, first, *layer.parameters()]
+    expected = with_gradients([layer(inputs, first)[0]], leaves)
+    assert_same(with_gradients(recurrent.scanned([layer], [inputs], first), leaves), expected, 1e-4)
+    with torch.no_grad():
+        assert_same(PackedGRU(layer)(inputs[0], first[0]), expected[0][0], 1e-3)
+        assert_same(recurrent.scanned([layer], [inputs], first)[0], expected[0])
+
+
+@pytest.mark.parametrize("engine", torch.backends.quantized.supported_engines)
+def test_a_fixed_linear_is_near_the_layer_and_blind_to_the_rest_of_its_batch(engine, monkeypatch):
+    monkeypatch.setattr(torch.backends.quantized, "engine", engine)
+    layer, inputs = Linear(64, 96), torch.randn(40, 4, 64)
+    nn.init.normal_(layer.bias)
+    fixed = PackedLinear.of(layer, 50)
+    assert_same(fixed(inputs), layer(inputs)[..., :50].detach(), 1e-3)
+    assert_same(fixed(inputs[:1, :1]), fixed(inputs)[:1, :1], 1e-6)
+
+
+@pytest.mark.parametrize("count", [10, 10_000])
+def test_tanh_equals_torchs(count):
+    values = torch.linspace(-100, 100, count) ** 3 / 10_000
+    assert_same(tanh_(values.clone()), values.tanh(), 1e-6)
+
+
+@pytest.mark.parametrize("has_bias", [True, False])
+@pytest.mark.parametrize("transposed", [True, False])
+def test_a_large_linear_equals_torchs(has_bias, transposed):
+    inputs, weight = leaf(7, 40, 64), leaf(64, 96) if transposed else leaf(96, 64)
+    bias = [leaf(96)] if has_bias else []
+    results = [
+        with_gradients(
+            [run(inputs.transpose(0, 1), weight.T if transposed else weight, *bias or [None])],
+            [inputs, weight, *bias],
+        )
+        for run in (linear, F.linear)
+    ]
+    assert_same(*results, tolerance=1e-3)
+
+
+@pytest.mark.parametrize("buffer", [1, 200, 2**20])
+@pytest.mark.parametrize("queries", [1, 2])
+def test_additive_attention_equals_equation_4(monkeypatch, buffer, queries):
+    monkeypatch.setattr(additive, "_CPU_BUFFER", buffer)
+    attention = AdditiveAttention(6)
+    nn.init.normal_(attention.coverage)
+    states, hidden, coverage = leaf(5, 7, 6), leaf(5, queries, 6), leaf(5, queries, 7)
+    padding = torch.arange(7) >= torch.tensor([7, 1, 4, 7, 2])[:, None]
+    leaves = [states, hidden, coverage, *attention.parameters()]
+
+    keys = attention.keys(states)
+    fast = attention.masked_scores(attention.queries(hidden, keys), keys, coverage, padding)
+    fast = fast.softmax(dim=-1)
+    sums = attention.key(states)[:, None] + attention.query(hidden)[:, :, None]
+    scores = (sums + coverage[..., None] * attention.coverage).tanh() @ attention.score
+    plain = scores.masked_fill(padding[:, None], -torch.inf).softmax(dim=-1)
+    assert_same(with_gradients([fast], leaves), with_gradients([plain], leaves))
+
+
+@pytest.mark.parametrize("scale", [1, 1000])
+def test_log_softmax_at_an_index_equals_torchs(scale):
+    logits, index = leaf(3, 4, 50), torch.randint(50, (3, 4))
+    plain = (scale * logits).log_softmax(dim=-1).gather(-1, index[..., None])[..., 0]
+    assert_same(
+        with_gradients([log_softmax_at(scale * logits, index)], [logits]),
+        with_gradients([plain], [logits]),
+    )
+
+
+@pytest.mark.parametrize("p", [0.1, 0.5])
+def test_dropout_drops_its_share_at_every_position_and_keeps_the_mean(p):
+    dropped = Dropout(p)(torch.ones(50_000, 4))
+    assert (dropped == 0).float().mean(dim=0).tolist() == pytest.approx([p] * 4, abs=0.01)
+    assert dropped.mean().item() == pytest.approx(1, abs=0.01)
+    assert Dropout(p).eval()(torch.ones(3)).tolist() == [1, 1, 1]

@@ -1,0 +1,86 @@
+from dataclasses import replace
+
+import pytest
+
+from jobmtl.artifacts.store import Store, find_model
+from jobmtl.runs import promotion
+from jobmtl.runs.promotion import promote_if_better
+from tests.support import english, sample, save_run
+
+FRESH = english(60, seed=9)
+UNTRAINED = {"train.learning_rate": 1e-9}
+
+
+@pytest.fixture(scope="module")
+def models(tmp_path_factory, english_run, japanese_run):
+    def untrained(rows):
+        return save_run(tmp_path_factory.mktemp("run"), rows, english(6, seed=3), UNTRAINED)
+
+    rows = english(60, seed=2)
+    return {
+        "good": find_model(english_run),
+        "sample": find_model(japanese_run),
+        "poor": untrained(rows),
+        "no phrase": untrained([replace(row, phrase=None) for row in rows]),
+        "other labels": untrained([replace(row, categories=("All",)) for row in rows]),
+    }
+
+
+@pytest.fixture
+def judge(models):
+    def judge(new, current=None, action="search", rows=FRESH):
+        store = Store()
+        if current:
+            store.record(store.add(models[current]).manifest.name, action, after=None)
+        verdict = promote_if_better(store, store.add(models[new]), rows)
+        assert store.current().manifest == models[new if verdict.promoted else current].manifest
+        return verdict
+
+    return judge
+
+
+@pytest.mark.parametrize("current", [None, "sample", "poor"])
+def test_a_search_replaces_nothing_the_sample_or_a_worse_model(judge, current):
+    assert judge("good", current).promoted
+
+
+@pytest.mark.parametrize(
+    ("new", "current", "action", "reason"),
+    [
+        ("poor", "good", "search", "doesn't beat"),
+        ("good", "good", "search", "doesn't beat"),
+        ("good", "no phrase", "search", "outputs differ: it adds phrase"),
+        ("good", "other labels", "search", "adds Care, Office, Transport and drops All"),
+        ("good", "poor", "promote", "by hand"),
+        ("good", "poor", "rollback", "by hand"),
+        ("good", "sample", "promote", "by hand"),
+    ],
+)
+def test_otherwise_it_only_compares(judge, new, current, action, reason):
+    verdict = judge(new, current, action)
+    assert not verdict.promoted and reason in verdict.reason
+    assert verdict.rows == len(FRESH) and set(verdict.scores) == {"new", "current"}
+
+
+def test_the_sample_never_replaces_a_real_model(judge):
+    assert "bundled sample" in judge("sample", "poor", rows=sample()[700:760]).reason
+
+
+def test_rows_that_either_model_trained_on_do_not_count(judge):
+    seen = [replace(row, body=f"{row.body} !") for row in english(40) + english(40, seed=2)]
+    verdict = judge("good", "poor", rows=seen + FRESH[:5])
+    assert (verdict.promoted, verdict.rows) == (False, 5)
+
+
+def test_a_promotion_by_hand_during_the_comparison_wins(models, monkeypatch):
+    store = Store()
+    good, poor, chosen = (store.add(models[name]) for name in ("good", "poor", "no phrase"))
+    store.record(poor.manifest.name, "search", after=None)
+
+    def promote_meanwhile(model, rows):
+        store.record(chosen.manifest.name, "promote", after=store.latest())
+        return rows
+
+    monkeypatch.setattr(promotion, "unseen_by", promote_meanwhile)
+    assert not promote_if_better(store, good, FRESH).promoted
+    assert store.current().manifest == chosen.manifest
