@@ -13,8 +13,6 @@ from jobmtl.runs.folder import RunSpec
 from jobmtl.runs.folder import RECIPE, RunFolder
 
 
-
-
 def new_path(runs: StoragePath) -> StoragePath:
     return runs / f"{datetime.now():%Y%m%d-%H%M%S}-{uuid4().hex[:4]}"
 
@@ -90,9 +88,7 @@ def _locked(path: StoragePath) -> Iterator[None]:
         local.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(local, os.O_RDONLY)
     except OSError as error:
-        raise SettingsError(
-            f"Can't create {path}: {error.strerror}. Give another --out."
-        ) from None
+        raise SettingsError(f"Can't create {path}: {error.strerror}. Give another --out.") from None
     try:
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -161,7 +161,11 @@ def test_labels_that_differ_in_spaces_width_or_case_are_one():
 
 @pytest.mark.parametrize(
     ("encoding", "body"),
-    [("cp1252", "We’re hiring a café manager – send a résumé."), ("euc_jp", "経理を募集します。")],
+    [
+        ("cp1252", "We’re hiring a café manager – send a résumé."),
+        ("euc_jp", "経理を募集します。"),
+        ("utf_8", "A¡"),
+    ],
 )
 def test_other_encodings_are_not_taken_for_cp932(tmp_path, encoding, body):
     (tmp_path / "a.csv").write_text(f"body\n{body}\n", encoding=encoding)

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import io
+import math
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -61,7 +62,8 @@ class TextFile:
         # Its lines end in the middle of a character, so the library would refuse the sample.
         if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             return cls(path, "utf_16")
-        fits = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1)
+        # No threshold, so that every encoding that decodes the sample is listed.
+        fits = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
         names = [fit.encoding for fit in fits]
         # UTF-8 first, since a short UTF-8 file can look more like CP932 than it does itself.
         return cls(path, names[0] if names and "utf_8" not in names else "utf_8_sig")
