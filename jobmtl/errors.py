@@ -13,7 +13,12 @@ class SettingsError(JobmtlError):
 
 
 class DataError(JobmtlError):
-    """A file or a posting can't be used."""
+    """A file, a posting or an option can't be used."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
+        """The part of the request that is at fault, such as `body` or `max_chars`."""
 
 
 class ModelError(JobmtlError):

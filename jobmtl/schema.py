@@ -13,7 +13,7 @@ from jobmtl.errors import DataError, suggest
 TextTask = Literal["phrase", "headline"]
 Task = Literal["category", "phrase", "headline"]
 Head = Task | Literal["tags"]
-"""Whatever has a loss: an output, or Kimura's subtask."""
+"""A part of the network that has a loss: one of the outputs, or Kimura's subtask."""
 TEXT_TASKS: tuple[TextTask, ...] = ("phrase", "headline")
 TASKS: tuple[Task, ...] = ("category", *TEXT_TASKS)
 
@@ -69,21 +69,25 @@ _OPTIONS = TypeAdapter(Options)
 def checked_options(options: Mapping[str, object]) -> Options:
     if unknown := [name for name in options if name not in Options.__annotations__]:
         remedy = suggest(unknown[0], Options.__annotations__)
-        raise DataError(f"There is no option {unknown[0]}. {remedy}")
+        raise DataError(f"There is no option {unknown[0]}. {remedy}", unknown[0])
     try:
         return _OPTIONS.validate_python(options)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise DataError(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
+        field = ".".join(map(str, problem["loc"]))
+        raise DataError(f"{field}: {problem['msg']}.", field) from None
 
 
 def checked_body(body: object) -> str:
-    """What can be said of a body without reading it."""
+    """Raises `DataError` unless `body` is a string within the length limit."""
     if not isinstance(body, str):
-        raise DataError(f"The body is {type(body).__name__}, not text. Pass the posting's text.")
+        raise DataError(
+            f"The body is {type(body).__name__}, not text. Pass the posting's text.", "body"
+        )
     if len(body) > MAX_BODY_CHARS:
         raise DataError(
-            f"The body has {len(body):,} characters. Shorten it to at most {MAX_BODY_CHARS:,}."
+            f"The body has {len(body):,} characters. Shorten it to at most {MAX_BODY_CHARS:,}.",
+            "body",
         )
     return body
 

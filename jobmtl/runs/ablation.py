@@ -1,26 +1,24 @@
 """The models that Nishino et al. compare: every subset of the tasks, and every schedule."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import combinations
-from typing import Any
-from jobmtl.config import Config, with_settings
-from jobmtl.data.splits import Splits
-from jobmtl.model.inputs import Ragged
-from jobmtl.schema import TEXT_TASKS, Head, Prediction, Task
-from jobmtl.training.events import Trained
-from jobmtl.runs.finish import Calibrator
-from jobmtl.training.prepare import Prepared
 from collections.abc import Mapping, Sequence
-from itertools import chain
+from dataclasses import dataclass, replace
+from itertools import chain, combinations
+from typing import Any
+
 import numpy as np
 from pydantic import BaseModel
+
+from jobmtl.config import Config, with_settings
 from jobmtl.data.splits import Splits
 from jobmtl.evaluation.baselines import first_sentence
 from jobmtl.evaluation.bootstrap import Interval, bootstrap
 from jobmtl.evaluation.metrics import score_rows
 from jobmtl.evaluation.row_scores import Mask, RowScores
-from jobmtl.schema import Prediction, Task
+from jobmtl.model.inputs import Ragged
+from jobmtl.runs.finish import Calibrator
+from jobmtl.schema import TEXT_TASKS, Head, Prediction, Task
+from jobmtl.training.events import Trained
+from jobmtl.training.prepare import Prepared
 
 # Table 7: no schedule, then these p_th of the phrase and the headline.
 _SCHEDULES = (None, (0, 2), (2, 2), (1, 2))

@@ -5,31 +5,28 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 from uuid import uuid4
-from jobmtl.artifacts.folder import MANIFEST, ModelFolder
-from jobmtl.artifacts.folder import Manifest
-from jobmtl.artifacts.serialization import phrases_files
-from jobmtl.artifacts.serialization import predictor_files
-from jobmtl.artifacts.serialization import trained_rows_files
+
+from jobmtl.artifacts.folder import MANIFEST, Manifest, ModelFolder
+from jobmtl.artifacts.serialization import phrases_files, predictor_files, trained_rows_files
 from jobmtl.config import with_settings
 from jobmtl.data.postings import read_postings
 from jobmtl.data.splits import Splits
-from jobmtl.evaluation.evaluate import Evaluation
-from jobmtl.evaluation.training_set import TrainingSetStats
 from jobmtl.evaluation.baselines import Baselines
-from jobmtl.pipeline.scoring import evaluate
 from jobmtl.evaluation.bootstrap import Intervals, bootstrap
+from jobmtl.evaluation.evaluate import Evaluation
 from jobmtl.evaluation.metrics import overall, score, score_rows, with_overall
+from jobmtl.evaluation.training_set import TrainingSetStats
 from jobmtl.inference.predictor import Predictor
+from jobmtl.pipeline.scoring import evaluate
+from jobmtl.runs.folder import RunFolder
 from jobmtl.sample import SAMPLE_PATH
 from jobmtl.schema import Posting, Prediction
-from jobmtl.signals.tfidf import Corpus
 from jobmtl.signals.retriever import Past
-from jobmtl.text.tokenizer import dictionary_identity
-from jobmtl.text.tokenizer import Tokenizer
+from jobmtl.signals.tfidf import Corpus
+from jobmtl.text.tokenizer import Tokenizer, dictionary_identity
 from jobmtl.training.calibrate import calibrate
 from jobmtl.training.events import Trained
 from jobmtl.training.prepare import Prepared
-from jobmtl.runs.folder import RunFolder
 from jobmtl.training.subtask import top_phrases
 
 FIRST_TRIAL = "first_trial"

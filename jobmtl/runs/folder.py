@@ -1,27 +1,24 @@
 """The folder that a run leaves: the model, and what it takes to repeat or resume the run."""
 
-from dataclasses import dataclass
-from typing import TypeVar
-import safetensors.numpy
-import yaml
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import to_json
-from jobmtl.config import Config
-from jobmtl.storage import StoragePath
-from jobmtl.data.postings import as_row
-from jobmtl.data.splits import Splits
-from jobmtl.data.output import write_rows
-from jobmtl.errors import SettingsError
-from jobmtl.text.vectors import WordVectors
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import astuple
-from typing import Any, Literal
-from pydantic import BaseModel
+from dataclasses import astuple, dataclass
+from typing import Any, Literal, TypeVar
+
+import safetensors.numpy
+import yaml
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic_core import to_json
+
 from jobmtl.config import Config
 from jobmtl.config.loading import flatten
+from jobmtl.data.output import write_rows
+from jobmtl.data.postings import as_row
 from jobmtl.data.splits import Splits
+from jobmtl.errors import SettingsError
+from jobmtl.storage import StoragePath
+from jobmtl.text.vectors import WordVectors
 
 Content = TypeVar("Content")
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+
 from jobmtl.artifacts.folder import ModelFolder
-from jobmtl.artifacts.serialization import load_predictor
+from jobmtl.artifacts.serialization import load_predictor, unseen_by
 from jobmtl.artifacts.store import Promotion, Store
-from jobmtl.artifacts.serialization import unseen_by
 from jobmtl.data.labels import LabelMap, changes, renamed
 from jobmtl.errors import ModelError
 from jobmtl.evaluation.metrics import overall, score

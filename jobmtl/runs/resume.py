@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from uuid import uuid4
-from jobmtl.storage import StoragePath
+
 from jobmtl.errors import JobmtlError, SettingsError
-from jobmtl.runs.folder import RunSpec
-from jobmtl.runs.folder import RECIPE, RunFolder
+from jobmtl.runs.folder import RECIPE, RunFolder, RunSpec
+from jobmtl.storage import StoragePath
 
 
 def new_path(runs: StoragePath) -> StoragePath:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
+
 import optuna
 from optuna.distributions import (
     BaseDistribution,
@@ -13,6 +14,7 @@ from optuna.distributions import (
     IntDistribution,
 )
 from optuna.trial import TrialState, create_trial
+
 from jobmtl.config import Config
 from jobmtl.config.search import Range, Space, setting
 from jobmtl.training.events import EpochEnd, best_of

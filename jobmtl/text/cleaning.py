@@ -117,5 +117,5 @@ def offsets_in_body(body: str, offsets: Sequence[int]) -> list[int]:
 def clean_body(body: object) -> str:
     """A body that the model can read, or the reason why there is none."""
     if not (cleaned := clean(without_markup(checked_body(body)))):
-        raise DataError("The body is empty. Give the posting's text.")
+        raise DataError("The body is empty. Give the posting's text.", "body")
     return cleaned

@@ -4,9 +4,9 @@ import os
 import re
 import shlex
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import fugashi
 import ipadic
@@ -46,7 +46,7 @@ class Tokenizer:
 
     def split(self, text: str, limit: int | None = None) -> Words:
         """The first `limit` words of a cleaned text, or all of them."""
-        folded = self._fold(text)
+        folded = self.fold(text)
         pieces: list[str] = []
         for chunk in _CHUNK.finditer(folded):
             pieces += words_in(self._put_spaces(chunk[0]))
@@ -56,10 +56,14 @@ class Tokenizer:
 
     def spaced(self, text: str) -> str:
         """A whole text with spaces put in, for `words_in` to finish."""
-        return " ".join(map(self._put_spaces, _CHUNK.findall(self._fold(text))))
+        return " ".join(map(self._put_spaces, _CHUNK.findall(self.fold(text))))
 
-    def _fold(self, text: str) -> str:
-        """Offsets don't move."""
+    def __reduce__(self) -> tuple[type[Self], tuple[Language, str | None]]:
+        """A copy for another process opens its own MeCab, which can't be pickled."""
+        return type(self), (self.language, self.dictionary)
+
+    def fold(self, text: str) -> str:
+        """The text as it is split. Every character keeps its offset."""
         if self.language == "ja":
             text = _fold_japanese(text)
         return _LINE_END.sub("\u3000", text)
@@ -104,27 +108,59 @@ def dictionary_identity(dictionary: str | None) -> str:
     return f"{info['size']} entries in {Path(info['filename']).stat().st_size} bytes"
 
 
-class Numbering(dict[str, bytes]):
-    """Numbers each spelling as it first appears.
+class TokenizedTexts:
+    """Many cleaned texts, each tokenized once, when it is first asked for.
 
-    It maps what stands between two spaces to its words' numbers, packed so that a text's can be
-    joined and read as an array with no loop in Python.
+    A text is kept as an array of numbers into `spellings`, a tenth of the memory of its strings.
     """
 
-    def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
-        self._numbers: dict[str, int] = {}
+    def __init__(self, texts: Sequence[str], tokenizer: Tokenizer) -> None:
+        self._texts, self._tokenizer = texts, tokenizer
+        self._numbering = _Numbering()
+        self._numbers: dict[int, NDArray[np.int32]] = {}
+        self.spellings = self._numbering.spellings
+        """Of the texts tokenized so far, in order of first appearance."""
 
-    @property
-    def spellings(self) -> list[str]:
-        return list(self._numbers)
+    def __len__(self) -> int:
+        return len(self._texts)
 
-    def read(self, text: str) -> NDArray[np.int32]:
-        """The numbers of `tokenizer.split(text).pieces`."""
-        stretches = self._tokenizer.spaced(text).split(" ")
-        return np.frombuffer(b"".join(map(self.__getitem__, stretches)), dtype="<i4")
+    def __iter__(self) -> Iterator[Words]:
+        return map(self.__getitem__, range(len(self)))
 
-    def __missing__(self, stretch: str) -> bytes:
-        numbers = (self._numbers.setdefault(w, len(self._numbers)) for w in words_in(stretch))
-        self[stretch] = b"".join(number.to_bytes(4, "little") for number in numbers)
-        return self[stretch]
+    def __getitem__(self, row: int) -> Words:
+        """Equal to `tokenizer.split(texts[row])`."""
+        pieces = list(map(self.spellings.__getitem__, self.numbers(row).tolist()))
+        return Words(self._texts[row], self._tokenizer.fold(self._texts[row]), pieces)
+
+    def numbers(self, row: int) -> NDArray[np.int32]:
+        if row not in self._numbers:
+            chunks = self._tokenizer.spaced(self._texts[row]).split(" ")
+            packed = b"".join(map(self._numbering.__getitem__, chunks))
+            self._numbers[row] = np.frombuffer(packed, dtype="<i4")
+        return self._numbers[row]
+
+    def completed(self) -> Self:
+        """With every text tokenized, so that the workers that get a copy don't each do it."""
+        for row in range(len(self)):
+            self.numbers(row)
+        return self
+
+
+class _Numbering(dict[str, bytes]):
+    """Maps the text between two spaces to its words' numbers, which it assigns as it meets them.
+
+    The numbers are packed as bytes, so a whole text's can be joined with no loop in Python.
+    """
+
+    def __init__(self) -> None:
+        self.spellings: list[str] = []
+        self._numbers: dict[str, bytes] = {}
+
+    def __missing__(self, chunk: str) -> bytes:
+        words = words_in(chunk)
+        for word in words:
+            if word not in self._numbers:
+                self._numbers[word] = len(self.spellings).to_bytes(4, "little")
+                self.spellings.append(word)
+        self[chunk] = b"".join(map(self._numbers.__getitem__, words))
+        return self[chunk]

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from jobmtl.config.tree import TextConfig
 from jobmtl.schema import TEXT_TASKS, Posting, TextTask
 from jobmtl.text.hashing import HashedTokens
-from jobmtl.text.tokenizer import Language, Numbering, Tokenizer, detect_language
+from jobmtl.text.tokenizer import Language, TokenizedTexts, Tokenizer, detect_language
 from jobmtl.text.words import Words, key_of
 
 
@@ -30,8 +30,8 @@ class Tokenized:
         if language == "auto":
             language = detect_language([posting.body for posting in postings])
         tokenizer = Tokenizer(language, config.dictionary)
-        numbering = Numbering(tokenizer)
-        bodies = [numbering.read(posting.body) for posting in postings]
+        numbering = TokenizedTexts([posting.body for posting in postings], tokenizer)
+        bodies = [numbering.numbers(row) for row in range(len(postings))]
         targets = {
             # One word past the limit tells a target that was cut from one that ends there.
             task: [

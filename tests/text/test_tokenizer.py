@@ -1,3 +1,4 @@
+import pickle
 from pathlib import Path
 
 import ipadic
@@ -8,7 +9,7 @@ from hypothesis import strategies as st
 from jobmtl.errors import DataError, SettingsError
 from jobmtl.schema import MAX_BODY_CHARS
 from jobmtl.text.cleaning import clean, clean_body, offsets_before_cleaning
-from jobmtl.text.tokenizer import Numbering, Tokenizer, detect_language, dictionary_identity
+from jobmtl.text.tokenizer import TokenizedTexts, Tokenizer, detect_language, dictionary_identity
 from jobmtl.text.vocabulary import FIRST_WORD, UNKNOWN, Vocabulary
 
 JAPANESE, ENGLISH = Tokenizer("ja"), Tokenizer("en")
@@ -26,10 +27,10 @@ def test_spans_cover_every_visible_character_in_order(tokenizer, text):
 @pytest.mark.parametrize("tokenizer", [JAPANESE, ENGLISH])
 @given(st.lists(any_text, max_size=4))
 def test_training_numbers_the_words_that_prediction_reads(tokenizer, texts):
-    numbering = Numbering(tokenizer)
-    for text in map(clean, texts):
-        numbers = numbering.read(text)
-        assert [numbering.spellings[n] for n in numbers] == tokenizer.split(text).pieces
+    texts = list(map(clean, texts))
+    tokenized = TokenizedTexts(texts, tokenizer)
+    on_a_worker = pickle.loads(pickle.dumps(tokenized))
+    assert list(tokenized) == list(on_a_worker) == list(map(tokenizer.split, texts))
 
 
 @given(any_text | st.text(st.sampled_from("か\u3099\u200b\r\n a"), max_size=12), st.data())
