@@ -14,16 +14,18 @@ from jobmtl.text.cleaning import clean
 COMPANIES = {
     bare_company_name(name) for name in ("株式会社楽天", "(株)未来", "Blue Fern, Inc.", "Target")
 }
-PAST_JAPANESE = [Posting(row, "未来をつくる。スペックは問いません。") for row in range(5)]
-PAST_ENGLISH = [
+TRAIN_JAPANESE = [Posting(row, "未来をつくる。スペックは問いません。") for row in range(5)]
+TRAIN_ENGLISH = [
     Posting(1, "We target inspections in Harlem, with a Sergeant, for Globex. We lead.")
 ]
-JAPANESE = Auditor(Analyzer(True), Usage.fit(PAST_JAPANESE, japanese=True), COMPANIES)
-ENGLISH = Auditor(Analyzer(False), Usage.fit(PAST_ENGLISH, japanese=False), COMPANIES)
+JAPANESE = Auditor(Analyzer(True), Usage.fit(TRAIN_JAPANESE, japanese=True), COMPANIES)
+ENGLISH = Auditor(Analyzer(False), Usage.fit(TRAIN_ENGLISH, japanese=False), COMPANIES)
 
 
-def found(auditor, headline, body):
-    return " ".join(f"{each.kind}:{each.text}" for each in auditor.findings(headline, body))
+def claims(auditor, headline, body):
+    return " ".join(
+        f"{finding.kind}:{finding.text}" for finding in auditor.findings(headline, body)
+    )
 
 
 @pytest.mark.parametrize(
@@ -63,7 +65,7 @@ def found(auditor, headline, body):
     ],
 )
 def test_japanese_claims(headline, body, expected):
-    assert found(JAPANESE, headline, body) == expected
+    assert claims(JAPANESE, headline, body) == expected
 
 
 @pytest.mark.parametrize(
@@ -91,17 +93,17 @@ def test_japanese_claims(headline, body, expected):
     ],
 )
 def test_english_claims(headline, body, expected):
-    assert found(ENGLISH, headline, body) == expected
+    assert claims(ENGLISH, headline, body) == expected
 
 
-def test_a_boards_label_is_no_claim_but_its_habitual_offers_and_a_popular_skill_are():
+def test_a_recurring_label_is_ignored_but_recurring_offers_and_skills_are_claims():
     headline = "【PICKUP】渋谷で週3日、未経験歓迎のPython開発"
-    past = [
+    train = [
         Posting(row, "Pythonの仕事です" if row % 3 else "仕事です", headline) for row in range(60)
     ]
-    auditor = TrainingSetStats.fit(past).auditor(past)
+    auditor = TrainingSetStats.fit(train).auditor(train)
     assert (
-        found(auditor, headline, "仕事") == "place:渋谷 number:週3日 condition:未経験 term:Python"
+        claims(auditor, headline, "仕事") == "place:渋谷 number:週3日 condition:未経験 term:Python"
     )
 
 
@@ -111,4 +113,4 @@ texts = st.lists(st.sampled_from([*PIECES.split(), " "]) | st.text(max_size=2)).
 
 @given(texts.map(clean), st.sampled_from([JAPANESE, ENGLISH]))
 def test_a_headline_that_the_body_quotes_claims_nothing(headline, auditor):
-    assert found(auditor, headline, f"。{headline}") == ""
+    assert claims(auditor, headline, f"。{headline}") == ""

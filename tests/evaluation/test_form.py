@@ -3,7 +3,7 @@ import pytest
 from jobmtl.evaluation.audit.form import form_faults
 from jobmtl.evaluation.audit.morphology import Analyzer
 
-TEXTS = {
+TEXTS_BY_FAULT = {
     "blank": ["", " ！ "],
     "stutter": [
         "営業営業募集",
@@ -29,12 +29,14 @@ TEXTS = {
 }
 
 
-@pytest.mark.parametrize(("fault", "text"), [(f, t) for f, texts in TEXTS.items() for t in texts])
+@pytest.mark.parametrize(
+    ("fault", "text"), [(f, t) for f, texts in TEXTS_BY_FAULT.items() for t in texts]
+)
 def test_each_fault_and_its_look_alikes(fault, text):
     assert form_faults(text, Analyzer(japanese=not text.isascii())) == fault.split()
 
 
 def test_the_limit_counts_characters_as_written():
-    tagger = Analyzer(japanese=True)
-    assert form_faults("㈱の営業…", tagger, max_chars=5) == []
-    assert form_faults("㈱の営業…", tagger, max_chars=4) == ["over_limit"]
+    analyzer = Analyzer(japanese=True)
+    assert form_faults("㈱の営業…", analyzer, max_chars=5) == []
+    assert form_faults("㈱の営業…", analyzer, max_chars=4) == ["over_limit"]

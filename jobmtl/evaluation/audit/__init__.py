@@ -1,1 +1,1 @@
-"""An audit of what headlines claim and their postings lack. It shares no rule with decoding."""
+"""Finds unsupported claims and faults of form in outputs. It shares no rule with decoding."""

@@ -1,4 +1,4 @@
-"""Every check on one headline, less the board's own recurring labels."""
+"""Runs every claim check on a headline, ignoring a job board's own labels such as 【PICKUP】."""
 
 from collections import Counter
 from collections.abc import Sequence, Set
@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from jobmtl.evaluation.audit.conditions import unsupported_conditions
 from jobmtl.evaluation.audit.findings import Body, Finding, letters
-from jobmtl.evaluation.audit.morphology import Analyzer, narrow
+from jobmtl.evaluation.audit.morphology import Analyzer, nfkc
 from jobmtl.evaluation.audit.names import (
     Usage,
     unsupported_companies,
@@ -18,8 +18,8 @@ from jobmtl.schema import Posting
 
 # A number, a place or a working condition is a claim however many headlines make it.
 _MAY_BE_LABELS = ("company", "name", "term")
-_LABEL_SHARE, _LABEL_COUNT = 0.005, 10
-# A body in the headline's column would take seconds a row.
+_MIN_LABEL_SHARE, _MIN_LABEL_COUNT = 0.005, 10
+# Without this limit, a body put in the headline column by mistake would take seconds per row.
 _MAX_CHARS = 500
 
 
@@ -28,13 +28,13 @@ class Auditor:
     tagger: Analyzer
     usage: Usage
     companies: Set[str] = frozenset()
-    """As `company_key` gives them."""
+    """Known companies, normalised by `bare_company_name`."""
     labels: Set[str] = frozenset()
-    """As `recurring_labels` gives them."""
+    """The board's own labels, from `recurring_labels`."""
 
     def findings(self, headline: str, body: str) -> list[Finding]:
-        """In the headline's order. Of two that overlap, the more specific kind stays."""
-        headline, source = narrow(headline[:_MAX_CHARS]), Body(body)
+        """Unsupported claims in headline order. Where two overlap, the more specific one wins."""
+        headline, source = nfkc(headline[:_MAX_CHARS]), Body(body)
         words = self.tagger.words(headline)
         kept: list[Finding] = []
         for finding in (
@@ -54,12 +54,12 @@ class Auditor:
         ]
         return sorted(claims, key=lambda finding: finding.start)
 
-    def recurring_labels(self, past: Sequence[Posting]) -> list[str]:
-        """What very many headlines carry, and most of them without their body having it.
+    def recurring_labels(self, train: Sequence[Posting]) -> list[str]:
+        """The board's own labels: terms that many headlines have and their bodies lack.
 
-        The second condition keeps a popular skill, which a few bodies always omit, a claim.
+        Most uses must be unsupported, or a popular skill that a few bodies omit would count too.
         """
-        rows = [(posting.headline, posting.body) for posting in past if posting.headline]
+        rows = [(posting.headline, posting.body) for posting in train if posting.headline]
         unsupported = Counter(
             key
             for row in rows
@@ -69,6 +69,6 @@ class Auditor:
         return sorted(
             key
             for key, count in unsupported.items()
-            if count >= max(_LABEL_COUNT, _LABEL_SHARE * len(rows))
+            if count >= max(_MIN_LABEL_COUNT, _MIN_LABEL_SHARE * len(rows))
             and 2 * count > sum(headline.mentions(key) for headline in headlines)
         )

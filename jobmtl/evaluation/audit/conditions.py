@@ -1,4 +1,4 @@
-"""Employment types and working conditions that the body doesn't offer."""
+"""Finds employment types and working conditions that a headline offers and its body doesn't."""
 
 import re
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from jobmtl.evaluation.audit.findings import Body, Finding, Kind
 
 _KATAKANA = "[ァ-ヺー]"
 _NONE = "(?:なし|無し|ナシ|ゼロ|(?:は|も|が)?(?:一切)?(?:ありません|ない))"
-# A line is one offer: the ways to claim it, then other wording in a body that also supports it.
+# Each pair is one offer: wording that claims it, then further wording that supports it in a body.
 _OFFERS: dict[Kind, list[tuple[str, str]]] = {
     "employment": [
         ("正社員|正職員", "正規(?:雇用|社員|職員)"),
@@ -69,16 +69,16 @@ _OFFERS: dict[Kind, list[tuple[str, str]]] = {
         ("night shifts?|overnight", "nights"),
     ],
 }
-_DENIED_AFTER = re.compile(
+_NEGATION_AFTER = re.compile(
     r"(?:勤務|ワーク|制度?|者|の方|支給)?[はもが:で]{0,2}\s*(?:不可|なし|無し|禁止|できません|ありません|ng)"
     r"|(?: work\w*| options?)?(?: is| are|:) (?:not|no|unavailable)\b"
 )
-_DENIED_BEFORE = re.compile(r"\b(?:no|not|non)(?: an?| eligible for| offer)?[ -]$")
-_DENIAL_REACH = 20
+_NEGATION_BEFORE = re.compile(r"\b(?:no|not|non)(?: an?| eligible for| offer)?[ -]$")
+_NEGATION_WINDOW = 20
 
 
 def _whole_words(*patterns: str) -> re.Pattern[str]:
-    """Only Latin letters can run on into a longer word."""
+    """Matches any of the patterns, but never starts or ends inside a Latin-script word."""
     edge = "(?:(?<![a-z])|(?![a-z]))"
     return re.compile(f"{edge}(?:{'|'.join(filter(None, patterns))}){edge}")
 
@@ -96,14 +96,14 @@ def unsupported_conditions(headline: str, body: Body) -> Iterator[Finding]:
     if not _ANY_CLAIM.search(lowered):
         return
     for kind, claim, support in _RULES:
-        if (claimed := _offer(claim, lowered)) and not _offer(support, body.folded):
+        if (claimed := _find_offer(claim, lowered)) and not _find_offer(support, body.folded):
             yield Finding(kind, headline[slice(*claimed.span())], *claimed.span())
 
 
-def _offer(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
-    """リモート不可 names remote work, and doesn't offer it."""
+def _find_offer(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+    """The first match that isn't negated: リモート不可 names remote work but doesn't offer it."""
     for match in pattern.finditer(text):
-        before = text[max(match.start() - _DENIAL_REACH, 0) : match.start()]
-        if not (_DENIED_AFTER.match(text, match.end()) or _DENIED_BEFORE.search(before)):
+        before = text[max(match.start() - _NEGATION_WINDOW, 0) : match.start()]
+        if not (_NEGATION_AFTER.match(text, match.end()) or _NEGATION_BEFORE.search(before)):
             return match
     return None

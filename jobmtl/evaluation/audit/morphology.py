@@ -1,6 +1,6 @@
-"""How the audit and the form checks read a text.
+"""Tokenization and normalisation for the audit.
 
-They share nothing with decoding but MeCab, so that a blind spot there isn't one here too.
+The audit shares nothing with decoding but MeCab, so that the two don't have the same blind spots.
 """
 
 import re
@@ -13,7 +13,7 @@ _WORD_OR_MARK = re.compile(r"[^\W_]+|\S")
 _KANA = re.compile("[ぁ-ー]+")
 # No headline comes near this, and MeCab is slow on very long runs of letters.
 _MAX_CHARS = 2000
-_READINGS = 4
+_NBEST_PARSES = 4
 
 
 class Word(NamedTuple):
@@ -23,7 +23,7 @@ class Word(NamedTuple):
     tags: tuple[str, ...]
     """ipadic's part of speech and inflection. Empty in English."""
     is_listed: bool
-    """False where MeCab only guessed the tags."""
+    """Whether ipadic lists the word. If not, MeCab guessed the tags."""
 
     def is_a(self, *tags: str) -> bool:
         return self.tags[: len(tags)] == tags
@@ -35,7 +35,7 @@ class Analyzer:
         self._mecab = open_tagger() if japanese else None
 
     def words(self, text: str) -> list[Word]:
-        """Marks are words too."""
+        """Splits a text into words. Punctuation marks count as words."""
         text = text[:_MAX_CHARS]
         if self._mecab is None:
             return [Word(m[0], *m.span(), (), False) for m in _WORD_OR_MARK.finditer(text)]
@@ -47,25 +47,25 @@ class Analyzer:
         return words
 
     def is_common(self, text: str) -> bool:
-        """Whether ipadic lists it as a noun, adjective or adverb that is no name."""
-        readings = self._mecab.nbestToNodeList(text, _READINGS) if self._mecab else []
+        """Whether ipadic lists the text as one common noun, adjective or adverb."""
+        parses = self._mecab.nbestToNodeList(text, _NBEST_PARSES) if self._mecab else []
         # In kanji only nouns count, or the adverb 大分 would hide the prefecture.
         kinds = ("名詞", "形容詞", "副詞") if _KANA.fullmatch(text) else ("名詞",)
         return any(
             not node.is_unk and node.feature[0] in kinds and node.feature[1] != "固有名詞"
-            for node, *others in readings
+            for node, *others in parses
             if not others
         )
 
 
-def narrow(text: str) -> str:
+def nfkc(text: str) -> str:
     return unicodedata.normalize("NFKC", text)
 
 
 def fold(text: str) -> str:
-    return narrow(text).lower()
+    return nfkc(text).lower()
 
 
 def squeeze(text: str) -> str:
-    """Without width, case and spaces."""
+    """The text folded (NFKC and lower case), and without whitespace."""
     return "".join(fold(text).split())

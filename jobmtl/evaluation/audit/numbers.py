@@ -1,4 +1,4 @@
-"""Numbers that the body lacks, each with its unit: a 3 elsewhere doesn't support 週3日."""
+"""Finds numbers that the body lacks. Units must match too: 3名 doesn't support 週3日."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ _SPELT = {
     for words in (_ENGLISH, "nil i ii iii iv v", "〇 一 二 三 四 五 六 七 八 九 十")
     for value, word in enumerate(words.split())
 }
-# Each is one unit, in all its spellings.
+# One pattern per unit, matching all its spellings.
 _UNITS = [
     re.compile(rf"[\s+)-]*(?:{spellings})(?![a-z])")
     for spellings in (
@@ -34,33 +34,33 @@ _NUMBER = re.compile(
 )
 _RANGE = re.compile(r"\s*(?:[~〜–—・、-]|から|to|or)\s*")
 _SIGNS = {"$": "ドル", "¥": "円"}
-# 週 in 週3日 and 週休2日, but not 月 in 5月3日.
+# Prefixes that must match too: the 週 of 週3日 and 週休2日 (not the 月 of 5月3日), or "level".
 _PERIOD = re.compile(r"(?<![\d今来先昨])(?<!\d )([週月年])[休間に]?\s*$")
 _SERIES = re.compile(r"(?<![a-z])(vol|level|grade|tier)[.\s-]*$")
-_LEAD_REACH = 12
+_PREFIX_WINDOW = 12
 _PER_PERIOD = ("日", "回", "時間")
 
 
 class _Quantity(NamedTuple):
     value: Decimal
     sign: str
-    tails: list[str]
-    """Where its unit may be: its currency sign, what follows it, and what follows its range."""
+    unit_texts: list[str]
+    """Where the unit may be: the currency sign, the text after the number and after its range."""
     match: re.Match[str]
 
 
 def unsupported_numbers(headline: str, words: Sequence[Word], body: Body) -> Iterator[Finding]:
-    stated: list[_Quantity] | None = None
+    facts: list[_Quantity] | None = None
     for claim in _quantities(headline.lower()):
         start, end = claim.match.span()
         unit, length = _unit(claim, words)
         if not _is_claim(claim, headline, has_unit=unit is not None):
             continue
-        can_recur = claim.tails[-1].startswith(_PER_PERIOD)
-        lead = (_PERIOD if can_recur else _SERIES).search(claim.match.string, 0, start)
-        stated = list(_quantities(body.folded)) if stated is None else stated
-        if not any(_supports(fact, claim, unit, lead[1] if lead else "") for fact in stated):
-            start = lead.start() if lead else start
+        can_recur = claim.unit_texts[-1].startswith(_PER_PERIOD)
+        prefix = (_PERIOD if can_recur else _SERIES).search(claim.match.string, 0, start)
+        facts = list(_quantities(body.folded)) if facts is None else facts
+        if not any(_supports(fact, claim, unit, prefix[1] if prefix else "") for fact in facts):
+            start = prefix.start() if prefix else start
             yield Finding("number", headline[start : end + length], start, end + length)
 
 
@@ -82,28 +82,25 @@ def _quantities(text: str) -> Iterator[_Quantity]:
             value += int(rest.rstrip("千")) * (1000 if rest.endswith("千") else 1)
         sign = (match["sign"] or "").strip()
         ends = (match.end(), last.end())
-        tails = [_SIGNS.get(sign, sign), *(text[end : end + 16].lstrip() for end in ends)]
-        yield _Quantity(value, sign, tails, match)
+        unit_texts = [_SIGNS.get(sign, sign), *(text[end : end + 16].lstrip() for end in ends)]
+        yield _Quantity(value, sign, unit_texts, match)
 
 
 def _unit(claim: _Quantity, words: Sequence[Word]) -> tuple[re.Pattern[str] | None, int]:
-    """The unit's spellings, and how many characters it takes after the number."""
+    """A pattern for the claim's unit, and the unit's length in characters after the number."""
     text, end = claim.match.string, claim.match.end()
     for unit in _UNITS:
-        if any(map(unit.match, claim.tails)):
-            written = unit.match(text, end)
+        if any(map(unit.match, claim.unit_texts)):
+            if not (written := unit.match(text, end)):
+                return unit, 0
             # The 日 of "Vol.3 日本" only begins the next word.
-            if (
-                written
-                and " " in written[0]
-                and any(w.start < written.end() < w.end for w in words)
-            ):
+            if " " in written[0] and any(w.start < written.end() < w.end for w in words):
                 continue
-            return unit, len(written[0]) if written else 0
+            return unit, len(written[0])
     if claim.sign:
         return re.compile(re.escape(claim.sign)), 0
-    if glued := re.match(r"(?!st|nd|rd|th)[a-z]+", text[end:]):
-        return re.compile(rf"-?{glued[0]}"), len(glued[0])
+    if suffix := re.match(r"(?!st|nd|rd|th)[a-z]+", text[end:]):
+        return re.compile(rf"-?{suffix[0]}"), len(suffix[0])
     for word in words:
         if word.start == end and word.is_a("名詞", "接尾", "助数詞"):
             return re.compile(re.escape(word.text)), len(word.text)
@@ -121,9 +118,9 @@ def _is_claim(claim: _Quantity, headline: str, has_unit: bool) -> bool:
     return has_unit and claim.value not in (1, 10)
 
 
-def _supports(fact: _Quantity, claim: _Quantity, unit: re.Pattern[str] | None, lead: str) -> bool:
+def _supports(fact: _Quantity, claim: _Quantity, unit: re.Pattern[str] | None, prefix: str) -> bool:
     if fact.value != claim.value:
         return False
     start = fact.match.start()
-    before = fact.match.string[max(start - _LEAD_REACH, 0) : start]
-    return lead in before and (unit is None or any(map(unit.match, fact.tails)))
+    before = fact.match.string[max(start - _PREFIX_WINDOW, 0) : start]
+    return prefix in before and (unit is None or any(map(unit.match, fact.unit_texts)))
