@@ -19,49 +19,49 @@ class Interval(BaseModel):
 
 
 class Intervals(BaseModel):
-    """Each by metric."""
+    """The innermost keys are metric names; the outer keys are baseline names."""
 
     model: dict[str, Interval]
     baselines: dict[str, dict[str, Interval]]
     differences: dict[str, dict[str, Interval]]
-    """The model's score less each baseline's."""
+    """The model's score minus each baseline's."""
 
 
 def bootstrap(model: RowScores, baselines: Mapping[str, RowScores]) -> Intervals:
     systems = [model, *baselines.values()]
-    parts = [[rows.weighted_means(w) for rows in systems] for w in _resamples(model.rows)]
-    ours, *others = (
+    batches = [[rows.weighted_means(w) for rows in systems] for w in _resamples(model.rows)]
+    model_scores, *others = (
         {
-            metric: (value, np.concatenate([part[system][metric] for part in parts]))
+            metric: (value, np.concatenate([batch[system][metric] for batch in batches]))
             for metric, value in rows.means().items()
         }
         for system, rows in enumerate(systems)
     )
-    theirs = dict(zip(baselines, others, strict=True))
+    baseline_scores = dict(zip(baselines, others, strict=True))
     return Intervals(
-        model={metric: _interval(*drawn) for metric, drawn in ours.items()},
+        model={metric: _interval(*score) for metric, score in model_scores.items()},
         baselines={
-            name: {metric: _interval(*drawn) for metric, drawn in scores.items()}
-            for name, scores in theirs.items()
+            name: {metric: _interval(*score) for metric, score in scores.items()}
+            for name, scores in baseline_scores.items()
         },
         differences={
             name: {
-                metric: _interval(ours[metric][0] - value, ours[metric][1] - draws)
+                metric: _interval(model_scores[metric][0] - value, model_scores[metric][1] - draws)
                 for metric, (value, draws) in scores.items()
-                if metric in ours
+                if metric in model_scores
             }
-            for name, scores in theirs.items()
+            for name, scores in baseline_scores.items()
         },
     )
 
 
 def _resamples(rows: int) -> Iterator[Floats]:
-    """How often each resample draws each row."""
-    random = np.random.default_rng(0)
-    at_once = max(_WEIGHTS_AT_ONCE // rows, 1)
-    for done in range(0, RESAMPLES, at_once):
-        count = min(at_once, RESAMPLES - done)
-        drawn = random.integers(rows, size=(count, rows)) + rows * np.arange(count)[:, None]
+    """Batches of resamples, each resample as the number of times that it draws each row."""
+    rng = np.random.default_rng(0)
+    batch_size = max(_WEIGHTS_AT_ONCE // rows, 1)
+    for done in range(0, RESAMPLES, batch_size):
+        count = min(batch_size, RESAMPLES - done)
+        drawn = rng.integers(rows, size=(count, rows)) + rows * np.arange(count)[:, None]
         yield np.bincount(drawn.ravel(), minlength=drawn.size).reshape(drawn.shape).astype(float)
 
 

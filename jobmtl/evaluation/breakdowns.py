@@ -18,8 +18,7 @@ from jobmtl.evaluation.training_set import TrainingSetStats, headline_hashes
 from jobmtl.schema import Flag, Posting, Prediction
 
 _BINS = 10
-
-_SHOWN = 10
+_EXAMPLES_SHOWN = 10
 
 
 class ConfidenceBin(BaseModel):
@@ -32,9 +31,25 @@ class ConfidenceBin(BaseModel):
 
 class Reliability(BaseModel):
     error: float
-    """The expected reliability error: the gap between confidence and accuracy, averaged by rows."""
+    """Expected calibration error: the bins' mean |confidence - accuracy|, weighted by rows."""
     bins: list[ConfidenceBin]
-    """Those that have rows."""
+    """Empty bins are left out."""
+
+
+class Subset(BaseModel):
+    rows: int
+    share: float
+    scores: Scores
+    baselines: dict[str, Scores]
+
+
+@dataclass(frozen=True)
+class Example:
+    posting: Posting
+    prediction: Prediction
+    findings: list[Finding]
+    faults: list[str]
+    """The predicted headline's faults of form."""
 
 
 def reliability(
@@ -43,30 +58,28 @@ def reliability(
     binned = defaultdict(list)
     for posting, prediction in zip(postings, predictions, strict=True):
         if posting.categories and prediction.confidence is not None:
-            number = min(int(prediction.confidence * _BINS), _BINS - 1)
-            binned[number].append(
-                (prediction.confidence, prediction.category in posting.categories)
-            )
+            index = min(int(prediction.confidence * _BINS), _BINS - 1)
+            binned[index].append((prediction.confidence, prediction.category in posting.categories))
     bins = [
         ConfidenceBin(
-            low=number / _BINS,
-            high=(number + 1) / _BINS,
+            low=index / _BINS,
+            high=(index + 1) / _BINS,
             rows=len(rows),
             confidence=fmean(confidence for confidence, _ in rows),
             accuracy=fmean(is_right for _, is_right in rows),
         )
-        for number, rows in sorted(binned.items())
+        for index, rows in sorted(binned.items())
     ]
     if not bins:
         return None
-    gaps = [abs(each.confidence - each.accuracy) for each in bins]
-    return Reliability(error=fmean(gaps, [each.rows for each in bins]), bins=bins)
+    gaps = [abs(b.confidence - b.accuracy) for b in bins]
+    return Reliability(error=fmean(gaps, [b.rows for b in bins]), bins=bins)
 
 
 def confusion(
     postings: Sequence[Posting], predictions: Sequence[Prediction]
 ) -> dict[str, dict[str, int]]:
-    """Rows by true category, then by predicted one. Pairs that never occur are left out."""
+    """Row counts by true category, then by predicted category. Zero counts are left out."""
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     for posting, prediction in zip(postings, predictions, strict=True):
         if (truth := posting.answer("category")) and prediction.category:
@@ -74,46 +87,35 @@ def confusion(
     return {truth: dict(guesses.most_common()) for truth, guesses in sorted(counts.items())}
 
 
-class Subset(BaseModel):
-    rows: int
-    share: float
-    """Of all rows."""
-    scores: Scores
-    baselines: dict[str, Scores]
-
-
 def novelty_masks(
-    postings: Sequence[Posting], background: TrainingSetStats, trained_on: Mask
+    postings: Sequence[Posting], stats: TrainingSetStats, trained_on: Mask
 ) -> dict[str, Mask]:
+    """Splits the rows by whether training saw the row, its company and its headline."""
     masks: dict[str, Mask] = {}
     if trained_on.any():
         masks |= {"trained_on": trained_on, "not_trained_on": ~trained_on}
-    if background.companies:
-        has = np.array([bool(posting.company) for posting in postings])
-        seen = np.array(
-            [bare_company_name(p.company or "") in background.companies for p in postings]
-        )
-        masks |= {"seen_company": has & seen, "unseen_company": has & ~seen}
-    if len(background.headlines):
-        has = np.array([bool(posting.headline) for posting in postings])
-        seen = np.isin(headline_hashes([p.headline or "" for p in postings]), background.headlines)
-        masks |= {"seen_headline": has & seen, "unseen_headline": has & ~seen}
+    if stats.companies:
+        present = np.array([bool(posting.company) for posting in postings])
+        seen = np.array([bare_company_name(p.company or "") in stats.companies for p in postings])
+        masks |= {"seen_company": present & seen, "unseen_company": present & ~seen}
+    if len(stats.headlines):
+        present = np.array([bool(posting.headline) for posting in postings])
+        seen = np.isin(headline_hashes([p.headline or "" for p in postings]), stats.headlines)
+        masks |= {"seen_headline": present & seen, "unseen_headline": present & ~seen}
     return masks
 
 
 def flag_masks(predictions: Sequence[Prediction]) -> dict[str, Mask]:
-    """Nothing unless a row is flagged."""
     flagged = np.array([bool(prediction.flags) for prediction in predictions])
     if not flagged.any():
         return {}
-    each = {flag: np.array([flag in p.flags for p in predictions]) for flag in get_args(Flag)}
-    return {"unflagged": ~flagged, "flagged": flagged} | each
+    by_flag = {flag: np.array([flag in p.flags for p in predictions]) for flag in get_args(Flag)}
+    return {"unflagged": ~flagged, "flagged": flagged} | by_flag
 
 
 def score_subsets(
     masks: Mapping[str, Mask], model: RowScores, baselines: Mapping[str, RowScores]
 ) -> dict[str, Subset]:
-    """Those that have rows."""
     return {
         name: Subset(
             rows=int(mask.sum()),
@@ -126,15 +128,6 @@ def score_subsets(
     }
 
 
-@dataclass(frozen=True)
-class Example:
-    posting: Posting
-    prediction: Prediction
-    findings: list[Finding]
-    faults: list[str]
-    """Of the headline's form."""
-
-
 def worst_examples(
     postings: Sequence[Posting],
     predictions: Sequence[Prediction],
@@ -142,37 +135,37 @@ def worst_examples(
     findings: Mapping[int, list[Finding]],
     faults: Mapping[int, list[str]],
 ) -> dict[str, list[Example]]:
-    """A few for each way of going wrong that occurs. `findings` and `faults` are by row."""
+    """The worst rows for each kind of error. `findings` and `faults` are keyed by row number."""
     columns = {name: values for name, values in scores.values.items() if "specificity" not in name}
-    known = (
+    row_scores = (
         {name: values[row] for name, values in columns.items() if not np.isnan(values[row])}
         for row in range(len(postings))
     )
-    by_row = {row: overall(values) for row, values in enumerate(known) if values}
-    badness: dict[str, dict[int, float]] = {
-        "lowest_scores": {row: -value for row, value in by_row.items() if value < 1},
+    overall_by_row = {row: overall(values) for row, values in enumerate(row_scores) if values}
+    severity: dict[str, dict[int, float]] = {
+        "lowest_scores": {row: -value for row, value in overall_by_row.items() if value < 1},
         "confident_mistakes": {
             row: guess.confidence or 0
             for row, (truth, guess) in enumerate(zip(postings, predictions, strict=True))
             if truth.categories and guess.category and guess.category not in truth.categories
         },
-        "unsupported_claims": {row: len(found) for row, found in findings.items() if found},
-        "form_faults": {row: len(found) for row, found in faults.items() if found},
+        "unsupported_claims": {row: len(claims) for row, claims in findings.items() if claims},
+        "form_faults": {row: len(names) for row, names in faults.items() if names},
     }
     return {
         name: [
             Example(postings[row], predictions[row], findings.get(row, []), faults.get(row, []))
             for row in _worst(rows, postings)
         ]
-        for name, rows in badness.items()
+        for name, rows in severity.items()
         if rows
     }
 
 
-def _worst(badness: dict[int, float], postings: Sequence[Posting]) -> list[int]:
-    """A job that was posted again is shown once."""
+def _worst(severity: dict[int, float], postings: Sequence[Posting]) -> list[int]:
+    """The most severe rows first. A reposted job appears only once."""
     distinct = {
         postings[row].headline or postings[row].body: row
-        for row in sorted(badness, key=badness.__getitem__)
+        for row in sorted(severity, key=severity.__getitem__)
     }
-    return nsmallest(_SHOWN, distinct.values(), key=lambda row: (-badness[row], row))
+    return nsmallest(_EXAMPLES_SHOWN, distinct.values(), key=lambda row: (-severity[row], row))

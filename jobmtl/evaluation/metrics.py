@@ -1,7 +1,7 @@
-"""ROUGE-L, specificity, accuracy and F1.
+"""ROUGE-L, specificity, accuracy, F1 and the overall score that combines them.
 
-Scoring splits words its own way, always with ipadic, so that scores from models with different
-dictionaries can be compared.
+Scoring has its own tokenizer, which always uses ipadic for Japanese, so that scores from models
+with different dictionaries can be compared.
 """
 
 import re
@@ -18,7 +18,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from jobmtl.config.tree import ScoreConfig
-from jobmtl.evaluation.row_scores import Floats, LabelMarks, RowScores, Scores
+from jobmtl.evaluation.row_scores import Floats, LabelIndicators, RowScores, Scores
 from jobmtl.schema import TASKS, Posting, Prediction, Task
 from jobmtl.text.tokenizer import KANA, open_tagger
 
@@ -28,15 +28,14 @@ _SELECTION_METRICS: dict[Task, tuple[str, ...]] = {
     "phrase": ("phrase_rouge_l", "phrase_content_rouge_l"),
     "headline": ("headline_rouge_l", "headline_content_rouge_l", "headline_specificity"),
 }
-_ALIKE = ScoreConfig()
+_EQUAL_WEIGHTS = ScoreConfig()
+_DISTRACTORS = 5
 
 Score = TypeVar("Score", float, Floats)
 
-_RIVALS = 5
-
 
 class ScoredWords:
-    """A tokenizer for rouge-score, whose own drops every Japanese character."""
+    """A tokenizer for rouge-score, whose default tokenizer drops every Japanese character."""
 
     def __init__(self, japanese: bool, content_only: bool = False) -> None:
         self._tagger = open_tagger() if japanese else None
@@ -59,7 +58,7 @@ def is_japanese(postings: Sequence[Posting]) -> bool:
 
 
 def score(postings: Sequence[Posting], predictions: Sequence[Prediction]) -> Scores:
-    """Each task that the predictions have, over the postings that have an answer to it."""
+    """Scores each predicted task over the postings that have a reference for it."""
     return score_rows(postings, predictions).means()
 
 
@@ -82,33 +81,16 @@ def score_rows(postings: Sequence[Posting], predictions: Sequence[Prediction]) -
     return RowScores(len(postings), values, _f1_scores(postings, predictions))
 
 
-def _f1_scores(
-    postings: Sequence[Posting], predictions: Sequence[Prediction]
-) -> dict[str, Callable[[Floats], Floats]]:
-    """Of the likeliest category where one is right, and of all if some rows have several."""
-    if not any(prediction.category for prediction in predictions):
-        return {}
-    truths = [posting.categories for posting in postings]
-    likeliest = [[guess.category] if guess.category else [] for guess in predictions]
-    single = [truth * (len(truth) == 1) for truth in truths]
-    scores = {"macro_f1": LabelMarks(list(zip(single, likeliest, strict=True))).macro_f1}
-    if single != truths:
-        guesses = [guess.labels or one for guess, one in zip(predictions, likeliest, strict=True)]
-        marks = LabelMarks(list(zip(truths, guesses, strict=True)))
-        scores |= {"labels_micro_f1": marks.micro_f1, "labels_macro_f1": marks.macro_f1}
-    return dict(scores)
-
-
-def overall(scores: Mapping[str, Score], weights: ScoreConfig = _ALIKE) -> Score:
+def overall(scores: Mapping[str, Score], weights: ScoreConfig = _EQUAL_WEIGHTS) -> Score:
     """The one number that epochs, trials and promotions are decided by.
 
-    Plain ROUGE-L alone would reward an output made of particles and marks, and overlap of any
-    kind rewards a bland headline.
+    Plain ROUGE-L alone would reward an output made of particles and punctuation, and any overlap
+    metric rewards a generic headline. Content-word ROUGE-L and specificity offset those.
     """
     means: dict[Task, Floats] = {
-        task: np.mean(known, axis=0)
+        task: np.mean(task_scores, axis=0)
         for task, names in _SELECTION_METRICS.items()
-        if (known := [scores[name] for name in names if name in scores])
+        if (task_scores := [scores[name] for name in names if name in scores])
     }
     shares = [getattr(weights, task) for task in means]
     mean = np.average([*means.values()], axis=0, weights=shares if any(shares) else None)
@@ -116,39 +98,17 @@ def overall(scores: Mapping[str, Score], weights: ScoreConfig = _ALIKE) -> Score
 
 
 def with_overall(rows: RowScores, weights: ScoreConfig) -> RowScores:
-    """With `overall` among the metrics, so that it gets an interval too."""
-    pooled = {"overall": lambda drawn: overall(rows.weighted_means(drawn), weights)}
+    """Adds `overall` to the metrics, so that it gets a bootstrap interval too."""
+    pooled = {"overall": lambda weights_WN: overall(rows.weighted_means(weights_WN), weights)}
     return replace(rows, pooled=rows.pooled | pooled)
 
 
-def _text_scores(
-    task: Task, postings: Sequence[Posting], guesses: Sequence[str], japanese: bool
-) -> dict[str, list[float]]:
-    truths = [posting.answer(task) or "" for posting in postings]
-
-    def split(content_only: bool) -> tuple[list[list[str]], list[list[str]]]:
-        words = cache(ScoredWords(japanese, content_only).tokenize)
-        return list(map(words, truths)), list(map(words, guesses))
-
-    precision, recall, f_measure = zip(*map(rouge_l, *split(content_only=False)), strict=True)
-    content = split(content_only=True)
-    columns = {
-        f"{task}_rouge_l_precision": list(precision),
-        f"{task}_rouge_l_recall": list(recall),
-        f"{task}_rouge_l": list(f_measure),
-        f"{task}_content_rouge_l": list(map(rouge_l_f, *content)),
-    }
-    if task == "headline" and len(postings) > 1:
-        columns["headline_specificity"] = specificities(postings, *content)
-    return columns
-
-
-class _AlreadySplit:
+class _Pretokenized:
     def tokenize(self, words: Sequence[str]) -> Sequence[str]:
         return words
 
 
-_SCORER = RougeScorer(["rougeL"], tokenizer=_AlreadySplit())
+_SCORER = RougeScorer(["rougeL"], tokenizer=_Pretokenized())
 
 
 def rouge_l(reference: Sequence[str], guess: Sequence[str]) -> tuple[float, float, float]:
@@ -168,34 +128,74 @@ def specificities(
     references: Sequence[Sequence[str]],
     guesses: Sequence[Sequence[str]],
 ) -> list[float]:
-    """For each of two or more postings, from its reference's words and its guess's."""
+    """Each guess's ROUGE-L F against its own reference, minus its mean against distractors.
+
+    The texts come tokenized. There must be at least two postings.
+    """
     return [
-        rouge_l_f(references[row], guess) - fmean(rouge_l_f(references[r], guess) for r in rivals)
-        for row, (guess, rivals) in enumerate(zip(guesses, _rivals(postings), strict=True))
+        rouge_l_f(references[row], guess) - fmean(rouge_l_f(references[r], guess) for r in others)
+        for row, (guess, others) in enumerate(zip(guesses, _distractors(postings), strict=True))
     ]
 
 
-def _rivals(postings: Sequence[Posting]) -> list[list[int]]:
-    """The next few in a shuffled ring.
+def _f1_scores(
+    postings: Sequence[Posting], predictions: Sequence[Prediction]
+) -> dict[str, Callable[[Floats], Floats]]:
+    """Top-1 macro-F1 on single-label rows, and multi-label F1 if any row has several labels."""
+    if not any(prediction.category for prediction in predictions):
+        return {}
+    truths = [posting.categories for posting in postings]
+    top1 = [[guess.category] if guess.category else [] for guess in predictions]
+    single = [truth if len(truth) == 1 else () for truth in truths]
+    scores = {"macro_f1": LabelIndicators(single, top1).macro_f1}
+    if single != truths:
+        guesses = [guess.labels or best for guess, best in zip(predictions, top1, strict=True)]
+        labels = LabelIndicators(truths, guesses)
+        scores |= {"labels_micro_f1": labels.micro_f1, "labels_macro_f1": labels.macro_f1}
+    return dict(scores)
 
-    Every reference is then a rival equally often, so a constant averages exactly 0.
-    """
-    rivals: list[list[int]] = [[] for _ in postings]
-    for ring in _rings(postings):
-        steps = range(1, min(_RIVALS + 1, len(ring)))
-        for place, row in enumerate(ring):
-            rivals[row] = [ring[(place + step) % len(ring)] for step in steps]
-    return rivals
+
+def _text_scores(
+    task: Task, postings: Sequence[Posting], guesses: Sequence[str], japanese: bool
+) -> dict[str, list[float]]:
+    truths = [posting.answer(task) or "" for posting in postings]
+
+    def tokenized(content_only: bool) -> tuple[list[list[str]], list[list[str]]]:
+        tokenize = cache(ScoredWords(japanese, content_only).tokenize)
+        return list(map(tokenize, truths)), list(map(tokenize, guesses))
+
+    precision, recall, f_measure = zip(*map(rouge_l, *tokenized(content_only=False)), strict=True)
+    content = tokenized(content_only=True)
+    columns = {
+        f"{task}_rouge_l_precision": list(precision),
+        f"{task}_rouge_l_recall": list(recall),
+        f"{task}_rouge_l": list(f_measure),
+        f"{task}_content_rouge_l": list(map(rouge_l_f, *content)),
+    }
+    if task == "headline" and len(postings) > 1:
+        columns["headline_specificity"] = specificities(postings, *content)
+    return columns
 
 
-def _rings(postings: Sequence[Posting]) -> list[list[int]]:
-    """One for each category, or set of them. Postings that are alone in theirs share one."""
+def _distractors(postings: Sequence[Posting]) -> list[list[int]]:
+    """For each row, the next few rows of its shuffled group, wrapping around at the end."""
+    # Each row of a group is a distractor equally often, so a constant output averages exactly 0.
+    distractors: list[list[int]] = [[] for _ in postings]
+    for group in _shuffled_groups(postings):
+        steps = range(1, min(_DISTRACTORS + 1, len(group)))
+        for index, row in enumerate(group):
+            distractors[row] = [group[(index + step) % len(group)] for step in steps]
+    return distractors
+
+
+def _shuffled_groups(postings: Sequence[Posting]) -> list[list[int]]:
+    """Row numbers grouped by set of categories. Rows that would be alone share one group."""
     by_category = defaultdict(list)
     for row in np.random.default_rng(0).permutation(len(postings)).tolist():
         by_category[frozenset(postings[row].categories)].append(row)
-    rings = [rows for rows in by_category.values() if len(rows) > 1]
+    groups = [rows for rows in by_category.values() if len(rows) > 1]
     alone = [rows[0] for rows in by_category.values() if len(rows) == 1]
     if len(alone) == 1:
-        max(rings, key=len).extend(alone)
-        return rings
-    return [*rings, alone]
+        max(groups, key=len).extend(alone)
+        return groups
+    return [*groups, alone]

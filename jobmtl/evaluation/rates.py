@@ -1,4 +1,4 @@
-"""How often something holds of the model's outputs, and of the references of the same rows."""
+"""The share of the model's outputs that have some property, beside the references' share."""
 
 from collections.abc import Iterable, Sequence
 
@@ -14,7 +14,7 @@ class Rate(BaseModel):
 
     @classmethod
     def of(cls, model: Iterable[object], reference: Iterable[object]) -> "Rate":
-        """Counts what is truthy."""
+        """The share of truthy items on each side."""
         return cls(model=_share(model) or 0.0, reference=_share(reference))
 
 
@@ -26,7 +26,7 @@ class Rates(BaseModel):
 def compared_rows(
     task: Task, postings: Sequence[Posting], predictions: Sequence[Prediction]
 ) -> list[int]:
-    """Those with a reference, or all if none has one. None if the model lacks the output."""
+    """The rows with a reference, or all if none has one. Empty if the model lacks the task."""
     if all(prediction.answer(task) is None for prediction in predictions):
         return []
     answered = [row for row, posting in enumerate(postings) if posting.answer(task)]
@@ -34,5 +34,5 @@ def compared_rows(
 
 
 def _share(values: Iterable[object]) -> float | None:
-    found = list(map(bool, values))
-    return sum(found) / len(found) if found else None
+    truthy = list(map(bool, values))
+    return sum(truthy) / len(truthy) if truthy else None

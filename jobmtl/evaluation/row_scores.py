@@ -1,6 +1,6 @@
 """Scores kept row by row, so that subsets and resamples cost only a weighted sum.
 
-Shapes: N rows, W weightings of them.
+Shapes: N rows, L labels, W weightings of the rows (a subset's mask, or a resample's counts).
 """
 
 from collections.abc import Callable, Collection, Sequence
@@ -14,19 +14,19 @@ from scipy.sparse import csr_array
 Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Scores = dict[str, float]
-"""Under names such as `headline_rouge_l` and `accuracy`."""
+"""Keyed by metric name, such as `headline_rouge_l` and `accuracy`."""
 
 
 @dataclass(frozen=True)
 class RowScores:
     rows: int
     values: dict[str, Floats]
-    """NaN for a row without an answer to the metric's task."""
+    """Each metric's value per row: NaN where the row has no reference for the metric's task."""
     pooled: dict[str, Callable[[Floats], Floats]]
-    """The metrics that are no mean over rows, each a function of the weightings."""
+    """Corpus-level metrics such as F1, each as a function from `weights_WN` to W values."""
 
     def means(self, chosen_N: Mask | None = None) -> Scores:
-        """Without the metrics that none of the chosen rows has."""
+        """Each metric over the chosen rows, leaving out metrics that none of those rows has."""
         chosen_N = np.ones(self.rows, dtype=bool) if chosen_N is None else chosen_N
         scores = {
             name: fmean(known)
@@ -39,41 +39,43 @@ class RowScores:
         return scores | {name: value for name, value in pooled.items() if not np.isnan(value)}
 
     def weighted_means(self, weights_WN: Floats) -> dict[str, Floats]:
-        """NaN where a weighting leaves out every row that has the metric."""
+        """Each metric under each weighting: NaN where no row with weight has the metric."""
         means = {
-            name: ratio(weights_WN @ np.nan_to_num(values_N), weights_WN @ ~np.isnan(values_N))
+            name: _ratio(weights_WN @ np.nan_to_num(values_N), weights_WN @ ~np.isnan(values_N))
             for name, values_N in self.values.items()
         }
         return means | {name: metric(weights_WN) for name, metric in self.pooled.items()}
 
 
-def ratio(parts: Floats, wholes: Floats) -> Floats:
-    ratios: Floats = np.divide(parts, wholes, out=np.full(parts.shape, np.nan), where=wholes > 0)
-    return ratios
+class LabelIndicators:
+    """Sparse 0/1 matrices of true and predicted labels. Rows with no true label are ignored."""
 
-
-class LabelMarks:
-    def __init__(self, rows: Sequence[tuple[Collection[str], Collection[str]]]) -> None:
-        """Each row's true labels and its predicted ones. A row with no true one doesn't count."""
-        truths = [truth for truth, _ in rows]
-        guesses = [guess if truth else () for truth, guess in rows]
+    def __init__(
+        self, truths: Sequence[Collection[str]], guesses: Sequence[Collection[str]]
+    ) -> None:
+        guesses = [guess if truth else () for truth, guess in zip(truths, guesses, strict=True)]
         names = sorted({label for labels in (*truths, *guesses) for label in labels})
-        number = {name: column for column, name in enumerate(names)}
+        column_of = {name: column for column, name in enumerate(names)}
 
-        def marks(sets: Sequence[Collection[str]]) -> csr_array:
-            columns = [number[label] for labels in sets for label in labels]
+        def matrix(sets: Sequence[Collection[str]]) -> csr_array:
+            columns = [column_of[label] for labels in sets for label in labels]
             offsets = np.cumsum([0, *map(len, sets)])
             return csr_array((np.ones(len(columns)), columns, offsets), (len(sets), len(names)))
 
-        true_NL, guessed_NL = marks(truths), marks(guesses)
-        self._marks = true_NL, guessed_NL, true_NL * guessed_NL
+        true_NL, guessed_NL = matrix(truths), matrix(guesses)
+        self._matrices = true_NL, guessed_NL, true_NL * guessed_NL
 
     def micro_f1(self, weights_WN: Floats) -> Floats:
-        true_W, guessed_W, right_W = ((weights_WN @ marks).sum(axis=1) for marks in self._marks)
-        return ratio(2 * right_W, true_W + guessed_W)
+        true_W, guessed_W, right_W = ((weights_WN @ m_NL).sum(axis=1) for m_NL in self._matrices)
+        return _ratio(2 * right_W, true_W + guessed_W)
 
     def macro_f1(self, weights_WN: Floats) -> Floats:
-        """Over the labels that the weighted rows have."""
-        true_WL, guessed_WL, right_WL = (weights_WN @ marks for marks in self._marks)
-        f1_WL = np.nan_to_num(ratio(2 * right_WL, true_WL + guessed_WL))
-        return ratio(f1_WL.sum(axis=1), (true_WL > 0).sum(axis=1))
+        """Averaged over the true labels of the rows that have weight."""
+        true_WL, guessed_WL, right_WL = (weights_WN @ m_NL for m_NL in self._matrices)
+        f1_WL = np.nan_to_num(_ratio(2 * right_WL, true_WL + guessed_WL))
+        return _ratio(f1_WL.sum(axis=1), (true_WL > 0).sum(axis=1))
+
+
+def _ratio(parts: Floats, wholes: Floats) -> Floats:
+    ratios: Floats = np.divide(parts, wholes, out=np.full(parts.shape, np.nan), where=wholes > 0)
+    return ratios

@@ -19,7 +19,7 @@ def test_one_pairs_rouge_by_hand():
     assert rouge_l_f(["a"], []) == 0
 
 
-def test_rivals_come_from_the_same_category():
+def test_distractors_come_from_the_same_category():
     rows = [("a", "Night Nurse"), ("a", "School Nurse"), ("b", "Pilot"), ("b", "Driver")]
     assert specificity([(*row, row[1]) for row in rows]) == pytest.approx((0.5 + 0.5 + 1 + 1) / 4)
 
@@ -33,6 +33,6 @@ def test_a_constant_scores_zero(rows, constant):
     assert specificity([(*row, constant) for row in rows]) == pytest.approx(0)
 
 
-def test_it_counts_in_the_overall_score():
+def test_specificity_counts_in_the_overall_score():
     scores = {"headline_rouge_l": 0.5, "headline_content_rouge_l": 0.4, "headline_specificity": 0}
     assert overall(scores | {"accuracy": 1}) == pytest.approx((1 + 0.3) / 2)
