@@ -1,1 +1,1 @@
-"""What people read about a run."""
+"""Output for people: terminal tables, progress lines and HTML reports."""

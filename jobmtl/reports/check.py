@@ -1,4 +1,4 @@
-"""A survey of a file in words: each fact, and under it what to do if anything."""
+"""The text of `jobmtl check`: facts about a data file, each with advice if it needs action."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -11,10 +11,10 @@ from jobmtl.data.check import SKETCHED_ROWS, Survey
 from jobmtl.data.splits import MIN_ROWS
 from jobmtl.reports.console import in_runs
 
-# With fewer rows a category is seldom predicted, and may be in no held-out row.
-_RARE = 20
+# A category with fewer rows is seldom predicted, and may be missing from the held-out splits.
+_MIN_CATEGORY_ROWS = 20
 _FEW_ROWS = 2000
-_LITTLE_HELD = 0.5
+_MIN_SHARE_IN_BODY = 0.5
 _NAMES_SHOWN, _RUNS_SHOWN = 8, 10
 
 
@@ -28,15 +28,20 @@ def report_lines(survey: Survey, config: Config) -> Iterator[ReportLine]:
     for reason, numbers in survey.left_out.items():
         yield ReportLine("Left out", f"Row {in_runs(numbers)}", reason)
     if not survey.usable:
-        yield ReportLine("Rows", "None to learn from", "Name a column: --column headline=NAME.")
+        yield ReportLine("Rows", "None is usable", "Name a target column: --column headline=NAME.")
         return
     language = "Japanese" if survey.language == "ja" else "English"
     answers = ", ".join(f"{task} ({count:,} rows)" for task, count in survey.answers.items())
-    yield ReportLine("Learns", f"{answers}, in {language}")
+    yield ReportLine("Tasks", f"{answers}, in {language}")
     yield _size(survey, config)
     yield from _lengths(survey, config)
     yield from _categories(survey)
-    yield from _faults(survey)
+    yield from _duplicates(survey)
+    if survey.garbled:
+        advice = "An earlier conversion used the wrong encoding. Export these rows again."
+        yield ReportLine("Garbled", f"Row {in_runs(survey.garbled, _RUNS_SHOWN)}", advice)
+    else:
+        yield ReportLine("Garbled", "None")
 
 
 def can_train(survey: Survey) -> bool:
@@ -44,36 +49,39 @@ def can_train(survey: Survey) -> bool:
 
 
 def _size(survey: Survey, config: Config) -> ReportLine:
-    fact = f"{survey.usable:,} usable, {survey.distinct:,} of them different"
+    fact = f"{survey.usable:,} usable, {survey.distinct:,} of them distinct"
     if not can_train(survey):
-        return ReportLine("Rows", fact, f"Training needs {MIN_ROWS}, and thousands to do well.")
-    tested = max(survey.distinct * config.data.test_share, 1)
-    fact += f". A test accuracy would be within about ±{min(0.98 / math.sqrt(tested), 1):.2f}"
-    few = "Few for a network that starts from nothing. Export more, or try --config pretrained."
-    return ReportLine("Rows", fact, few * (survey.distinct < _FEW_ROWS))
+        return ReportLine("Rows", fact, f"Training needs {MIN_ROWS} rows; thousands to do well.")
+    test_rows = max(survey.distinct * config.data.test_share, 1)
+    margin = min(0.98 / math.sqrt(test_rows), 1)  # at 95% confidence, for an accuracy of 0.5
+    fact += f". Test accuracy would have a margin of error of about ±{margin:.2f}"
+    advice = "That is few rows for training from scratch. Export more, or try --config pretrained."
+    return ReportLine("Rows", fact, advice if survey.distinct < _FEW_ROWS else "")
 
 
 def _lengths(survey: Survey, config: Config) -> Iterator[ReportLine]:
-    text = config.text
-    longer = np.mean(np.array(survey.body_words) > text.body_words)
-    yield ReportLine(
-        "Body",
-        f"{_spread(survey.body_words)}. Of {longer:.0%}, the network reads only {text.body_words}",
-    )
+    body_limit = config.text.body_words
+    cut = np.mean(np.array(survey.body_words) > body_limit)
+    fact = f"{cut:.0%} of bodies are longer than the {body_limit} words that the network reads"
+    yield ReportLine("Body", _spread(survey.body_words))
+    yield ReportLine("", fact)
     for task, facts in survey.texts.items():
-        limit = text.max_words(task)
+        limit = config.text.max_words(task)
         cut = np.mean(np.array(facts.words) > limit)
-        advice = f"{cut:.0%} would be cut at {limit} words. Raise text.{task}_words."
-        yield ReportLine(task.capitalize(), _spread(facts.words), advice * bool(cut > 0.02))
-        held = f"The body has {facts.held:.0%} of its words, {facts.held_early:.0%} in its first "
-        advice = (
-            "Outputs may say only what the body does, or what your board often says. "
-            "If other columns hold the rest, join them with another --column body=NAME."
+        advice = f"{cut:.0%} of {task}s would be cut at {limit} words. Raise text.{task}_words."
+        yield ReportLine(task.capitalize(), _spread(facts.words), advice if cut > 0.02 else "")
+        fact = (
+            f"{facts.held:.0%} of a {task}'s content words are in the body, and "
+            f"{facts.held_early:.0%} are in the body's first {body_limit} words"
         )
-        yield ReportLine("", f"{held}{text.body_words}", advice * (facts.held < _LITTLE_HELD))
+        advice = (
+            "Outputs can use only words from the body, or words that your board often uses. "
+            "If other columns have the missing words, add each with another --column body=NAME."
+        )
+        yield ReportLine("", fact, advice if facts.held < _MIN_SHARE_IN_BODY else "")
     if "headline" in survey.texts and not survey.with_company:
-        advice = "With --column company=NAME, one customer's words stay out of another's headlines."
-        yield ReportLine("Company", "No column", advice)
+        advice = "Add --column company=NAME to keep one company's words out of another's headlines."
+        yield ReportLine("Company", "No row names a company", advice)
 
 
 def _categories(survey: Survey) -> Iterator[ReportLine]:
@@ -81,47 +89,38 @@ def _categories(survey: Survey) -> Iterator[ReportLine]:
         return
     ((commonest, count),) = labels.most_common(1)
     share = count / survey.answers["category"]
-    advice = "There is nothing to tell apart. Leave it out with --column category=."
-    yield ReportLine(
-        "Category",
-        f"{len(labels):,} labels; {commonest} has {share:.0%}",
-        advice * (len(labels) < 2),
-    )
-    if rare := [f"{label} ({count})" for label, count in labels.most_common() if count < _RARE]:
-        advice = "These will seldom be predicted. Merge or retire them with data.labels."
-        yield ReportLine("", f"{len(rare):,} have under {_RARE} rows: {_some(rare)}", advice)
+    fact = f"{len(labels):,} labels; the commonest, {commonest}, is on {share:.0%} of labelled rows"
+    advice = "A classifier needs at least two labels. Drop the task with --column category=."
+    yield ReportLine("Category", fact, advice if len(labels) < 2 else "")
+    if rare := [f"{label} ({n})" for label, n in labels.most_common() if n < _MIN_CATEGORY_ROWS]:
+        fact = (
+            f"{len(rare):,} of the labels have under {_MIN_CATEGORY_ROWS} rows: {_first_few(rare)}"
+        )
+        advice = "These labels will seldom be predicted. Merge or retire them with data.labels."
+        yield ReportLine("", fact, advice)
     if survey.respelled:
         pairs = [f"{old} as {new}" for old, new in survey.respelled.items()]
-        yield ReportLine("", f"Read {_some(pairs)}")
+        yield ReportLine("", f"Spelling variants are merged, reading {_first_few(pairs)}")
 
 
-def _faults(survey: Survey) -> Iterator[ReportLine]:
-    rows, among = sum(map(len, survey.copies)), survey.usable > SKETCHED_ROWS
-    fact = (
-        f"{rows:,} rows in {len(survey.copies):,} groups, each kept in one split"
-        if rows
-        else "None"
-    )
-    yield ReportLine("Duplicates", fact + f" (near ones among the first {SKETCHED_ROWS:,})" * among)
+def _duplicates(survey: Survey) -> Iterator[ReportLine]:
+    fact = "None"
+    if rows := sum(map(len, survey.copies)):
+        fact = f"{rows:,} rows in {len(survey.copies):,} groups. Each group stays in one split"
+    if survey.usable > SKETCHED_ROWS:
+        fact += f" (only the first {SKETCHED_ROWS:,} rows were checked for near-duplicates)"
+    yield ReportLine("Duplicates", fact)
     if conflicts := survey.conflicts:
-        shown = "; ".join(in_runs(group, 4) for group in conflicts[:3])
-        advice = "No model can get all of them right. Correct any that are mistakes."
-        yield ReportLine(
-            "", f"Categories differ within {len(conflicts):,} of them, like rows {shown}", advice
-        )
-    if garbled := survey.garbled:
-        advice = "They were converted with the wrong encoding before this file. Export them again."
-        yield ReportLine("Garbled", f"Row {in_runs(garbled, _RUNS_SHOWN)}", advice)
-    else:
-        yield ReportLine("Garbled", "None")
+        examples = "; ".join(in_runs(group, 4) for group in conflicts[:3])
+        fact = f"Categories differ within {len(conflicts):,} of the groups, such as rows {examples}"
+        yield ReportLine("", fact, "No model can get all these rows right. Correct any mistakes.")
 
 
-def _spread(words: Sequence[int]) -> str:
-    median, most = np.percentile(words, [50, 95])
-    return f"Median {median:,.0f} words; 95% have at most {most:,.0f}"
+def _spread(lengths: Sequence[int]) -> str:
+    median, p95 = np.percentile(lengths, [50, 95])
+    return f"Median length {median:,.0f} words; 95th percentile {p95:,.0f}"
 
 
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(name[:60] for name in names[:_NAMES_SHOWN]) + ", …" * (
-        len(names) > _NAMES_SHOWN
-    )
+def _first_few(names: Sequence[str]) -> str:
+    listed = ", ".join(name[:60] for name in names[:_NAMES_SHOWN])
+    return f"{listed}, …" if len(names) > _NAMES_SHOWN else listed

@@ -1,4 +1,6 @@
-"""What people call the keys of an evaluation."""
+"""Display names for the metrics and other keys of an evaluation."""
+
+import re
 
 from jobmtl.schema import TEXT_TASKS
 
@@ -20,7 +22,7 @@ METRICS = _CATEGORY_METRICS | {
     for task in TEXT_TASKS
     for metric, name in _TEXT_METRICS.items()
 }
-"""In the order to show them."""
+"""Each metric's display name, in display order."""
 MAIN_METRICS = ("accuracy", "labels_micro_f1", "phrase_rouge_l", "headline_rouge_l")
 GAIN_METRICS = ("overall", *MAIN_METRICS)
 
@@ -36,7 +38,7 @@ _NAMES = METRICS | {
     "employment": "Employment type",
     "condition": "Working condition",
     "over_limit": "Over the limit",
-    "sex_or_age": "Limits sex or age",
+    "sex_or_age": "Restricts applicants’ sex or age",
     "trained_on": "Trained on, or a near-duplicate",
     "seen_company": "Company seen in training",
     "unseen_company": "New company",
@@ -53,7 +55,5 @@ def name_of(key: str) -> str:
 
 
 def short_name_of(metric: str) -> str:
-    """Where its task goes without saying."""
-    return (
-        METRICS[metric].removeprefix("Category ").removeprefix("Phrase ").removeprefix("Headline ")
-    )
+    """The metric's display name without its task."""
+    return re.sub("^(Category|Phrase|Headline) ", "", METRICS[metric])

@@ -1,4 +1,4 @@
-"""Reports as single HTML pages that load nothing from outside."""
+"""The evaluation and ablation reports, each a self-contained HTML page."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -16,9 +16,6 @@ from jobmtl.schema import TASKS
 
 _MINOR_METRICS = ("_precision", "_recall")
 _FEW_ROWS = 30
-
-Confusion = Mapping[str, Mapping[str, int]]
-
 _MAX_LABELS = 16
 _MISTAKES_SHOWN = 10
 
@@ -30,7 +27,7 @@ def evaluation_page(
     phrases: Mapping[str, list[str]] | None = None,
     run: RunSections | None = None,
 ) -> str:
-    """`language` is the postings'. Without it, a browser may draw kanji in a Chinese font."""
+    """`language` is that of the postings, so that browsers don't draw kanji in a Chinese font."""
     metrics = [metric for metric in METRICS if metric in evaluation.scores]
     return _render(
         "evaluation.html",
@@ -50,6 +47,56 @@ def evaluation_page(
 
 def ablation_page(tables: Tables) -> str:
     return _render("ablation.html", tables=tables)
+
+
+@dataclass(frozen=True)
+class CategoryScore:
+    label: str
+    rows: int
+    recall: float
+    precision: float | None
+    """None for a category that was never predicted."""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """A confusion matrix, cut down to the largest categories for display."""
+
+    labels: list[str]
+    counts: list[list[int]]
+    """Indexed [true][predicted]. A last row and column pool any categories that were left out."""
+    left_out: int
+    mistakes: list[tuple[tuple[str, str], int]]
+    """The commonest wrong (true, predicted) pairs among all categories, with their counts."""
+    categories: list[CategoryScore]
+
+    @classmethod
+    def of(cls, confusion: Mapping[str, Mapping[str, int]]) -> "Matrix":
+        cells = Counter({(t, g): n for t, guesses in confusion.items() for g, n in guesses.items()})
+        true, guessed = Counter[str](), Counter[str]()
+        for (truth, guess), count in cells.items():
+            true[truth] += count
+            guessed[guess] += count
+        ranked = sorted({*true, *guessed}, key=lambda label: (-true[label], label))
+        labels = ranked[:_MAX_LABELS]
+        index_of = {label: min(rank, _MAX_LABELS) for rank, label in enumerate(ranked)}
+        size = min(len(ranked), _MAX_LABELS + 1)
+        counts = [[0] * size for _ in range(size)]
+        for (truth, guess), count in cells.items():
+            counts[index_of[truth]][index_of[guess]] += count
+        mistakes = [(pair, count) for pair, count in cells.most_common() if pair[0] != pair[1]]
+        categories = [
+            CategoryScore(
+                label,
+                rows=true[label],
+                recall=cells[label, label] / true[label],
+                precision=cells[label, label] / guessed[label] if guessed[label] else None,
+            )
+            for label in ranked
+            if true[label]
+        ]
+        left_out = len(ranked) - len(labels)
+        return cls(labels, counts, left_out, mistakes[:_MISTAKES_SHOWN], categories)
 
 
 def _render(template: str, **values: object) -> str:
@@ -74,7 +121,7 @@ def _render(template: str, **values: object) -> str:
 
 
 def _percent(share: float | None) -> str:
-    """One row in 100,000 must not read as none."""
+    """A tiny share shows as <0.1%, so that it isn't taken for zero."""
     if share is None:
         return "–"
     return "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}"
@@ -83,51 +130,3 @@ def _percent(share: float | None) -> str:
 def _clip(text: object, chars: int) -> str:
     whole = str(text)
     return whole if len(whole) <= chars else f"{whole[:chars]}…"
-
-
-@dataclass(frozen=True)
-class CategoryScore:
-    label: str
-    rows: int
-    recall: float
-    precision: float | None
-    """None for a category that was never predicted."""
-
-
-@dataclass(frozen=True)
-class Matrix:
-    labels: list[str]
-    """The largest categories first."""
-    counts: list[list[int]]
-    """True by predicted. If labels were left out, a last row and column hold them all."""
-    left_out: int
-    mistakes: list[tuple[tuple[str, str], int]]
-    """The commonest, among all categories."""
-    categories: list[CategoryScore]
-
-    @classmethod
-    def of(cls, confusion: Confusion) -> "Matrix":
-        cells = Counter({(t, g): n for t, guesses in confusion.items() for g, n in guesses.items()})
-        true, guessed = Counter[str](), Counter[str]()
-        for (truth, guess), count in cells.items():
-            true[truth] += count
-            guessed[guess] += count
-        every = sorted({*true, *guessed}, key=lambda label: (-true[label], label))
-        labels = every[:_MAX_LABELS]
-        place = {label: min(number, _MAX_LABELS) for number, label in enumerate(every)}
-        size = min(len(every), _MAX_LABELS + 1)
-        counts = [[0] * size for _ in range(size)]
-        for (truth, guess), count in cells.items():
-            counts[place[truth]][place[guess]] += count
-        mistakes = [(pair, count) for pair, count in cells.most_common() if pair[0] != pair[1]]
-        categories = [
-            CategoryScore(
-                label,
-                rows=true[label],
-                recall=cells[label, label] / true[label],
-                precision=cells[label, label] / guessed[label] if guessed[label] else None,
-            )
-            for label in every
-            if true[label]
-        ]
-        return cls(labels, counts, len(every) - len(labels), mistakes[:_MISTAKES_SHOWN], categories)

@@ -1,4 +1,4 @@
-"""Small line and dot plots, as the coordinates that `plot.html` draws."""
+"""Axes and series for the line and scatter plots that `templates/parts.html` draws."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 Point = tuple[Any, float]
 
-_MOST_TICKS = 5
+_MAX_TICKS = 5
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Series:
     name: str
     points: Sequence[Point]
     style: str
-    """A class in `page.css`."""
+    """The name of a CSS class in `page.css`."""
     is_line: bool = True
 
 
@@ -35,8 +35,8 @@ class Axis:
     def among(cls, choices: Sequence[object]) -> "Axis":
         return cls(-0.5, len(choices) - 0.5, choices=choices)
 
-    def share(self, value: Any) -> float:
-        """From 0 at the axis's start to 1 at its end."""
+    def position(self, value: Any) -> float:
+        """The value's position on the axis, from 0 at the start to 1 at the end."""
         value = self.choices.index(value) if self.choices else value
         if self.log:
             return math.log(value / self.low) / math.log(self.high / self.low)
@@ -44,15 +44,15 @@ class Axis:
 
     def ticks(self) -> list[tuple[float, str]]:
         if self.choices:
-            return [(self.share(choice), shown(choice)) for choice in self.choices]
+            return [(self.position(choice), shown(choice)) for choice in self.choices]
         if self.log:
             values = [self.low, math.sqrt(self.low * self.high), self.high]
-            return [(self.share(value), f"{float(f'{value:.2g}'):g}") for value in values]
-        least = (self.high - self.low) / _MOST_TICKS
-        power = 10 ** math.floor(math.log10(least))
-        step = next(power * times for times in (1, 2, 5, 10) if power * times >= least)
+            return [(self.position(value), f"{float(f'{value:.2g}'):g}") for value in values]
+        min_step = (self.high - self.low) / _MAX_TICKS
+        power = 10 ** math.floor(math.log10(min_step))
+        step = next(power * times for times in (1, 2, 5, 10) if power * times >= min_step)
         counts = range(math.ceil(self.low / step), math.floor(self.high / step) + 1)
-        return [(self.share(count * step), f"{count * step:g}") for count in counts]
+        return [(self.position(count * step), f"{count * step:g}") for count in counts]
 
 
 @dataclass(frozen=True)
@@ -64,12 +64,12 @@ class Plot:
 
     @classmethod
     def of(cls, title: str, series: Sequence[Series], x: Axis | None = None) -> "Plot":
-        xs, ys = zip(*(point for one in series for point in one.points), strict=True)
+        xs, ys = zip(*(point for s in series for point in s.points), strict=True)
         return cls(title, series, x or Axis.around(xs), Axis.around(ys))
 
     @property
     def legend(self) -> dict[str, str]:
-        return {one.name: one.style for one in self.series if one.name and one.points}
+        return {s.name: s.style for s in self.series if s.name and s.points}
 
 
 def shown(setting: object) -> str:

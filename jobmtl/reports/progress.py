@@ -1,4 +1,4 @@
-"""How a run is going: a live bar on a terminal, and plain lines for terminals and logs alike."""
+"""Progress of training, search and ablation: log lines, and on a terminal also a live bar."""
 
 import math
 import time
@@ -14,7 +14,7 @@ from jobmtl.runs.trials import Trial
 from jobmtl.training.events import Diverged, EpochEnd, Event, Progress, Resumed
 
 _SECONDS_BETWEEN_LINES = 60
-_HEADLINE_SCORES = {
+_SUMMARY_METRICS = {
     "accuracy": "category",
     "labels_micro_f1": "labels",
     "phrase_rouge_l": "phrase",
@@ -24,7 +24,7 @@ _HEADLINE_SCORES = {
 
 class _Display:
     def __init__(self, console: Console, total: int, before: int = 0) -> None:
-        """`before` is how much of the total was done before the run was resumed."""
+        """`total` counts epochs, trials or models; `before` is how many a resumed run had done."""
         self._console = console
         self._total = total
         self._before = before
@@ -43,7 +43,7 @@ class _Display:
         if self._console.is_terminal:
             self._bar.stop()
 
-    def _line(self, text: str) -> None:
+    def _log(self, text: str) -> None:
         self._console.print(text, markup=False, soft_wrap=True)
         self._last_line = time.monotonic()
 
@@ -54,17 +54,15 @@ class _Display:
         self._bar.update(self._task, completed=done, description=text)
         is_silent = time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES
         if is_silent and not self._console.is_terminal:
-            self._line(text)
+            self._log(text)
 
 
 class TrainingDisplay(_Display):
-    """`total` is the most epochs."""
-
     def __call__(self, event: Event) -> None:
         if isinstance(event, Resumed):
-            self._line(f"Going on from the checkpoint at epoch {event.epochs_done:.2f}.")
+            self._log(f"Going on from the checkpoint at epoch {event.epochs_done:.2f}.")
         elif isinstance(event, Diverged):
-            self._line(f"Training diverged in epoch {event.epoch}; the best before it is kept.")
+            self._log(f"Training diverged in epoch {event.epoch}; keeping the best earlier epoch.")
         else:
             self._show(event)
 
@@ -72,7 +70,7 @@ class TrainingDisplay(_Display):
         done = event.epoch if isinstance(event, EpochEnd) else event.epochs_done
         left = _time_left(event.seconds * (self._total - done) / done)
         if isinstance(event, EpochEnd):
-            self._line(
+            self._log(
                 f"Epoch {event.epoch}/{self._total}  loss {sum(event.losses.values()):.2f}  "
                 f"valid: {_summary(event.scores)}{'  best' if event.is_best else '      '}  {left}"
             )
@@ -80,8 +78,6 @@ class TrainingDisplay(_Display):
 
 
 class SearchDisplay(_Display):
-    """`total` is the most trials."""
-
     def __init__(
         self,
         console: Console,
@@ -93,31 +89,28 @@ class SearchDisplay(_Display):
         super().__init__(console, total, len(earlier))
         self._epochs = epochs
         self._deadline = deadline
-        self._shares: dict[int, float] = {trial.number: 1 for trial in earlier}
+        self._progress: dict[int, float] = {trial.number: 1 for trial in earlier}
 
     def __call__(self, trial: Trial) -> None:
-        self._shares[trial.number] = 1 if trial.done else min(len(trial.history) / self._epochs, 1)
+        trained = min(len(trial.history) / self._epochs, 1)
+        self._progress[trial.number] = 1 if trial.done else trained
         if trial.done:
-            self._line(f"Trial {trial.number}/{self._total}  {_outcome(trial)}")
-        if (done := sum(self._shares.values())) > self._before:
+            self._log(f"Trial {trial.number}/{self._total}  {_outcome(trial)}")
+        if (done := sum(self._progress.values())) > self._before:
             seconds = min(self._seconds_left(done), (self._deadline or math.inf) - time.time())
             self._status(done, f"Trials {done:.1f}/{self._total}, {_time_left(seconds)}")
 
 
 class AblationDisplay(_Display):
-    """`total` is the number of models."""
-
     def __init__(self, console: Console, total: int, before: int) -> None:
         super().__init__(console, total, before)
         self._done = before
 
     def __call__(self, variant: str, fold: int, error: str | None) -> None:
         self._done += 1
-        count, left = (
-            f"Model {self._done}/{self._total}",
-            _time_left(self._seconds_left(self._done)),
-        )
-        self._line(f"{count}  fold {fold}  {variant}  {f'failed: {error}' if error else left}")
+        count = f"Model {self._done}/{self._total}"
+        left = _time_left(self._seconds_left(self._done))
+        self._log(f"{count}  fold {fold}  {variant}  {f'failed: {error}' if error else left}")
         self._status(self._done, f"{count}, {left}")
 
 
@@ -126,15 +119,16 @@ def _outcome(trial: Trial) -> str:
     if trial.error:
         result = f"failed: {trial.error}"
     else:
-        best, pruned = trial.best, f"  pruned after {len(trial.history)}" * trial.pruned
+        best = trial.best
         result = f"overall {best.overall:.3f} at epoch {best.epoch}  valid: {_summary(best.scores)}"
-        result += pruned
+        if trial.pruned:
+            result += f"  pruned after epoch {len(trial.history)}"
     return f"{result}\n  {settings or 'the settings as given'}"
 
 
 def _summary(scores: Mapping[str, float]) -> str:
-    shown = _HEADLINE_SCORES.items()
-    return " ".join(f"{name} {scores[metric]:.3f}" for metric, name in shown if metric in scores)
+    names = _SUMMARY_METRICS.items()
+    return " ".join(f"{name} {scores[metric]:.3f}" for metric, name in names if metric in scores)
 
 
 def _time_left(seconds: float) -> str:

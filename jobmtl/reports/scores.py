@@ -1,4 +1,4 @@
-"""Scores side by side, as a table for the terminal."""
+"""Terminal tables of scores, for an evaluation, a search and an ablation."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -23,7 +23,7 @@ def evaluation_table(evaluation: Evaluation, rows: str | None = None) -> Table:
 
 
 def scores_table(title: str, columns: Mapping[str, Mapping[str, float]]) -> Table:
-    """The best of each line is bold."""
+    """One column per system and one row per metric, with each row's best score in bold."""
     table = _table(title, [name.replace("_", "\n").capitalize() for name in columns])
     for metric, name in METRICS.items():
         values = [scores.get(metric) for scores in columns.values()]
@@ -34,23 +34,23 @@ def scores_table(title: str, columns: Mapping[str, Mapping[str, float]]) -> Tabl
 
 
 def gain_table(title: str, gain: Intervals) -> Table:
-    table = _table(title, ["First", "Chosen", "Gain (95%)"])
-    (first,), (leads,) = gain.baselines.values(), gain.differences.values()
+    table = _table(title, ["First trial", "Best trial", "Gain (95%)"])
+    (first,), (differences,) = gain.baselines.values(), gain.differences.values()
     for metric in GAIN_METRICS:
         if metric in gain.model:
-            scores = (f"{own[metric].value:.3f}" for own in (first, gain.model))
-            table.add_row(name_of(metric), *scores, _lead(leads[metric]))
+            scores = (f"{trial[metric].value:.3f}" for trial in (first, gain.model))
+            table.add_row(name_of(metric), *scores, _difference(differences[metric]))
     return table
 
 
 def comparison_table(comparison: Comparison, folds: int) -> Table:
-    """Only the first metric, to fit a terminal. The report has the others."""
+    """Shows only the first metric, to fit a terminal. The HTML report has the others."""
     main = comparison.metrics[0]
     title = f"Table {comparison.number}: {comparison.title}"
     table = _table(title, [short_name_of(main), "Gain (95%)", "Folds\nahead"])
     best = max(line.scores[main] for line in comparison.lines)
     for line in comparison.lines:
-        gain = [_lead(line.gain), f"{line.folds_ahead}/{folds}"] if line.gain else []
+        gain = [_difference(line.gain), f"{line.folds_ahead}/{folds}"] if line.gain else []
         table.add_row(line.name, _cell(line.scores[main], best), *gain)
     return table
 
@@ -62,8 +62,8 @@ def _table(title: str, columns: Iterable[str]) -> Table:
     return table
 
 
-def _lead(lead: Interval, label: str = "") -> str:
-    return f"{lead.value:+z.3f} ({label}{lead.low:+z.3f} to {lead.high:+z.3f})"
+def _difference(difference: Interval, label: str = "") -> str:
+    return f"{difference.value:+z.3f} ({label}{difference.low:+z.3f} to {difference.high:+z.3f})"
 
 
 def _cell(value: float | None, best: float) -> str:
@@ -74,10 +74,10 @@ def _cell(value: float | None, best: float) -> str:
 
 def _notes(evaluation: Evaluation) -> Iterator[str]:
     for metric in MAIN_METRICS:
-        if rival := evaluation.best_baseline(metric):
-            lead = evaluation.intervals.differences[rival][metric]
+        if baseline := evaluation.best_baseline(metric):
+            difference = evaluation.intervals.differences[baseline][metric]
             task = METRICS[metric].split()[0]
-            yield f"{task} against {rival.replace('_', ' ')}: {_lead(lead, '95%: ')}"
+            yield f"{task} against {baseline.replace('_', ' ')}: {_difference(difference, '95%: ')}"
     if evaluation.calibration:
         yield f"Calibration error: {evaluation.calibration.error:.3f}"
     if evaluation.agreement:

@@ -10,11 +10,11 @@ from jobmtl.schema import Posting
 from tests.support import english, sample, save_postings
 
 
-def said(result):
+def output(result):
     return " ".join(result.out.split())
 
 
-def test_it_finds_what_was_planted(jobmtl, tmp_path):
+def test_check_reports_each_planted_problem(jobmtl, tmp_path):
     postings = english(90)
     postings[4] = replace(postings[0], id="copy", categories=("[b]Rare",))
     postings[7] = replace(postings[7], categories=("ＣＡＲＥ",))
@@ -23,30 +23,30 @@ def test_it_finds_what_was_planted(jobmtl, tmp_path):
     postings[20:22] = [Posting(20, "nothing to learn"), replace(postings[21], body=" ")]
     data = save_postings(postings, tmp_path / "my export.jsonl")
     result = jobmtl("check", data, "--column", "phrase=")
-    for finding in [
+    for expected in [
         "90 rows with id, body, headline, category; not used: phrase",
         "Row 21. ! It has no headline",
         "Row 22. ! The body is empty",
-        "88 usable, 87 of them different",
+        "88 usable, 87 of them distinct",
         "under 20 rows: [b]Rare (1)",
-        "Read ＣＡＲＥ as Care",
-        "like rows 1, 5",
+        "reading ＣＡＲＥ as Care",
+        "such as rows 1, 5",
         "Garbled Row 10-11",
     ]:
-        assert finding in said(result)
+        assert expected in output(result)
     assert shlex.split(result.out.splitlines()[-1])[1:6] == [
         *("jobmtl", "train", str(data), "--column", "phrase=")
     ]
 
 
 def test_a_clean_japanese_file_has_no_fault_and_a_tiny_one_no_next_step(jobmtl, tmp_path):
-    clean = said(jobmtl("check", save_postings(sample(), tmp_path / "a.jsonl")))
+    clean = output(jobmtl("check", save_postings(sample(), tmp_path / "a.jsonl")))
     assert "in Japanese" in clean and "Garbled None" in clean and "Left out" not in clean
     tiny = jobmtl("check", save_postings(sample()[:4], tmp_path / "b.jsonl"))
-    assert tiny.code == 0 and "Training needs 10" in said(tiny) and "Next" not in tiny.out
+    assert tiny.code == 0 and "Training needs 10" in output(tiny) and "Next" not in tiny.out
 
 
-def test_how_much_of_the_headline_the_body_holds():
+def test_the_share_of_headline_words_that_are_in_the_body():
     posting = Posting(1, "Nurse " + "filler " * 400 + "nights", "Nurse for nights, Leeds clinic")
     facts = survey([Entry(1, {}, posting)], Config()).texts["headline"]
     assert (facts.held, facts.held_early) == pytest.approx((2 / 4, 1 / 4))
