@@ -1,4 +1,4 @@
-# What tune/search.py searches. Arguments after `--` override this file.
+# Settings for `ray job submit tune/search.py`. Arguments after `--` override this file.
 # Paths here are relative to this file.
 
 data: ../jobmtl/sample/postings.jsonl  # made-up postings: put your export, or its URI, here
@@ -6,10 +6,10 @@ valid: null                            # null holds out some of the data
 test: null
 config: default                        # a preset or a YAML file, as for --config
 
-trials: 4                              # the first is `config` as it stands
-minutes: null                          # a limit on the whole search
-workers: 1                             # DDP workers for each trial, unless JOBMTL_WORKERS says
-grace_epochs: 2                        # with every task on, before ASHA may stop a trial; null: never
+trials: 4                              # the first trial uses `config` unchanged
+minutes: null                          # a time limit for the whole search
+workers: 1                             # DDP workers for each trial; JOBMTL_WORKERS overrides it
+grace_epochs: 2                        # epochs with every task on before pruning; null: no pruning
 
 # A list of choices, or a range, for each setting. docs/training.md says which can be searched.
 space:
@@ -26,7 +26,7 @@ space:
   model.encoder_layers: [1, 2]
   model.decoder_layers: [1, 2]
   model.attention: [dot, additive]
-  # These count only with a pretrained model, and with Kimura's subtask.
+  # Searched only if the model has a pretrained encoder (first line) or Kimura's subtask (the rest).
   pretrained.learning_rate: {low: 0.00002, high: 0.0005, log: true}
   tags.variant: [with_common, without_common, class_free]
   tags.phrases: {low: 10, high: 1000, log: true}

@@ -16,15 +16,15 @@ class ServeSettings(Section):
     model: str | None = None
     """A model folder or a name in the store. Unset follows the store's current model."""
     min_replicas: int = Field(default=1, ge=0)
-    """With 0, the first request after a quiet spell waits for a replica to start."""
+    """Fewest replicas. With 0, the first request after an idle period waits for one to start."""
     max_replicas: int = Field(default=4, ge=1)
-    """`jobmtl serve` starts no more than its machine has room for."""
+    """Most replicas. `jobmtl serve` starts no more than fit on its machine."""
     target_ongoing_requests: int = Field(default=8, ge=1)
-    """Replicas are added while each has more postings than this, and removed while fewer."""
+    """Autoscaling aims for this many unanswered postings on each replica."""
     upscale_delay_s: float = Field(default=10, ge=0)
-    """How long the load must stay high before a replica is added."""
+    """Seconds that the load must stay high before a replica is added."""
     downscale_delay_s: float = Field(default=300, ge=0)
-    """How long it must stay low before one is removed."""
+    """Seconds that the load must stay low before a replica is removed."""
     cpus: int = Field(default=1, ge=1)
     """CPUs for each replica."""
     gpus: float = Field(default=0, ge=0, le=1)
@@ -32,7 +32,7 @@ class ServeSettings(Section):
     batch_size: int = Field(default=32, ge=1, le=256)
     """Most postings that a replica predicts together."""
     max_queued_requests: int = Field(default=128, ge=1)
-    """Requests that may wait for a replica with room. The next is refused with 503."""
+    """Most requests that may wait for a free replica. Further requests get a 503."""
 
     @model_validator(mode="after")
     def _is_ordered(self) -> Self:

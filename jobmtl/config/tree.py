@@ -43,13 +43,13 @@ class TextConfig(Section):
     dictionary: str | None = None
     """Folder of a compiled UTF-8 MeCab dictionary, such as NEologd. Unset means ipadic."""
     vocabulary_size: int = Field(default=12_000, ge=10)
-    """Words that get an embedding. The others can still be copied."""
+    """Number of words that get an embedding. Other words can still be copied from the body."""
     output_min_count: int = Field(default=3, ge=0)
-    """A decoder generates only words that this many of its training targets have; 0 means all."""
+    """A decoder generates only words found in at least this many training targets; 0 means all."""
     body_words: int = Field(default=300, ge=1, le=10_000)
-    """Words of the body that the network reads."""
+    """Most words of the body that the network reads."""
     passages: bool = True
-    """Read the passages that likeliest hold the headline and phrase, if any, and not the start."""
+    """Read the passages likeliest to hold the headline and phrase, if any, not the body's start."""
     headline_words: int = Field(default=40, ge=1, le=200)
     """Most words in a headline."""
     phrase_words: int = Field(default=16, ge=1, le=200)
@@ -63,14 +63,14 @@ class VectorsConfig(Section):
     path: str | None = None
     """A fastText `.bin` or `.vec` file. Unset means training fastText on the training rows."""
     size: int = Field(default=128, ge=2)
-    """Dimensions of the word embedding. A file's own size replaces this."""
+    """Dimensions of the word embedding. With `vectors.path`, the file's size is used instead."""
     epochs: int | None = Field(default=None, ge=0)
-    """fastText's passes over the text; 0 means no fastText. Unset gives a small text more."""
+    """fastText's epochs; 0 skips fastText. Unset means enough for ten million words, at most 30."""
 
 
 class ModelConfig(Section):
     hidden_size: int = Field(default=256, ge=2, multiple_of=2)
-    """Size of the decoders' states, and of the encoder's two directions joined."""
+    """Size of the decoders' states, and of the encoder's two directions concatenated."""
     encoder_layers: int = Field(default=1, ge=1)
     """Bidirectional GRU layers in the shared encoder."""
     decoder_layers: int = Field(default=1, ge=1)
@@ -80,44 +80,44 @@ class ModelConfig(Section):
     dropout: float = Field(default=0.3, ge=0, le=0.9)
     """Dropout on embeddings, between layers, and before each output layer."""
     word_dropout: float = Field(default=0.1, ge=0, le=0.9)
-    """Share of words that training shows as unknown, so that new ones are copied well."""
+    """Share of words masked as unknown in training, so that the model learns to copy new words."""
     coverage_weight: float = Field(default=0.1, ge=0)
-    """Weight of the loss on attending to a word again."""
+    """Weight of the coverage loss, which penalises attending to the same word again."""
     word_cues: bool = True
-    """Show the encoder each word's letter case, its repeats in the posting, and its salience."""
+    """Give the encoder features of each word: letter case, repeats in the posting, and salience."""
     hints: bool = True
-    """Teach the decoders to follow a given category, and to end after a given number of words."""
+    """Train the decoders to follow a given category and a given length in words."""
 
 
 class PretrainedConfig(Section):
     model: str | None = Field(default=None, min_length=1)
-    """The name or folder of a Hugging Face model to put under the heads. Unset means none."""
+    """The name or folder of a Hugging Face model to fine-tune. Unset means none."""
     max_tokens: int = Field(default=384, ge=8, le=16_384)
-    """Most subwords that it reads, if it has positions for so many."""
+    """Most subwords that the pretrained model reads, capped at the model's own limit."""
     learning_rate: float | None = Field(default=None, gt=0)
-    """Its own step size. Unset means 0.0384 over its width, and four times that for T5."""
+    """The pretrained model's learning rate. Unset means 0.0384 / its hidden size, × 4 for T5."""
     warmup_epochs: float = Field(default=0.3, ge=0)
-    """Its step size rises from zero for this long, while the new heads find their feet."""
+    """Epochs over which the pretrained model's learning rate rises from zero."""
     frozen_layers: int | None = Field(default=0, ge=0)
-    """Its embeddings and this many of the encoder's lowest layers stay fixed. Unset trains all."""
+    """Freeze the pretrained embeddings and this many lowest encoder layers. Unset freezes none."""
 
 
 class ClassifierConfig(Section):
     kind: Literal["perceptron", "linear"] = "perceptron"
-    """`perceptron` attends over all tokens (Nishino); `linear` reads the first (Kimura)."""
+    """`perceptron` attends over all tokens (Nishino); `linear` reads the first token (Kimura)."""
     loss: Literal["softmax", "binary"] = "softmax"
-    """The cross-entropy of the category and the tags. Lists of categories always get `binary`."""
+    """Cross-entropy for the category and the tags. Multi-label categories always use `binary`."""
     lstm_layers: int = Field(default=0, ge=0, le=8)
-    """BiLSTM layers of `model.hidden_size` between the encoder and this head."""
+    """BiLSTM layers of `model.hidden_size` between the encoder and the classifier."""
     dropout_samples: int = Field(default=1, ge=1, le=64)
-    """Multi-sample dropout: the loss is the mean over this many draws."""
+    """Multi-sample dropout: the loss is the mean over this many dropout masks."""
 
 
 class TagsConfig(Section):
     variant: TagVariant | None = None
     """Which frequent phrases Kimura's subtask learns to tag. Unset means no subtask."""
     phrases: int = Field(default=100, ge=1, le=10_000)
-    """N: the phrases mined from each category, or from all rows for `class_free`."""
+    """N: the number of phrases mined from each category, or from all rows for `class_free`."""
 
 
 class TaskSchedule(Section):
@@ -131,7 +131,7 @@ class ScheduleConfig(Section):
     kind: Literal["sigmoid", "constant"] = "sigmoid"
     """`sigmoid` is eq. 11 of Nishino et al.; `constant` uses `lambda_const` throughout."""
     alpha: float = Field(default=0.5, gt=0)
-    """How gradually a weight rises, in epochs."""
+    """α: how gradually each task's loss weight rises, in epochs."""
     category: TaskSchedule = TaskSchedule()
     phrase: TaskSchedule = TaskSchedule()
     headline: TaskSchedule = TaskSchedule()
@@ -140,7 +140,7 @@ class ScheduleConfig(Section):
 
 class TrainConfig(Section):
     seed: int = Field(default=0, ge=0, lt=2**32)
-    """Decides the first weights, the order of batches and dropout."""
+    """Seeds the initial weights, the order of batches and dropout."""
     epochs: int = Field(default=20, ge=1)
     """Most passes over the training rows."""
     patience: int = Field(default=3, ge=1)
@@ -148,7 +148,7 @@ class TrainConfig(Section):
     batch_size: int = Field(default=16, ge=1)
     """Postings in a step, for each worker."""
     learning_rate: float = Field(default=0.002, gt=0)
-    """Adam's step size. With a pretrained model, both rates fall to zero at `train.epochs`."""
+    """Adam's learning rate. With a pretrained model, both rates decay to zero at `train.epochs`."""
     l2: float = Field(default=0.0, ge=0)
     """L2 penalty on the weights."""
     clip_norm: float | None = Field(default=2.0, gt=0)
@@ -165,31 +165,31 @@ class ScoreConfig(Section):
     category: float = Field(default=1.0, ge=0)
     """The category's weight in the overall score, which ranks epochs, trials and promotions."""
     phrase: float = Field(default=1.0, ge=0)
-    """The phrase's weight in it."""
+    """The phrase's weight in the overall score."""
     headline: float = Field(default=1.0, ge=0)
-    """The headline's weight in it."""
+    """The headline's weight in the overall score."""
 
 
 class DecodeConfig(Section):
     beam_size: int = Field(default=4, ge=1, le=64)
     """Hypotheses kept for each posting."""
     length_penalty: float = Field(default=1.0, ge=0)
-    """A finished hypothesis scores its log-probability over its length to this power."""
+    """A finished hypothesis scores its log-probability divided by its length to this power."""
     no_repeat: int = Field(default=2, ge=0)
-    """No run of this many words comes twice in an output; 0 allows it."""
+    """Block repeated n-grams of this many words in an output; 0 allows repeats."""
     slack: float = Field(default=2.0, ge=0)
-    """Also keep outputs that miss the beam by this much log-probability, to have more choice."""
+    """Also keep finished hypotheses within this log-probability of the beam, as more candidates."""
     guards: bool = True
-    """Allow no claim that the posting lacks, and no form that the board's own outputs avoid."""
+    """Filter out candidates with an unsupported claim, or a form that your own outputs avoid."""
     joint: bool = True
-    """Choose the outputs together, with a linear classifier and the nearest past postings."""
+    """Rerank the outputs together, using a linear classifier and the nearest training postings."""
     shortlist: bool = True
-    """Generate only words that two training targets have. Any word can still be copied."""
+    """Generate only words found in at least two training targets. Any word can still be copied."""
 
 
 class ResourcesConfig(Section):
     cpus: int | None = Field(default=None, ge=1)
-    """CPUs for each worker. Unset shares out what the cluster has."""
+    """CPUs for each worker. Unset divides the cluster's CPUs among the workers."""
     gpus: int | None = Field(default=None, ge=0, le=1)
     """GPUs for each worker. Unset means `JOBMTL_GPUS`, or one if the cluster has any."""
     memory_gb: float | None = Field(default=None, gt=0)

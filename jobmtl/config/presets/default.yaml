@@ -1,2 +1,2 @@
-# The best that we know with no download. Its values are the defaults in ../tree.py.
+# The best settings we know that need no download. They are the defaults in ../tree.py.
 {}

@@ -1,4 +1,4 @@
-# A Hugging Face model under the same heads. A model of the T5 family brings its decoder too.
+# Uses a Hugging Face model as the encoder. With a T5-family model, its decoder is used too.
 pretrained:
   model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
 vectors:

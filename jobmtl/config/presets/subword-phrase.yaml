@@ -1,5 +1,5 @@
-# Kimura's classifier and subtask. The slides' English model is FacebookAI/roberta-base.
-# They give no N, learning rate or number of epochs.
+# Kimura's classifier and subtask. For English, Kimura's slides use FacebookAI/roberta-base.
+# The slides give no N (tags.phrases), learning rate or number of epochs.
 pretrained:
   model: sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2
   max_tokens: 256
