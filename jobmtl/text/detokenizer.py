@@ -1,7 +1,7 @@
-"""Words back to text, as people write it.
+"""Joins a decoder's words into text, restoring character width, case and spacing.
 
-The network sees only keys, without width, case or spaces. Words that the posting has get the
-posting's spelling and spacing; the rest get the board's, learnt from its past headlines.
+The network sees only normalised keys. A word that occurs in the posting takes its spelling and
+spacing from there; other words take the job board's usual ones, learnt from its past outputs.
 """
 
 import unicodedata
@@ -19,12 +19,12 @@ Case = Literal["upper", "title", "free"]
 
 
 class Detokenizer(BaseModel):
-    """How a board writes one kind of output."""
+    """A job board's spelling conventions for headlines, or for phrases."""
 
     case: Case
     spellings: dict[str, str]
     spaced: dict[str, bool]
-    """Whether a space parts two kinds of word, under `"LEFT RIGHT"`."""
+    """Whether a space separates two classes of word, under a key such as `"latin cjk"`."""
 
     @classmethod
     def learn(cls, examples: Sequence[Words], keep: Container[str]) -> "Detokenizer":
@@ -33,45 +33,45 @@ class Detokenizer(BaseModel):
         spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
         gaps: defaultdict[str, list[bool]] = defaultdict(list)
         for words in examples:
-            # The odd headline in capitals says nothing of how its words are usually written.
-            shouted = case == "title" and words.text.isupper()
+            # An occasional all-caps output says nothing about its words' usual case.
+            all_caps = case == "title" and words.text.isupper()
             for position, key in enumerate(words.keys):
-                if key in keep and not (shouted and key.isalpha()):
-                    spellings[_entry(words.keys, position)][words.spelling(position)] += 1
+                if key in keep and not (all_caps and key.isalpha()):
+                    spellings[_spelling_key(words.keys, position)][words.spelling(position)] += 1
             for position, (left, right) in enumerate(pairwise(words.keys), 1):
-                gaps[_junction(left, right)].append(bool(words.gap_before(position)))
+                gaps[_class_pair(left, right)].append(bool(words.gap_before(position)))
         return cls(
             case=case,
-            spellings={key: seen.most_common(1)[0][0] for key, seen in spellings.items()},
-            spaced={junction: 2 * sum(seen) > len(seen) for junction, seen in gaps.items()},
+            spellings={key: counts.most_common(1)[0][0] for key, counts in spellings.items()},
+            spaced={pair: 2 * sum(has_gap) > len(has_gap) for pair, has_gap in gaps.items()},
         )
 
     def write(self, output: Sequence[str], posting: Words) -> str:
         """Join the words that a decoder chose, given in any spelling."""
         keys = [key_of(word) for word in output]
-        places = _places(keys, posting)
+        sources = _align(keys, posting)
         text = ""
-        for at, place in enumerate(places):
-            follows = place is not None and at > 0 and places[at - 1] == place - 1
-            leads = place is not None and place + 1 in places[at + 1 : at + 2]
-            if follows and place is not None:
-                text += " " * bool(posting.gap_before(place))
-            elif at > 0:
-                text += " " * self._is_spaced(keys[at - 1], keys[at])
-            copied = None if place is None else posting.spelling(place)
-            usual = self.spellings.get(_entry(keys, at))
-            if keys[at].isalnum():
+        for index, source in enumerate(sources):
+            joins_previous = source is not None and index > 0 and sources[index - 1] == source - 1
+            joins_next = source is not None and source + 1 in sources[index + 1 : index + 2]
+            if joins_previous and source is not None:
+                text += " " if posting.gap_before(source) else ""
+            elif index > 0 and self._is_spaced(keys[index - 1], keys[index]):
+                text += " "
+            copied = None if source is None else posting.spelling(source)
+            usual = self.spellings.get(_spelling_key(keys, index))
+            if keys[index].isalnum():
                 is_suffix = text.endswith(("'", "’"))
-                text += self._in_case(copied or usual or output[at], usual, is_suffix)
+                text += self._recase(copied or usual or output[index], usual, is_suffix)
             else:
-                text += _mark(keys[at], usual, copied, in_copied_run=follows or leads)
+                text += _spell_punctuation(keys[index], usual, copied, joins_previous or joins_next)
         text = _tidy_spaces(text)
         if self.case == "title" and text.split(" ")[0].islower():
             return text[0].upper() + text[1:]
         return text
 
-    def _in_case(self, word: str, usual: str | None, is_suffix: bool) -> str:
-        """A posting's `senior nurse` or `SENIOR NURSE` is the board's `Senior Nurse`."""
+    def _recase(self, word: str, usual: str | None, is_suffix: bool) -> str:
+        """Apply the board's case: `senior nurse` and `SENIOR NURSE` become `Senior Nurse`."""
         if self.case == "upper":
             return word.upper()
         if self.case == "free" or is_suffix:
@@ -81,54 +81,55 @@ class Detokenizer(BaseModel):
         return (usual or word) if word.isupper() else word
 
     def _is_spaced(self, left: str, right: str) -> bool:
-        if _kind(left) == _kind(right) == "latin":
+        if _word_class(left) == _word_class(right) == "latin":
             return True
-        if (seen := self.spaced.get(_junction(left, right))) is not None:
-            return seen
-        opens = _kind(left) == "latin" or left in ",:;&)"
-        follows = _kind(right) == "latin" or right in "&("
-        return opens and follows and self.case != "free"
+        if (learnt := self.spaced.get(_class_pair(left, right))) is not None:
+            return learnt
+        space_after = _word_class(left) == "latin" or left in ",:;&)"
+        space_before = _word_class(right) == "latin" or right in "&("
+        return space_after and space_before and self.case != "free"
 
 
-def _mark(key: str, usual: str | None, copied: str | None, in_copied_run: bool) -> str:
+def _spell_punctuation(key: str, usual: str | None, copied: str | None, in_copied_run: bool) -> str:
     if key == PAUSE:
         return usual if usual == "\u3000" else " "
-    # A mark is the posting's only as part of a name, as in C++. Brackets must match in width.
+    # Prefer the posting's spelling within a name like C++, but a bracket must match its partner.
     if copied and in_copied_run and unicodedata.category(key[0]) not in ("Ps", "Pe"):
         return copied
     return usual or copied or key
 
 
-def _entry(keys: Sequence[str], at: int) -> str:
-    """A mark between Latin words has a spelling of its own: UI/UX, but 東京／大阪."""
-    inside = 0 < at < len(keys) - 1 and _kind(keys[at - 1]) == _kind(keys[at + 1]) == "latin"
-    return f"latin {keys[at]}" if inside and not keys[at].isalnum() else keys[at]
+def _spelling_key(keys: Sequence[str], index: int) -> str:
+    """Punctuation between Latin words is spelled separately: UI/UX, but 東京／大阪."""
+    key, is_inner = keys[index], 0 < index < len(keys) - 1
+    in_latin = is_inner and _word_class(keys[index - 1]) == _word_class(keys[index + 1]) == "latin"
+    return f"latin {key}" if in_latin and not key.isalnum() else key
 
 
-def _places(keys: Sequence[str], posting: Words) -> list[int | None]:
-    """Where each key stands in the posting: in the longest run, then in its commonest spelling."""
+def _align(keys: Sequence[str], posting: Words) -> list[int | None]:
+    """Each key's position in the posting. Prefers the longest run, then the commonest spelling."""
 
-    def run_length(at: int, start: int) -> int:
-        most, length = min(len(keys) - at, len(posting.keys) - start), 1
-        while length < most and keys[at + length] == posting.keys[start + length]:
+    def run_length(index: int, start: int) -> int:
+        limit, length = min(len(keys) - index, len(posting.keys) - start), 1
+        while length < limit and keys[index + length] == posting.keys[start + length]:
             length += 1
         return length
 
-    places: list[int | None] = []
-    while (at := len(places)) < len(keys):
-        if starts := posting.positions(keys[at]):
-            seen = Counter(posting.pieces[start] for start in starts)
-            ranks = [(run_length(at, start), seen[posting.pieces[start]]) for start in starts]
+    sources: list[int | None] = []
+    while (index := len(sources)) < len(keys):
+        if starts := posting.positions(keys[index]):
+            counts = Counter(posting.pieces[start] for start in starts)
+            ranks = [(run_length(index, start), counts[posting.pieces[start]]) for start in starts]
             start = starts[ranks.index(max(ranks))]
-            places += range(start, start + max(ranks)[0])
+            sources += range(start, start + max(ranks)[0])
         else:
-            places.append(None)
-    return places
+            sources.append(None)
+    return sources
 
 
 def _usual_case(examples: Sequence[Words]) -> Case:
-    """Only an all-Latin output has a letter case; Latin words in Japanese keep their own."""
-    latin = [words for words in examples if all(_kind(key) != "cjk" for key in words.keys)]
+    """The case of the board's all-Latin outputs. Latin words within Japanese keep their own."""
+    latin = [words for words in examples if "cjk" not in map(_word_class, words.keys)]
     if 2 * len(latin) <= len(examples):
         return "free"
     if 2 * sum(words.text.isupper() for words in latin) > len(latin):
@@ -139,17 +140,17 @@ def _usual_case(examples: Sequence[Words]) -> Case:
 
 
 @lru_cache(maxsize=2**16)
-def _kind(key: str) -> str:
+def _word_class(key: str) -> str:
     if not key.isalnum():
         return "pause" if key == PAUSE else key
     return "cjk" if unicodedata.east_asian_width(key[0]) == "W" else "latin"
 
 
-def _junction(left: str, right: str) -> str:
-    return f"{_kind(left)} {_kind(right)}"
+def _class_pair(left: str, right: str) -> str:
+    return f"{_word_class(left)} {_word_class(right)}"
 
 
 def _tidy_spaces(text: str) -> str:
-    """One space at most between words, the wide one if there is one, and none at the ends."""
+    """Strip the ends and collapse each run of spaces, to a full-width one if it has any."""
     phrases = (" ".join(phrase.split()) for phrase in text.split("\u3000"))
     return "\u3000".join(filter(None, phrases))

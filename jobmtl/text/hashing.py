@@ -1,4 +1,4 @@
-"""A text as two arrays, for statistics that need no vocabulary."""
+"""Tokens as arrays of hashes and word shapes, for statistics that need no vocabulary."""
 
 import re
 import zlib
@@ -14,9 +14,9 @@ from jobmtl.text.words import PAUSE, key_of
 
 Hashes = NDArray[np.int64]
 
-_STOPS = {*"。!?.;•", PAUSE}
-_HIRAGANA = re.compile("[\u3041-\u309f]{1,3}")
-_ENGLISH_GLUE = re.compile(
+_SENTENCE_ENDS = {*"。!?.;•", PAUSE}
+_SHORT_HIRAGANA = re.compile("[\u3041-\u309f]{1,3}")
+_FUNCTION_WORD = re.compile(
     "an?|and|are|as|at|be|by|for|from|in|into|is|of|on|or|our|s|the|to|us|we|with|your?"
 )
 
@@ -25,7 +25,7 @@ class Shape(IntEnum):
     STOP = 0
     """Ends a sentence or a line."""
     GLUE = 1
-    """A mark, a particle or the like, which names nothing."""
+    """Other punctuation, or a function word. The shapes below are content words."""
     PLAIN = 2
     CAPITAL = 3
     UPPER = 4
@@ -33,35 +33,24 @@ class Shape(IntEnum):
 
 @lru_cache(maxsize=2**18)
 def is_content(key: str) -> bool:
-    """Whether the word can name something."""
-    return key.isalnum() and not (_HIRAGANA.fullmatch(key) or _ENGLISH_GLUE.fullmatch(key))
+    """Whether a word is a content word: neither punctuation nor a function word."""
+    return key.isalnum() and not (_SHORT_HIRAGANA.fullmatch(key) or _FUNCTION_WORD.fullmatch(key))
 
 
 def content_of(keys: Sequence[str]) -> frozenset[str]:
-    """All the words, if none names anything."""
+    """The content words, or all the words if there are none."""
     return frozenset(filter(is_content, keys)) or frozenset(keys)
-
-
-@lru_cache(maxsize=2**18)
-def _code(spelling: str) -> int:
-    # Model folders hold tables under these hashes: changing them needs a new format version.
-    key = key_of(spelling)
-    if not is_content(key):
-        shape = Shape.STOP if key in _STOPS else Shape.GLUE
-    else:
-        shape = Shape.UPPER if spelling.isupper() else Shape(Shape.PLAIN + spelling[0].isupper())
-    return zlib.crc32(key.encode()) << 8 | shape
 
 
 @dataclass(frozen=True)
 class HashedTokens:
     hashes: Hashes
-    """Of each word's key, in 32 bits."""
+    """The CRC-32 of each token's key."""
     shapes: NDArray[np.int64]
 
     @classmethod
     def of(cls, spellings: Sequence[str]) -> "HashedTokens":
-        codes = np.fromiter(map(_code, spellings), np.int64, len(spellings))
+        codes = np.fromiter(map(_hash_and_shape, spellings), np.int64, len(spellings))
         return cls(codes >> 8, codes & 0xFF)
 
     def __len__(self) -> int:
@@ -72,8 +61,8 @@ class HashedTokens:
 
     @cached_property
     def firsts(self) -> NDArray[np.int64]:
-        """Where each word first stands."""
-        # One plain sort, of each hash with its position, is several times as quick as `np.unique`.
+        """For each token, the position of that word's first occurrence."""
+        # Sorting hashes packed with their positions is several times as fast as `np.unique`.
         ordered = np.sort(self.hashes << 24 | np.arange(len(self)))
         positions, is_first = ordered & 0xFFFFFF, np.diff(ordered >> 24, prepend=-1) > 0
         firsts = np.empty_like(positions)
@@ -82,10 +71,24 @@ class HashedTokens:
 
     @cached_property
     def repeats(self) -> NDArray[np.int64]:
-        """How often the text has each of its words."""
+        """For each token, how often that word occurs in the text."""
         return np.bincount(self.firsts)[self.firsts]
 
 
 def pair_hashes(hashes: Hashes) -> Hashes:
-    """One for each two words in a row."""
+    """A hash for each bigram."""
     return (hashes[:-1] * 1_000_003 + (hashes[1:] >> 5) + hashes[1:] * 31 + 1) & 0xFFFFFFFF
+
+
+@lru_cache(maxsize=2**18)
+def _hash_and_shape(spelling: str) -> int:
+    """Both packed into one int, so that `np.fromiter` reads a text in one pass."""
+    # Model folders hold tables under these hashes: changing them needs a new format version.
+    key = key_of(spelling)
+    if not is_content(key):
+        shape = Shape.STOP if key in _SENTENCE_ENDS else Shape.GLUE
+    elif spelling.isupper():
+        shape = Shape.UPPER
+    else:
+        shape = Shape.CAPITAL if spelling[0].isupper() else Shape.PLAIN
+    return zlib.crc32(key.encode()) << 8 | shape

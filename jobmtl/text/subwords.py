@@ -1,7 +1,7 @@
-"""A pretrained model's subwords, lined up with our words.
+"""A pretrained model's subwords, aligned with the words of `text/tokenizer.py`.
 
-Words stay the unit of copying, guards and spelling, so no output is ever pieced together from
-subwords, and none loses what their tokenizer normalises away.
+Copying, guards and spelling still work on words, so an output is never assembled from subwords and
+keeps the characters that the subword tokenizer would normalise away.
 """
 
 from collections.abc import Sequence
@@ -23,12 +23,12 @@ Ids = NDArray[np.int32]
 class SubwordSplit(NamedTuple):
     ids: Ids
     starts: Ids
-    """For each word that fits the limit, its first subword. A blank word has none."""
+    """`ids[start:end]` spells each word that fits `max_tokens`. It is empty for whitespace."""
     ends: Ids
 
 
 class Backbone(BaseModel):
-    """All of a Hugging Face model but its weights."""
+    """A Hugging Face model's configuration and tokenizer, without its weights."""
 
     architecture: dict[str, Any]
     """Its `config.json`."""
@@ -39,26 +39,26 @@ class Backbone(BaseModel):
     max_tokens: int
 
     def split(self, words: Words, positions: Sequence[int]) -> SubwordSplit:
-        """Some words of a text, with the spacing that they have there."""
-        text, places = words.excerpt(positions)
-        encoding, spans = self._splitter.encode(text), np.array(places).reshape(-1, 2)
+        """Encode the words at `positions`, spaced as they are in their text."""
+        text, word_spans = words.excerpt(positions)
+        encoding, spans = self._splitter.encode(text), np.array(word_spans).reshape(-1, 2)
         ids = np.array(encoding.ids or [0], dtype=np.int32)
-        # SentencePiece gives a lone space mark the offsets of the word after it.
-        inked = np.flatnonzero([bool(token.strip("▁Ġ")) for token in encoding.tokens])
-        inked = np.setdiff1d(inked, np.flatnonzero(encoding.special_tokens_mask))
-        if not len(inked):
+        # SentencePiece gives a lone ▁ the offsets of the next word, so such tokens are skipped.
+        visible = np.flatnonzero([bool(token.strip("▁Ġ")) for token in encoding.tokens])
+        visible = np.setdiff1d(visible, np.flatnonzero(encoding.special_tokens_mask))
+        if not len(visible):
             return SubwordSplit(ids, *np.zeros((2, len(spans)), dtype=np.int32))
-        lefts, rights = np.array(encoding.offsets)[inked].T
+        lefts, rights = np.array(encoding.offsets)[visible].T
         if len(ids) == self.max_tokens:
             spans = spans[: max(int(spans[:, 0].searchsorted(rights[-1])), 1)]
-        firsts, afters = rights.searchsorted(spans[:, 0], "right"), lefts.searchsorted(spans[:, 1])
-        is_spelled = firsts < afters
-        starts = inked[firsts.clip(max=len(inked) - 1)] * is_spelled
-        ends = (inked[afters - 1] + 1) * is_spelled
+        firsts, stops = rights.searchsorted(spans[:, 0], "right"), lefts.searchsorted(spans[:, 1])
+        has_subwords = firsts < stops
+        starts = np.where(has_subwords, visible[firsts.clip(max=len(visible) - 1)], 0)
+        ends = np.where(has_subwords, visible[stops - 1] + 1, 0)
         return SubwordSplit(ids, starts.astype(np.int32), ends.astype(np.int32))
 
     def spell(self, word: str) -> list[int]:
-        """The subwords of one word alone."""
+        """The subword ids of a word on its own."""
         ids, (start,), (end,) = self.split(Words(word, word, [word]), [0])
         spelled: list[int] = ids[start:end].tolist()
         return spelled or [self.unknown_id or 0]
@@ -67,11 +67,11 @@ class Backbone(BaseModel):
         return str(self._splitter.decode(list(ids))).strip()
 
     def unknown_share(self, texts: Sequence[str]) -> float:
-        """Of the characters that are read, the share that no subword spells."""
+        """The share of the encoded characters that become the unknown token."""
         unknown = total = 0
         for encoding in map(self._splitter.encode, texts):
             for id_, (left, right) in zip(encoding.ids, encoding.offsets, strict=True):
-                unknown += (right - left) * (id_ == self.unknown_id)
+                unknown += right - left if id_ == self.unknown_id else 0
                 total += right - left
         return unknown / max(total, 1)
 
@@ -82,10 +82,10 @@ class Backbone(BaseModel):
         splitter = Tokenizer.from_str(self.tokenizer)
         splitter.no_padding()
         splitter.enable_truncation(self.max_tokens)
-        # A posting that says [SEP] only says so.
+        # A literal [SEP] in a posting is ordinary text, not the special token.
         splitter.encode_special_tokens = True
         return splitter
 
     def __getstate__(self) -> dict[Any, Any]:
-        """Without the splitter, which would forget a setting on its way to a worker."""
+        """Leave out the cached tokenizer, since pickling it loses `encode_special_tokens`."""
         return super().__getstate__() | {"__dict__": self.model_dump()}

@@ -1,4 +1,4 @@
-"""Cleaned text to words: MeCab for Japanese, spaces and marks for English."""
+"""Language detection and word tokenization: MeCab for Japanese, a regex for English."""
 
 import os
 import re
@@ -19,25 +19,25 @@ from jobmtl.text.words import Words
 Language = Literal["ja", "en"]
 
 KANA = re.compile("[\u3041-\u30ff]")
-# Every mark is a word of its own, so no text, not even `</s>`, can pass for a special token.
+# Each punctuation mark is a token, so no text, not even `</s>`, can produce a special token.
 _WORD = re.compile(r"[^\W_]{1,64}|[\S\u3000]")
 # MeCab's time grows with the square of a run of letters, and a long enough text crashes it.
 _CHUNK = re.compile(r".{1,1000}(?:(?=\s)|(?<=。)|\Z)|.{1000}", re.DOTALL)
 _WIDE_ALPHANUMERIC = re.compile("[０-９Ａ-Ｚａ-ｚ]")
 _WIDE_OFFSET = ord("Ａ") - ord("A")
 _SPACE_IN_JAPANESE = re.compile(r"\s(?<=[\u3001-\uffff]\s)\s*(?=[\u3001-\uffff])")
-# The wide space is a word, so a line's end is one too, once for any number of blank lines.
+# Line ends become full-width spaces, which are tokens. A run of blank lines gives just one.
 _LINE_END = re.compile(r"\n(?![^\S\n]{0,9}\n)")
 
 
 def detect_language(texts: Sequence[str]) -> Language:
-    """MeCab copes with English but not the other way round, so a little Japanese decides."""
+    """A little Japanese decides: MeCab can split English, but the regex can't split Japanese."""
     japanese = sum(bool(KANA.search(text)) for text in texts)
     return "ja" if japanese >= 0.05 * len(texts) else "en"
 
 
 class Tokenizer:
-    """Safe to call from threads."""
+    """Thread-safe: each thread opens its own MeCab tagger."""
 
     def __init__(self, language: Language, dictionary: str | None = None) -> None:
         self.language = language
@@ -49,26 +49,28 @@ class Tokenizer:
         folded = self.fold(text)
         pieces: list[str] = []
         for chunk in _CHUNK.finditer(folded):
-            pieces += words_in(self._put_spaces(chunk[0]))
+            pieces += _WORD.findall(self._segment(chunk[0]))
             if limit is not None and len(pieces) >= limit:
                 break
         return Words(text, folded, pieces[:limit])
 
     def spaced(self, text: str) -> str:
-        """A whole text with spaces put in, for `words_in` to finish."""
-        return " ".join(map(self._put_spaces, _CHUNK.findall(self.fold(text))))
+        """The text with spaces at MeCab's word boundaries. `_WORD` then splits off punctuation."""
+        return " ".join(map(self._segment, _CHUNK.findall(self.fold(text))))
 
     def __reduce__(self) -> tuple[type[Self], tuple[Language, str | None]]:
-        """A copy for another process opens its own MeCab, which can't be pickled."""
+        """Pickle only the settings, since a MeCab tagger can't be pickled."""
         return type(self), (self.language, self.dictionary)
 
     def fold(self, text: str) -> str:
-        """The text as it is split. Every character keeps its offset."""
+        """Normalise a text for splitting, without changing any character's offset."""
         if self.language == "ja":
-            text = _fold_japanese(text)
+            # Make １０ split as 10 does, and keep the spaces that MeCab would drop.
+            text = _WIDE_ALPHANUMERIC.sub(lambda match: chr(ord(match[0]) - _WIDE_OFFSET), text)
+            text = _SPACE_IN_JAPANESE.sub(lambda match: "\u3000".ljust(len(match[0])), text)
         return _LINE_END.sub("\u3000", text)
 
-    def _put_spaces(self, text: str) -> str:
+    def _segment(self, text: str) -> str:
         if self.language == "en":
             return text
         if not hasattr(self._thread, "tagger"):
@@ -76,42 +78,10 @@ class Tokenizer:
         return str(self._thread.tagger.parse(text))
 
 
-def words_in(spaced: str) -> list[str]:
-    return _WORD.findall(spaced)
-
-
-def _fold_japanese(text: str) -> str:
-    """Make `１０` split as `10` does, and keep spaces that MeCab would drop."""
-    text = _WIDE_ALPHANUMERIC.sub(lambda match: chr(ord(match[0]) - _WIDE_OFFSET), text)
-    return _SPACE_IN_JAPANESE.sub(lambda match: "\u3000".ljust(len(match[0])), text)
-
-
-def open_tagger(dictionary: str | None = None) -> Any:
-    """A tagger over ipadic, or the dictionary in a folder. It belongs to the calling thread."""
-    arguments = ["-r", os.devnull, "-d", dictionary or ipadic.DICDIR, "-Owakati"]
-    try:
-        tagger = fugashi.GenericTagger(shlex.join(arguments))
-    except RuntimeError:
-        raise SettingsError(
-            f"There is no MeCab dictionary in {dictionary}. "
-            "Name the folder that holds its sys.dic and dicrc."
-        ) from None
-    charset = tagger.dictionary_info[0]["charset"]
-    if charset.lower().replace("-", "") != "utf8":
-        raise SettingsError(f"The dictionary in {dictionary} is {charset}. Compile it as UTF-8.")
-    return tagger
-
-
-def dictionary_identity(dictionary: str | None) -> str:
-    """The same for copies of a dictionary wherever they lie, without reading a gigabyte."""
-    info = open_tagger(dictionary).dictionary_info[0]
-    return f"{info['size']} entries in {Path(info['filename']).stat().st_size} bytes"
-
-
 class TokenizedTexts:
     """Many cleaned texts, each tokenized once, when it is first asked for.
 
-    A text is kept as an array of numbers into `spellings`, a tenth of the memory of its strings.
+    A text is stored as indices into `spellings`, which take a tenth of the memory of strings.
     """
 
     def __init__(self, texts: Sequence[str], tokenizer: Tokenizer) -> None:
@@ -119,7 +89,7 @@ class TokenizedTexts:
         self._numbering = _Numbering()
         self._numbers: dict[int, NDArray[np.int32]] = {}
         self.spellings = self._numbering.spellings
-        """Of the texts tokenized so far, in order of first appearance."""
+        """The distinct words of the texts tokenized so far, in order of first appearance."""
 
     def __len__(self) -> int:
         return len(self._texts)
@@ -140,16 +110,38 @@ class TokenizedTexts:
         return self._numbers[row]
 
     def completed(self) -> Self:
-        """With every text tokenized, so that the workers that get a copy don't each do it."""
+        """Tokenize every text now, so that the workers that get a copy don't each repeat it."""
         for row in range(len(self)):
             self.numbers(row)
         return self
 
 
-class _Numbering(dict[str, bytes]):
-    """Maps the text between two spaces to its words' numbers, which it assigns as it meets them.
+def open_tagger(dictionary: str | None = None) -> Any:
+    """A MeCab tagger for the dictionary folder, or for ipadic. It isn't thread-safe."""
+    arguments = ["-r", os.devnull, "-d", dictionary or ipadic.DICDIR, "-Owakati"]
+    try:
+        tagger = fugashi.GenericTagger(shlex.join(arguments))
+    except RuntimeError:
+        raise SettingsError(
+            f"There is no MeCab dictionary in {dictionary}. "
+            "Name the folder that holds its sys.dic and dicrc."
+        ) from None
+    charset = tagger.dictionary_info[0]["charset"]
+    if charset.lower().replace("-", "") != "utf8":
+        raise SettingsError(f"The dictionary in {dictionary} is {charset}. Compile it as UTF-8.")
+    return tagger
 
-    The numbers are packed as bytes, so a whole text's can be joined with no loop in Python.
+
+def dictionary_identity(dictionary: str | None) -> str:
+    """Identifies a dictionary by its size: paths vary, and a checksum could read a gigabyte."""
+    info = open_tagger(dictionary).dictionary_info[0]
+    return f"{info['size']} entries in {Path(info['filename']).stat().st_size} bytes"
+
+
+class _Numbering(dict[str, bytes]):
+    """Maps a space-delimited chunk to its words' indices in `spellings`, adding any new words.
+
+    The indices are packed as bytes, so that `bytes.join` encodes a text without a Python loop.
     """
 
     def __init__(self) -> None:
@@ -157,7 +149,7 @@ class _Numbering(dict[str, bytes]):
         self._numbers: dict[str, bytes] = {}
 
     def __missing__(self, chunk: str) -> bytes:
-        words = words_in(chunk)
+        words = _WORD.findall(chunk)
         for word in words:
             if word not in self._numbers:
                 self._numbers[word] = len(self.spellings).to_bytes(4, "little")

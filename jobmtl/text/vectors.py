@@ -1,5 +1,6 @@
 """fastText vectors for a vocabulary: trained on a text file, or read from `.bin` or `.vec`."""
 
+import math
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -15,10 +16,10 @@ from jobmtl.errors import SettingsError
 from jobmtl.text.vocabulary import FIRST_WORD, Vocabulary
 from jobmtl.text.words import key_of
 
-Found = dict[str, NDArray[np.float32]]
+Vectors = dict[str, NDArray[np.float32]]
 
-# Vectors stay nearly alike until fastText has seen millions of words, however few are distinct.
-_WORDS_TO_SEE = 10_000_000
+# Vectors stay nearly identical until fastText has seen millions of tokens, even repeated ones.
+_TRAINING_TOKENS = 10_000_000
 _MAX_EPOCHS = 30
 
 
@@ -31,7 +32,7 @@ class WordVectors:
 
 
 def word_vectors(config: VectorsConfig, vocabulary: Vocabulary, text: Path) -> WordVectors:
-    """`text` holds the training rows, as keys parted by spaces."""
+    """Read the configured vectors, or train them on `text`: rows of space-separated keys."""
     if config.path is not None:
         return _read(Path(config.path).expanduser(), vocabulary)
     if config.epochs == 0:
@@ -49,15 +50,15 @@ def word_vectors(config: VectorsConfig, vocabulary: Vocabulary, text: Path) -> W
     return _from_model(model, vocabulary)
 
 
+def check_vectors_file(path: Path) -> None:
+    if path.suffix not in (".bin", ".vec") or not path.is_file():
+        raise SettingsError(f"{path} isn't a .bin or .vec file. Correct vectors.path or unset it.")
+
+
 def _enough_epochs(text: Path) -> int:
     with text.open("rb") as lines:
         words = sum(line.count(b" ") + 1 for line in lines)
-    return min(-(-_WORDS_TO_SEE // words), _MAX_EPOCHS)
-
-
-def check_vectors_file(path: Path) -> None:
-    if path.suffix not in (".bin", ".vec") or not path.is_file():
-        raise SettingsError(f"{path} is no .bin or .vec file. Correct vectors.path, or unset it.")
+    return min(math.ceil(_TRAINING_TOKENS / words), _MAX_EPOCHS)
 
 
 def _read(path: Path, vocabulary: Vocabulary) -> WordVectors:
@@ -67,33 +68,33 @@ def _read(path: Path, vocabulary: Vocabulary) -> WordVectors:
             return _from_model(fasttext.load_model(str(path)), vocabulary)
         with path.open(encoding="utf-8-sig", errors="replace", newline="\n") as lines:
             _, size = map(int, next(lines, "").split())
-            found = _from_lines(lines, vocabulary)
-        return _as_matrix(found, len(found), size, vocabulary)
+            vectors = _from_lines(lines, vocabulary)
+        return _as_matrix(vectors, len(vectors), size, vocabulary)
     except ValueError:
         raise SettingsError(
-            f"{path} isn't a whole fastText {path.suffix} file. Download or export it again."
+            f"{path} isn't a valid fastText {path.suffix} file. Download or export it again."
         ) from None
 
 
 def _from_model(model: Any, vocabulary: Vocabulary) -> WordVectors:
     # Words are listed commonest first, and the commonest spelling has the best vector.
     known = {key_of(word): word for word in reversed(model.get_words(on_unicode_error="replace"))}
-    found = {key: model.get_word_vector(known.get(key, key)) for key in vocabulary.keys}
+    vectors = {key: model.get_word_vector(known.get(key, key)) for key in vocabulary.keys}
     covered = sum(key in known for key in vocabulary.keys)
-    return _as_matrix(found, covered, model.get_dimension(), vocabulary)
+    return _as_matrix(vectors, covered, model.get_dimension(), vocabulary)
 
 
-def _from_lines(lines: Iterable[str], vocabulary: Vocabulary) -> Found:
-    found: Found = {}
+def _from_lines(lines: Iterable[str], vocabulary: Vocabulary) -> Vectors:
+    vectors: Vectors = {}
     for line in lines:
         word, _, numbers = line.partition(" ")
-        if numbers and (key := key_of(word)) in vocabulary.ids and key not in found:
-            found[key] = np.array(numbers.split(), dtype=np.float32)
-    return found
+        if numbers and (key := key_of(word)) in vocabulary.ids and key not in vectors:
+            vectors[key] = np.array(numbers.split(), dtype=np.float32)
+    return vectors
 
 
-def _as_matrix(found: Found, covered: int, size: int, vocabulary: Vocabulary) -> WordVectors:
+def _as_matrix(vectors: Vectors, covered: int, size: int, vocabulary: Vocabulary) -> WordVectors:
     matrix = np.zeros((len(vocabulary), size), dtype=np.float32)
-    for key, vector in found.items():
+    for key, vector in vectors.items():
         matrix[vocabulary.ids[key]] = vector.reshape(size)
     return WordVectors(np.asarray_chkfinite(matrix), covered / max(len(matrix) - FIRST_WORD, 1))

@@ -1,4 +1,4 @@
-"""Words to ids. A word outside the vocabulary gets an id of its own within one posting."""
+"""Words to ids. An out-of-vocabulary word gets a per-posting id, so that it can be copied."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -28,7 +28,7 @@ class Vocabulary:
         for spelling, count in spellings.most_common():
             counts[key_of(spelling)] += count
             commonest.setdefault(key_of(spelling), spelling)
-        # Words seen once stay out, so that training meets unknown words as prediction will.
+        # Words seen once stay out, so that training sees unknown words, as prediction will.
         repeated = [key for key, count in counts.most_common() if count > 1]
         keys = list(dict.fromkeys([*first, *repeated]))[:size]
         return cls([commonest[key] for key in keys])

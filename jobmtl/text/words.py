@@ -1,17 +1,17 @@
-"""A text's words, each with a key for look-up and a span for its own spelling."""
+"""A tokenized text. Each word has a normalised key for look-up and a span for its spelling."""
 
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-# The key of a space that parts two Japanese phrases, which is a word like any mark.
+# The key of a whitespace token: a line end, or a space between two Japanese phrases.
 PAUSE = " "
 
 
 @lru_cache(maxsize=2**18)
 def key_of(word: str) -> str:
-    """The form under which spellings that differ in width or case are one word."""
+    """A word's normalised form, shared by spellings that differ only in width or case."""
     return "".join(unicodedata.normalize("NFKC", word).lower().split()) or PAUSE
 
 
@@ -20,9 +20,9 @@ class Words:
     text: str
     """The cleaned text that spans point into."""
     folded: str
-    """`text` as the tokenizer saw it, character for character."""
+    """`text` after `Tokenizer.fold`, with the same offsets."""
     pieces: list[str]
-    """The words, as they stand in `folded`."""
+    """The words, as spelled in `folded`."""
 
     @cached_property
     def keys(self) -> list[str]:
@@ -33,12 +33,14 @@ class Words:
         return frozenset(self.keys)
 
     def positions(self, key: str) -> list[int]:
-        """Found on demand, since only a few of a long body's words are ever asked for."""
-        if (found := self._positions.get(key)) is None:
-            found, at = self._positions.setdefault(key, []), -1
+        """Where `key` occurs. Computed lazily, since few of a long body's words are looked up."""
+        if key not in self._positions:
+            positions, position = [], -1
             for _ in range(self.keys.count(key) if key in self.key_set else 0):
-                found.append(at := self.keys.index(key, at + 1))
-        return found
+                position = self.keys.index(key, position + 1)
+                positions.append(position)
+            self._positions[key] = positions
+        return self._positions[key]
 
     def has_pair(self, left: str, right: str) -> bool:
         return f"\0{left}\0{right}\0" in self._joined
@@ -54,10 +56,11 @@ class Words:
         return self.text[self._ends[position - 1] : self.span(position)[0]]
 
     def excerpt(self, positions: Sequence[int]) -> tuple[str, list[tuple[int, int]]]:
-        """Some words as a text, with a space for each gap, and the span of each in it."""
+        """The words at `positions` as one text, with a space for each gap, and their spans."""
         text, spans, last_end = "", [], 0
         for start, end in map(self.span, positions):
-            text += " " * (start > last_end and bool(text)) + self.text[start:end]
+            gap = " " if text and start > last_end else ""
+            text += gap + self.text[start:end]
             spans.append((len(text) - end + start, len(text)))
             last_end = end
         return text, spans

@@ -9,7 +9,7 @@ TITLES = ["Director of Finance, IT", "Senior Nurse (Nights)", "Clerk & Typist", 
 
 
 def write(language, past, body, output):
-    """As a decoder gives it: keys only, with no case, width or spacing."""
+    """Detokenize `output` from its keys alone, which is all that a decoder gives."""
     tokenizer = Tokenizer(language)
     examples = [tokenizer.split(text) for text in past]
     style = Detokenizer.learn(examples, keep={key for words in examples for key in words.keys})
@@ -56,7 +56,7 @@ def test_spaces_at_the_ends_or_in_a_row_are_dropped():
     assert style.write([" ", "営業", " ", " ", "大阪", " "], tokenizer.split("営業")) == "営業 大阪"
 
 
-def test_unseen_headlines_survive_the_trip_through_keys():
+def test_unseen_headlines_round_trip_through_keys():
     tokenizer = Tokenizer("ja")
     postings = [posting for posting in sample() if posting.headline]
     headlines = [tokenizer.split(posting.headline) for posting in postings]

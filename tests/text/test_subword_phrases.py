@@ -67,7 +67,7 @@ def test_the_miner_finds_what_a_naive_one_does(texts, count):
         ("class_free", "B-0 I-0 B-0 I-0 O O"),
     ],
 )
-def test_each_variant_has_its_own_way_with_a_shared_phrase(variant, expected):
+def test_each_variant_tags_a_shared_phrase_differently(variant, expected):
     texts = ["ab", "ab", "xy", "xy", "cd", "cd"]
     phrases = Phrases.of([*texts, "xy"], [[0], [0], [0, 1], [0, 1], [1], [1], []], variant, 2)
     assert names(phrases.tag("abxycd")) == expected.split()

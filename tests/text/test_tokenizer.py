@@ -26,7 +26,7 @@ def test_spans_cover_every_visible_character_in_order(tokenizer, text):
 
 @pytest.mark.parametrize("tokenizer", [JAPANESE, ENGLISH])
 @given(st.lists(any_text, max_size=4))
-def test_training_numbers_the_words_that_prediction_reads(tokenizer, texts):
+def test_tokenized_texts_equal_splitting_each_text(tokenizer, texts):
     texts = list(map(clean, texts))
     tokenized = TokenizedTexts(texts, tokenizer)
     on_a_worker = pickle.loads(pickle.dumps(tokenized))
@@ -87,7 +87,7 @@ def test_no_text_becomes_a_special_id(tokenizer):
     assert min(Vocabulary(["s", "<"]).encode(keys, keys)) >= FIRST_WORD
 
 
-def test_unknown_words_are_named_by_their_first_place_in_the_body():
+def test_an_unknown_words_id_comes_from_its_first_position_in_the_body():
     vocabulary, body = Vocabulary(["Nurse"]), ["acme", "nurse", "zed", "acme"]
     size = len(vocabulary)
     assert vocabulary.encode(body, body) == [size, FIRST_WORD, size + 2, size]
