@@ -1,1 +1,1 @@
-"""Rules on what an output may claim, and on its form. `inference/filter.py` applies them."""
+"""Rules on what an output may claim, and on its form. `inference/` filters candidates by them."""

@@ -1,4 +1,4 @@
-"""Claims of several words, each of which a posting may have without making the claim."""
+"""Checks multi-word claims, since a posting can contain each word without making the claim."""
 
 import re
 import unicodedata
@@ -9,17 +9,17 @@ from jobmtl.guards.wording import wording
 from jobmtl.text.hashing import is_content
 from jobmtl.text.words import Words
 
-_LONGEST_NAME = 8
+_MAX_NAME_WORDS = 8
 _LEGAL_FORM = re.compile(
     r"株式会社|有限会社|合同会社|\([株有同]\)|(一般|公益)?(社団|財団|医療|学校|社会福祉)法人"
     r"|\b(inc|llc|ltd|co|corp|corporation|limited|gmbh|plc)\b"
 )
 _NOT_LETTERS = re.compile(r"[\W_]+")
-_SIGNS = frozenset("%$¥£€")
-_NEGATIONS = frozenset("未不非")
+_UNIT_SIGNS = frozenset("%$¥£€")
+_NEGATING_PREFIXES = frozenset("未不非")
 _RANGE_MARKS = frozenset("~〜-−–ー")
-# Words between a qualifier and its subject that a posting may add: 未経験の方も大歓迎.
-_QUALIFIER_REACH = 3
+# How many words a posting may put between a subject and its qualifier: 未経験の方も大歓迎.
+_MAX_QUALIFIER_GAP = 3
 
 
 def is_number(key: str) -> bool:
@@ -27,98 +27,103 @@ def is_number(key: str) -> bool:
 
 
 def company_key(name: str) -> str:
-    """Without its legal form, width, case, spaces and marks."""
+    """A company's name, ignoring its legal form, width, case, spaces and punctuation."""
     return _NOT_LETTERS.sub("", _LEGAL_FORM.sub("", unicodedata.normalize("NFKC", name).lower()))
 
 
 class SourceSupport:
-    """What one posting says."""
+    """Tests an output's claims against one posting."""
 
     def __init__(self, posting: Words, companies: Container[str]) -> None:
         self._posting = posting
         self._companies = companies
-        self._names: dict[str, bool] = {}
+        self._affirmed: dict[str, bool] = {}
 
     def unbacked(self, keys: Sequence[str]) -> list[str]:
-        """For each claim of an output that the posting doesn't make, the word that it hangs on."""
-        return [*self._unbacked_names(keys), *self._unbacked_bonds(keys)]
+        """The offending word of each claim in the output `keys` that the posting doesn't make."""
+        return [*self._unsupported_names(keys), *self._unsupported_qualifiers_and_numbers(keys)]
 
-    def _unbacked_names(self, keys: Sequence[str]) -> Iterator[str]:
+    def _unsupported_names(self, keys: Sequence[str]) -> Iterator[str]:
+        """Company names and the `claims` of `wording.yaml`, which may span several words."""
         words, claims = [key for key in keys if key.isalnum()], wording().claims
         for start in range(len(words)):
             name = ""
-            for word in words[start : start + _LONGEST_NAME]:
+            for word in words[start : start + _MAX_NAME_WORDS]:
                 name += word
-                if (name in claims or name in self._companies) and not self._affirms(name, keys):
+                if (name in claims or name in self._companies) and not self._supports(name, keys):
                     yield words[start]
 
-    def _affirms(self, name: str, keys: Sequence[str]) -> bool:
-        if name not in self._names:
-            self._names[name] = _is_affirmed(name, self._letters)
-        # A denial may be repeated, as in 残業なし, which is checked as a qualifier.
-        return self._names[name] or (
-            name in self._letters and not _is_affirmed(name, _letters_of(keys))
+    def _supports(self, name: str, keys: Sequence[str]) -> bool:
+        if name not in self._affirmed:
+            self._affirmed[name] = _is_affirmed(name, self._posting_text)
+        # An output may repeat the posting's denial. The qualifier rule checks one like 残業なし.
+        return self._affirmed[name] or (
+            name in self._posting_text and not _is_affirmed(name, _searchable_text(keys))
         )
 
-    def _unbacked_bonds(self, keys: Sequence[str]) -> Iterator[str]:
-        """A number with the words on either side of it, and a qualifier with its subject."""
+    def _unsupported_qualifiers_and_numbers(self, keys: Sequence[str]) -> Iterator[str]:
+        """A qualifier must occur near its subject, and a number with the words on either side."""
         lists = wording()
         if not any(is_number(key) or key in lists.qualifiers for key in keys):
             return
-        terms, first = [term.strip("。") for term in _terms(keys)], 0
-        for at, term in enumerate(terms):
-            if term in lists.qualifiers and any(before := terms[max(at - 2, 0) : at]):
+        terms, unit_at = [term.strip("。") for term in _claim_terms(keys)], 0
+        for index, term in enumerate(terms):
+            before = terms[max(index - 2, 0) : index]
+            if term in lists.qualifiers and any(before):
                 subject = re.escape(before[-1] or before[0])
-                gap = rf"([^\s。]+ ){{0,{_QUALIFIER_REACH}}}"
-                if not re.search(rf" {subject} {gap}\S?{re.escape(term)} ", self._terms):
+                gap = rf"([^\s。]+ ){{0,{_MAX_QUALIFIER_GAP}}}"
+                if not re.search(rf" {subject} {gap}\S?{re.escape(term)} ", self._posting_terms):
                     yield term
-            elif term and is_number(term) and at >= first:
-                first = at + 1
-                while first < len(terms) and terms[first] and is_number(terms[first]):
-                    first += 1
-                bounded = any(term in lists.bounds for term in terms[first + 1 : first + 2])
-                claim = " ".join(filter(None, terms[max(at - 1, 0) : first + 1 + bounded]))
-                if f" {claim} " not in self._terms:
+            elif term and is_number(term) and index >= unit_at:
+                unit_at = index + 1
+                while unit_at < len(terms) and terms[unit_at] and is_number(terms[unit_at]):
+                    unit_at += 1
+                end = unit_at + 1
+                if end < len(terms) and terms[end] in lists.bounds:
+                    end += 1
+                claim = " ".join(filter(None, terms[max(index - 1, 0) : end]))
+                if f" {claim} " not in self._posting_terms:
                     yield next(key for key in keys if is_number(key) and term.startswith(key))
 
     @cached_property
-    def _letters(self) -> str:
-        return _letters_of(self._posting.keys)
+    def _posting_text(self) -> str:
+        return _searchable_text(self._posting.keys)
 
     @cached_property
-    def _terms(self) -> str:
-        return f" {' '.join(filter(None, _terms(self._posting.keys)))} "
+    def _posting_terms(self) -> str:
+        return f" {' '.join(filter(None, _claim_terms(self._posting.keys)))} "
 
 
-def _letters_of(keys: Sequence[str]) -> str:
-    """With spaces only between Latin words, and a line break for a full stop."""
+def _searchable_text(keys: Sequence[str]) -> str:
+    """The words and full stops joined, with spaces only around ASCII ones."""
     parts = (f" {key} " if key.isascii() else key for key in keys if key.isalnum() or key in "。.")
     return "".join(parts).replace("  ", " ")
 
 
-def _is_affirmed(name: str, letters: str) -> bool:
+def _is_affirmed(name: str, text: str) -> bool:
+    """Whether `name` occurs in `text` at least once without being negated."""
     lists = wording()
     return any(
-        not lists.denied_before.search(letters[max(found.start() - 24, 0) : found.start()])
-        and not lists.denied_after.match(letters[found.end() : found.end() + 24])
-        for found in re.finditer(" ?".join(map(re.escape, name)), letters)
+        not lists.denied_before.search(text[max(match.start() - 24, 0) : match.start()])
+        and not lists.denied_after.match(text[match.end() : match.end() + 24])
+        for match in re.finditer(" ?".join(map(re.escape, name)), text)
     )
 
 
-def _terms(keys: Sequence[str]) -> list[str]:
-    """Words that can be part of a claim, and "" for any other. 1,500, 3〜5 and 未経験 are one."""
-    lists, terms, joined = wording(), list[str](), False
+def _claim_terms(keys: Sequence[str]) -> list[str]:
+    """The words that a claim can contain, and "" for others. 1,500, 3〜5 and 未経験 are merged."""
+    lists, terms, in_number = wording(), list[str](), False
     for key, following in zip(keys, [*keys[1:], " "], strict=True):
         between_digits = terms and terms[-1][-1:].isdigit() and following[0].isdigit()
         if between_digits and (key in ",.:" or key in _RANGE_MARKS):
             terms[-1] += "~" if key in _RANGE_MARKS else key.strip(",")
-            joined = True
+            in_number = True
         elif key in ".#" and following[0].isdigit() and terms and terms[-1]:
             continue  # No.1 is one claim
-        elif joined or (terms and terms[-1] in _NEGATIONS and is_content(key)):
+        elif in_number or (terms and terms[-1] in _NEGATING_PREFIXES and is_content(key)):
             terms[-1] += key
-            joined = False
+            in_number = False
         else:
-            counts = is_content(key) or key in _SIGNS or key in lists.qualifiers or key == "。"
-            terms.append(key if counts or key in lists.bounds else "")
+            is_listed = key in _UNIT_SIGNS or key in lists.qualifiers or key in lists.bounds
+            terms.append(key if is_content(key) or is_listed or key == "。" else "")
     return terms

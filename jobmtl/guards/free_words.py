@@ -1,7 +1,7 @@
-"""Which words an output may have though its posting hasn't.
+"""Learns the free words: those that an output may use even if its posting lacks them.
 
-A fact about a job is nearly always in the body too, and a name belongs to few companies. What is
-left is the board's own wording: particles, 募集, the label of a series.
+A fact about a job is nearly always in the body too, and a name is used by few companies. The other
+words are the board's own wording: particles, 募集, the label of a series.
 """
 
 import re
@@ -16,13 +16,14 @@ from jobmtl.schema import TextTask
 from jobmtl.text.hashing import is_content
 from jobmtl.text.tokenizer import Language, open_tagger
 
-Kind = Literal["glue", "ordinary", "maybe_name", "name"]
+# "glue" is a function word. "name" also covers numbers, units and listed claims.
+WordClass = Literal["glue", "ordinary", "maybe_name", "name"]
 
 _MIN_COMPANIES = 3
-# Where companies aren't known, one of them could have written this share of the postings.
-_MIN_SHARE_OF_POSTINGS: dict[Kind, float] = {"glue": 0, "ordinary": 0.002, "maybe_name": 0.01}
+# Without company names, a word must be in more postings than one company is likely to write.
+_MIN_SHARE: dict[WordClass, float] = {"glue": 0, "ordinary": 0.002, "maybe_name": 0.01}
 _OFTEN, _NEARLY_ALWAYS = 0.5, 0.85
-# An English word that ends this share of its titles names the kind of job: Analyst, Driver.
+# An English word that comes last in this share of its titles is a job noun: Analyst, Driver.
 _HEAD_SHARE = 0.25
 _UNITS = re.compile("[%$¥£€]")
 
@@ -32,53 +33,50 @@ class Use:
     """One past output."""
 
     keys: Sequence[str]
-    unbacked: Container[str]
-    """Those that its body lacks."""
+    not_in_body: Container[str]
     company: str | None
 
 
 def free_words(
     uses: Sequence[Use], task: TextTask, language: Language, lower_case: Container[str]
 ) -> set[str]:
-    """`lower_case` holds the words that bodies at times write without a capital."""
-    counts, unbacked, lasts = Counter[str](), Counter[str](), Counter(u.keys[-1] for u in uses)
+    """`lower_case` has the words that some bodies write in lower case, so probably not names."""
+    counts, absent, lasts = Counter[str](), Counter[str](), Counter(u.keys[-1] for u in uses)
     users: defaultdict[str, set[Hashable]] = defaultdict(set)
-    named = 2 * sum(use.company is not None for use in uses) > len(uses)
+    by_company = 2 * sum(use.company is not None for use in uses) > len(uses)
     for row, use in enumerate(uses):
         for key in set(use.keys):
             counts[key] += 1
-            unbacked[key] += key in use.unbacked
-            if (key in use.unbacked or not is_content(key)) and (use.company or not named):
-                users[key].add(use.company if named else row)
-    companies = len({use.company for use in uses} - {None}) if named else len(uses)
+            absent[key] += key in use.not_in_body
+            if (key in use.not_in_body or not is_content(key)) and (use.company or not by_company):
+                users[key].add(use.company if by_company else row)
+    companies = len({use.company for use in uses} - {None}) if by_company else len(uses)
     tagger = open_tagger() if language == "ja" else None
 
     def is_free(key: str) -> bool:
-        kind, spread = _kind(key, tagger, lower_case), len(users[key])
-        if kind == "name":
+        word_class, user_count = _classify(key, tagger, lower_case), len(users[key])
+        if word_class == "name":
             return False
-        if (language, task, kind) == ("en", "phrase", "ordinary"):
+        if (language, task, word_class) == ("en", "phrase", "ordinary"):
             return True
         needed = min(_MIN_COMPANIES, companies)
-        if spread < max(needed, 0 if named else _MIN_SHARE_OF_POSTINGS[kind] * len(uses)):
+        if user_count < max(needed, 0 if by_company else _MIN_SHARE[word_class] * len(uses)):
             return False
-        share = unbacked[key] / counts[key]
-        if kind == "maybe_name" and language == "en":
-            # No dictionary here knows English places, which headlines often add to a body.
-            return task == "phrase" and share >= _OFTEN
-        if kind == "maybe_name":
-            return share >= _NEARLY_ALWAYS
+        absent_share = absent[key] / counts[key]
+        if word_class == "maybe_name" and language == "en":
+            # Headlines often add a place name, and there is no English dictionary to detect one.
+            return task == "phrase" and absent_share >= _OFTEN
+        if word_class == "maybe_name":
+            return absent_share >= _NEARLY_ALWAYS
         # A body often describes a kind of job without naming it.
-        names_job = task == "phrase" or (
-            language == "en" and lasts[key] >= _HEAD_SHARE * counts[key]
-        )
-        return kind == "glue" or names_job or share >= _OFTEN
+        is_job_noun = language == "en" and lasts[key] >= _HEAD_SHARE * counts[key]
+        return word_class == "glue" or task == "phrase" or is_job_noun or absent_share >= _OFTEN
 
-    marks = [key for key in counts if not any(map(str.isalnum, key)) and not _UNITS.match(key)]
-    return {*filter(is_free, list(users)), *marks}
+    symbols = [key for key in counts if not any(map(str.isalnum, key)) and not _UNITS.match(key)]
+    return {*filter(is_free, list(users)), *symbols}
 
 
-def _kind(key: str, tagger: Any, lower_case: Container[str]) -> Kind:
+def _classify(key: str, tagger: Any, lower_case: Container[str]) -> WordClass:
     if is_number(key) or key in wording().claims or _UNITS.match(key):
         return "name"
     if tagger is None or key.isascii():

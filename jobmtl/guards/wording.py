@@ -22,11 +22,9 @@ class Wording:
 @cache
 def wording() -> Wording:
     lists = yaml.safe_load(Path(__file__).with_suffix(".yaml").read_bytes())
+    word_lists = ("claims", "qualifiers", "bounds", "loose_ends")
     return Wording(
-        claims=frozenset(lists["claims"].split()),
-        qualifiers=frozenset(lists["qualifiers"].split()),
-        bounds=frozenset(lists["bounds"].split()),
-        loose_ends=frozenset(lists["loose_ends"].split()),
+        **{name: frozenset(lists[name].split()) for name in word_lists},
         denied_before=re.compile(lists["denied_before"]),
         denied_after=re.compile(lists["denied_after"]),
         sex_or_age=re.compile("|".join(lists["sex_or_age"]), re.IGNORECASE),

@@ -1,7 +1,7 @@
 # Word lists for the guards, model-written. They add to what a model learns from its own headlines.
-# Entries are parted by spaces, and compared without width, case, spaces or marks.
+# Entries are separated by spaces. Matching ignores width, case, spaces and punctuation.
 
-# An output has these only if its posting has: employment types, conditions, common skills.
+# An output may use these only if its posting does: employment types, conditions, common skills.
 claims: >-
   正社員 契約社員 派遣 派遣社員 紹介予定派遣 嘱託 アルバイト バイト パート パートタイム フルタイム 常勤 非常勤
   業務委託 フリーランス 副業 複業 インターン インターンシップ 新卒 第二新卒 既卒 中途 学生 短期 長期 単発 臨時
@@ -20,21 +20,21 @@ claims: >-
   html css react vue angular node nodejs django laravel unity aws azure gcp docker kubernetes linux
   ios android sap salesforce excel cad ai iot saas seo toeic forklift welding machinelearning
 
-# Each says something of the word before it, so the posting must have the two together.
+# Each qualifies the word before it (未経験歓迎), so the posting must have the two together.
 qualifiers: >-
   歓迎 大歓迎 不問 不要 必須 優遇 可 可能 不可 ok なし 無し 無 ゼロ あり 有り 有 少なめ 少 休み 休 完備 支給
   充実 自由 無料 保証 限定 のみ welcome required provided
 
-# These belong to the number before them.
+# Each is checked as part of the quantity before it (3年以上).
 bounds: 以上 以下 以内 未満 超 まで
 
-# No output ends with one of these, unless the board's own often do.
+# An output may not end with one of these, unless the board's own outputs often do.
 loose_ends: >-
   の を が は に へ と で や も て し な お ご から より 、 ・ , : ; / & - | + 〜 ~
   この その あの どの こんな そんな あんな どんな 大きな 小さな おかしな いろんな そして および
   a an and as at by for from in of on or our the to with your
 
-# Patterns, not words. Around a claim in a posting, they deny it.
+# Regular expressions that negate a claim when they match just before or after it.
 denied_before: '(\bno|\bnot|\bnon|\bnever|\bwithout|\bisn t)( (a|an|be|eligible for|available for))? $'
 denied_after: '^ ?(勤務|ワーク|制度|者|の方|で|の応募)*[はがも]?(不可|ng|禁止|なし|無し|対象外|ありません|できません|ございません|認めて?い?ません|お断り)|^ (work )?(is |are )?(not|unavailable)\b'
 

@@ -15,7 +15,7 @@ def unbacked(headline, body):
 
 
 @pytest.mark.parametrize(
-    ("headline", "backing", "lacking"),
+    ("headline", "supporting", "lacking"),
     [
         ("週3日から働ける", "週３日からの勤務です", "週5日の勤務で、3名を採用。研修は3日です"),
         ("年収500万円", "年収500万円からです", "年収400万円で、売上は500万円です"),
@@ -35,8 +35,8 @@ def unbacked(headline, body):
         ("Clerk at Blue Sky", "Join Blue Sky.", "The sky is blue."),
     ],
 )
-def test_a_claim_needs_more_than_its_words_to_be_in_the_posting(headline, backing, lacking):
-    assert unbacked(headline, backing) == []
+def test_a_claim_needs_more_than_its_words_to_be_in_the_posting(headline, supporting, lacking):
+    assert unbacked(headline, supporting) == []
     culprits = unbacked(headline, lacking)
     assert culprits and all(culprit in headline.lower() for culprit in culprits)
 
@@ -45,7 +45,7 @@ def uses(word, companies):
     return [Use([word, "を", "募集"], {word, "募集"}, company) for company in companies]
 
 
-def test_only_the_boards_own_wording_is_free_of_the_posting():
+def test_only_the_boards_own_wording_may_be_absent_from_the_posting():
     many = [f"company {number}" for number in range(20)]
     # ipadic takes the first for a common noun.
     past = uses("ペアーズ", ["one"] * 50) + uses("未来", ["two"] * 50) + uses("仲間", many)
@@ -84,6 +84,6 @@ def test_a_rule_is_strict_unless_real_headlines_often_break_it(rule, broken):
     assert rule not in form_of(*tidy, *[broken] * 9).strict
 
 
-def test_a_particle_may_end_a_headline_where_real_ones_end_so():
+def test_a_particle_may_end_a_headline_if_real_ones_often_do():
     assert "を" in form_of(*["営業を募集"] * 20).never_last
     assert "を" not in form_of(*["営業を募集", "あなたに挑戦を"] * 10).never_last
