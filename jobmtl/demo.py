@@ -1,6 +1,6 @@
 """`make demo`: search on the bundled sample, serve the best model, and call it.
 
-It runs the commands that a user would, with a store and a Ray of its own.
+It runs the commands that a user would, with a temporary model store and its own local Ray.
 """
 
 import os
@@ -29,8 +29,8 @@ _START_SECONDS = 180
 
 def main() -> None:
     with tempfile.TemporaryDirectory(prefix="jobmtl-demo-") as scratch:
-        own = {"JOBMTL_HOME": f"{scratch}/store", "JOBMTL_CACHE": f"{scratch}/cache"}
-        os.environ.update(own, RAY_ADDRESS="local")
+        folders = {"JOBMTL_HOME": f"{scratch}/store", "JOBMTL_CACHE": f"{scratch}/cache"}
+        os.environ.update(folders, RAY_ADDRESS="local")
         budget = ["--trials", "2", "--set", "train.epochs=6"]
         with _jobmtl("tune", str(SAMPLE_PATH), "--out", f"{scratch}/run", *budget) as search:
             if search.wait() != 0:
@@ -46,22 +46,22 @@ def main() -> None:
     print(f"category  {result.category}\nphrase    {result.phrase}\nheadline  {result.headline}")
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
 @contextmanager
 def _jobmtl(*arguments: str) -> Iterator[subprocess.Popen[bytes]]:
     print(f"\n$ jobmtl {shlex.join(arguments)}", flush=True)
-    # In its own session, so that Ctrl-C reaches it once, from here.
     command = [sys.executable, "-m", "jobmtl", *arguments]
+    # A new session keeps Ctrl-C from the child, so that it gets only the signal sent below.
     with subprocess.Popen(command, start_new_session=True) as process:
         try:
             yield process
         finally:
             process.send_signal(signal.SIGTERM)
             process.wait()
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 def _wait_until_served(client: Client, server: subprocess.Popen[bytes]) -> None:

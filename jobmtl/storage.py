@@ -1,4 +1,4 @@
-"""Files and folders on a disk or in a bucket, and writes that happen whole or not at all."""
+"""Paths on a local disk or in a bucket, atomic writes, and checks of output paths."""
 
 import os
 import shutil
@@ -25,14 +25,15 @@ class StoragePath:
     filesystem: fs.FileSystem
     fs_path: str
     shown: str = field(compare=False)
-    """As the user named it, less any credentials."""
+    """The path for messages: as the user gave it, without any credentials."""
 
     @classmethod
     def at(cls, location: Location) -> "StoragePath":
-        scheme, is_uri, rest = (named := os.fspath(location)).partition("://")
+        given = os.fspath(location)
+        scheme, is_uri, rest = given.partition("://")
         if not is_uri:
-            return cls(fs.LocalFileSystem(), Path(named).expanduser().absolute().as_posix(), named)
-        # A key is written as it is, spaces and kanji included, as for `aws s3`.
+            return cls(fs.LocalFileSystem(), Path(given).expanduser().absolute().as_posix(), given)
+        # As with `aws s3`, users give object keys unescaped, spaces and kanji included.
         host, slash, key = rest.partition("/")
         key, mark, query = key.partition("?")
         try:
@@ -59,7 +60,7 @@ class StoragePath:
     def is_local(self) -> bool:
         return isinstance(self.filesystem, fs.LocalFileSystem)
 
-    # On a disk these use Python's own calls, as pyarrow takes only names that are UTF-8.
+    # Local paths use the standard library below, since pyarrow accepts only UTF-8 file names.
 
     def exists(self) -> bool:
         return Path(self.fs_path).exists() if self.is_local else not self._is(fs.FileType.NotFound)
@@ -69,11 +70,10 @@ class StoragePath:
 
     def names(self) -> list[str]:
         if self.is_local:
-            return (
-                sorted(path.name for path in Path(self.fs_path).iterdir()) if self.exists() else []
-            )
-        found = self.filesystem.get_file_info(fs.FileSelector(self.fs_path, allow_not_found=True))
-        return sorted(info.base_name for info in found)
+            paths = Path(self.fs_path).iterdir() if self.exists() else []
+            return sorted(path.name for path in paths)
+        infos = self.filesystem.get_file_info(fs.FileSelector(self.fs_path, allow_not_found=True))
+        return sorted(info.base_name for info in infos)
 
     def open(self) -> BinaryIO:
         if self.is_local:
@@ -90,7 +90,7 @@ class StoragePath:
 
     @contextmanager
     def writing(self) -> Iterator[Path]:
-        """A local file to write. It appears here whole, or if something fails, not at all."""
+        """Yield a local temporary file, which replaces this path only if the block succeeds."""
         folder = Path(self.fs_path).parent if self.is_local else Path(tempfile.gettempdir())
         folder.mkdir(parents=True, exist_ok=True)
         partial = folder / f".{uuid.uuid4().hex}.partial"
@@ -105,29 +105,30 @@ class StoragePath:
                 partial.unlink()
 
     def remove(self) -> None:
-        """A file, or a folder with all that it holds."""
+        """Delete a file, or a folder and its contents, if it exists."""
         with suppress(FileNotFoundError):
             if self.is_local:
-                (shutil.rmtree if self.is_folder() else os.unlink)(self.fs_path)
+                delete = shutil.rmtree if self.is_folder() else os.unlink
+                delete(self.fs_path)
             elif self.is_folder():
                 self.filesystem.delete_dir(self.fs_path)
             else:
                 self.filesystem.delete_file(self.fs_path)
 
-    def _is(self, kind: fs.FileType) -> bool:
-        return bool(self.filesystem.get_file_info(self.fs_path).type == kind)
+    def _is(self, file_type: fs.FileType) -> bool:
+        return bool(self.filesystem.get_file_info(self.fs_path).type == file_type)
 
 
 def write_page(page: str, path: StoragePath) -> None:
     with whole_file(path) as partial:
-        # A file's name may hold bytes that are no text.
+        # A page may show a file name whose bytes aren't valid UTF-8.
         partial.write_text(page, encoding="utf-8", errors="replace")
 
 
 def checked_destination(location: str, suffixes: Sequence[str], source: str | None) -> StoragePath:
-    """The suffix keeps a slip from replacing another kind of file."""
+    """A writable output path. Requiring a suffix stops a typo from overwriting other files."""
     path = StoragePath.at(location)
-    with _explained(path):
+    with _as_data_error(path):
         if source and _is_same_file(path, StoragePath.at(source)):
             raise DataError(f"{path} would replace the input. Give another name.")
         if path.is_folder():
@@ -136,9 +137,8 @@ def checked_destination(location: str, suffixes: Sequence[str], source: str | No
             raise DataError(
                 f"Can't write the format of {path}. End its name with {' or '.join(suffixes)}."
             )
-        probe = replace(
-            path, fs_path=f"{path.fs_path.rpartition('/')[0]}/.{uuid.uuid4().hex}.partial"
-        )
+        folder = path.fs_path.rpartition("/")[0]
+        probe = replace(path, fs_path=f"{folder}/.{uuid.uuid4().hex}.partial")
         probe.write(b"")
         probe.remove()
     return path
@@ -146,18 +146,18 @@ def checked_destination(location: str, suffixes: Sequence[str], source: str | No
 
 @contextmanager
 def whole_file(path: StoragePath) -> Iterator[Path]:
-    """A file to write, which appears at `path` unless something fails."""
-    with _explained(path), path.writing() as partial:
+    """`path.writing()`, with any `OSError` reported as a `DataError`."""
+    with _as_data_error(path), path.writing() as partial:
         yield partial
 
 
 @contextmanager
-def _explained(path: StoragePath) -> Iterator[None]:
+def _as_data_error(path: StoragePath) -> Iterator[None]:
     try:
         yield
     except OSError as error:
         cause = (error.strerror or str(error)).rstrip(".")
-        raise DataError(f"Can't write {path}: {cause}. Choose another place.") from None
+        raise DataError(f"Can't write {path}: {cause}. Choose another path.") from None
 
 
 def _is_same_file(one: StoragePath, other: StoragePath) -> bool:

@@ -1,4 +1,4 @@
-"""The API key, and the addresses that may go without one. Both ends of a call read these."""
+"""The API key, and the rule that only loopback needs none. Shared by client and server."""
 
 import os
 import re
@@ -9,12 +9,12 @@ from jobmtl.errors import AccessError
 
 
 def api_key(given: str | None = None) -> str | None:
-    """It is no setting, so that nothing that prints settings can print it."""
+    """The key is kept out of the settings, so that printing them can't leak it."""
     key = (os.environ.get("JOBMTL_API_KEY", "") if given is None else given).strip()
     if not re.fullmatch("[!-~]*", key):
         raise AccessError(
-            "The API key has a space or a character that a header can't carry. "
-            "Set JOBMTL_API_KEY to one like `openssl rand -hex 32` prints."
+            "The API key has a space or a character that an HTTP header can't carry. "
+            "Set JOBMTL_API_KEY to a key such as the output of `openssl rand -hex 32`."
         )
     return key or None
 

@@ -1,4 +1,4 @@
-"""What a file would teach a model, found in one pass. Slow measures use a sample of the rows."""
+"""The statistics behind `jobmtl check`, gathered in one pass. Slow ones use a sample of rows."""
 
 import random
 import re
@@ -21,9 +21,9 @@ from jobmtl.text.tokenizer import Language, Tokenizer, detect_language
 from jobmtl.text.words import key_of
 
 SAMPLED_ROWS = 1000
-# Near-duplicates are looked for among this many rows, and exact ones among all.
+# Only this many rows are searched for near-duplicates. All are searched for exact ones.
 SKETCHED_ROWS = 10_000
-# UTF-8 read as Latin-1 or as CP932, and what a lossy conversion leaves.
+# Mojibake: UTF-8 read as Latin-1 or CP932, and the placeholders of a lossy conversion.
 _GARBLED = re.compile("\ufffd|Ã[\xa0-\xbf]|â€|ã[ƒ‚]|[縺繧繝].{0,8}[縺繧繝]|[?]{4}")
 
 
@@ -31,16 +31,16 @@ _GARBLED = re.compile("\ufffd|Ã[\xa0-\xbf]|â€|ã[ƒ‚]|[縺繧繝].{0,8}[�
 class TextFacts:
     words: list[int]
     held: float
-    """The share of its content words that the body has."""
+    """The mean share of a target's content words that occur in its body."""
     held_early: float
-    """And that the body's first `text.body_words` have."""
+    """The same, counting only the body's first `text.body_words` words."""
 
 
 @dataclass
 class Survey:
     usable: int = 0
     left_out: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-    """Row numbers, under each reason."""
+    """The numbers of the unusable rows, by reason."""
     answers: Counter[Task] = field(default_factory=Counter)
     with_company: int = 0
     labels: Counter[str] = field(default_factory=Counter)
@@ -49,7 +49,7 @@ class Survey:
     copies: list[list[int]] = field(default_factory=list)
     """The row numbers of each group of duplicates."""
     conflicts: list[list[int]] = field(default_factory=list)
-    """Those groups whose categories differ."""
+    """The groups of duplicates whose categories differ."""
     language: Language = "en"
     body_words: list[int] = field(default_factory=list)
     texts: dict[TextTask, TextFacts] = field(default_factory=dict)
@@ -60,7 +60,7 @@ class Survey:
 
 
 def survey(entries: Iterable[Entry], config: Config) -> Survey:
-    found, sample, draw = Survey(), list[Posting](), random.Random(0)
+    stats, sample, rng = Survey(), list[Posting](), random.Random(0)
     by_body: dict[int, list[int]] = defaultdict(list)
     sketches, categories = {}, dict[int, frozenset[str]]()
     label_map = config.data.labels
@@ -68,49 +68,46 @@ def survey(entries: Iterable[Entry], config: Config) -> Survey:
         if label_map and isinstance(posting, Posting):
             (posting,) = relabelled([posting], label_map)
         if isinstance(posting, BadRow) or not any(map(posting.teaches, TASKS)):
-            found.left_out[getattr(posting, "reason", NOTHING_TO_LEARN)].append(number)
+            stats.left_out[getattr(posting, "reason", NOTHING_TO_LEARN)].append(number)
             continue
-        found.usable += 1
-        found.answers.update(filter(posting.teaches, TASKS))
-        found.with_company += bool(posting.company)
-        found.labels.update(posting.categories)
+        stats.usable += 1
+        stats.answers.update(filter(posting.teaches, TASKS))
+        stats.with_company += bool(posting.company)
+        stats.labels.update(posting.categories)
         categories[number] = frozenset(map(key_of, posting.categories))
         if any(_GARBLED.search(text or "") for text in (posting.body, posting.headline)):
-            found.garbled.append(number)
-        by_body[body := hash(posting.body)].append(number)
-        if body not in sketches and found.usable <= SKETCHED_ROWS:
-            sketches[body] = sketch([posting.body])
+            stats.garbled.append(number)
+        body_hash = hash(posting.body)
+        by_body[body_hash].append(number)
+        if body_hash not in sketches and stats.usable <= SKETCHED_ROWS:
+            sketches[body_hash] = sketch([posting.body])
         if len(sample) < SAMPLED_ROWS:
             sample.append(posting)
-        elif (at := draw.randrange(found.usable)) < SAMPLED_ROWS:
-            sample[at] = posting
-    if not found.usable:
-        return found
+        elif (slot := rng.randrange(stats.usable)) < SAMPLED_ROWS:
+            sample[slot] = posting
+    if not stats.usable:
+        return stats
 
     groups: dict[int, list[int]] = defaultdict(list)
-    near = dict(zip(sketches, duplicate_groups(np.concatenate([*sketches.values()])), strict=True))
-    for body, numbers in by_body.items():
-        groups[near.get(body, body)] += numbers
-    found.copies = [sorted(numbers) for numbers in groups.values() if len(numbers) > 1]
-    found.conflicts = [
-        group for group in found.copies if len({categories[n] for n in group} - {frozenset()}) > 1
+    group_of = dict(zip(sketches, duplicate_groups(np.vstack([*sketches.values()])), strict=True))
+    for body_hash, numbers in by_body.items():
+        groups[group_of.get(body_hash, body_hash)] += numbers
+    stats.copies = [sorted(numbers) for numbers in groups.values() if len(numbers) > 1]
+    stats.conflicts = [
+        group for group in stats.copies if len({categories[n] for n in group} - {frozenset()}) > 1
     ]
-    _merge_spellings(found)
-    _read_sample(found, sample, config.text)
-    return found
+    stats.respelled = {old: new for old, new in spellings(stats.labels).items() if old != new}
+    for old, new in stats.respelled.items():
+        stats.labels[new] += stats.labels.pop(old)
+    _measure_sample(stats, sample, config.text)
+    return stats
 
 
-def _merge_spellings(found: Survey) -> None:
-    found.respelled = {old: new for old, new in spellings(found.labels).items() if old != new}
-    for old, new in found.respelled.items():
-        found.labels[new] += found.labels.pop(old)
-
-
-def _read_sample(found: Survey, sample: list[Posting], config: TextConfig) -> None:
-    found.language = detect_language([posting.body for posting in sample])
-    split = Tokenizer(found.language, config.dictionary).split
+def _measure_sample(stats: Survey, sample: list[Posting], config: TextConfig) -> None:
+    stats.language = detect_language([posting.body for posting in sample])
+    split = Tokenizer(stats.language, config.dictionary).split
     bodies = [split(posting.body).keys for posting in sample]
-    found.body_words = list(map(len, bodies))
+    stats.body_words = list(map(len, bodies))
     for task in TEXT_TASKS:
         pairs = [
             (split(answer).keys, body)
@@ -119,9 +116,10 @@ def _read_sample(found: Survey, sample: list[Posting], config: TextConfig) -> No
         ]
         if pairs:
             lengths = [len(keys) for keys, _ in pairs]
-            found.texts[task] = TextFacts(lengths, _held(pairs), _held(pairs, config.body_words))
+            early = _overlap(pairs, config.body_words)
+            stats.texts[task] = TextFacts(lengths, _overlap(pairs), early)
 
 
-def _held(pairs: list[tuple[list[str], list[str]]], limit: int | None = None) -> float:
-    wanted = [(content_of(keys), body[:limit]) for keys, body in pairs]
-    return fmean(len(own.intersection(body)) / max(len(own), 1) for own, body in wanted)
+def _overlap(pairs: list[tuple[list[str], list[str]]], limit: int | None = None) -> float:
+    contents = [(content_of(keys), body[:limit]) for keys, body in pairs]
+    return fmean(len(words.intersection(body)) / max(len(words), 1) for words, body in contents)

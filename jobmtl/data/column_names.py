@@ -1,4 +1,4 @@
-"""What exports call the columns. For each role, clear names come before vague ones."""
+"""Column names that exports commonly use for each role, in tiers from specific to vague."""
 
 import re
 from collections.abc import Iterable
@@ -47,14 +47,14 @@ TIERS: dict[ColumnRole, list[set[str]]] = {
     role: [{role}, *({*map(name_key, tier.split())} for tier in tiers)]
     for role, tiers in _USUAL.items()
 }
-"""Two columns of one tier are a question for the user."""
+"""If two columns match in the same tier, the user must choose between them."""
 
 _KNOWN = {key for tiers in TIERS.values() for tier in tiers for key in tier}
 _BODIES = {key for tier in TIERS["body"] for key in tier}
 
 
 def header_score(cells: Iterable[str], wanted: Iterable[str]) -> int:
-    """How much a row looks like a header. One stray word, unless it names a body, counts for 0."""
-    keys, own = set(map(name_key, cells)), set(map(name_key, wanted))
-    count = len(keys & (_KNOWN | own))
-    return count if count > 1 or keys & (_BODIES | own) else 0
+    """Counts a row's known column names. A lone one must be `wanted` or name a body to count."""
+    keys, wanted_keys = set(map(name_key, cells)), set(map(name_key, wanted))
+    count = len(keys & (_KNOWN | wanted_keys))
+    return count if count > 1 or keys & (_BODIES | wanted_keys) else 0

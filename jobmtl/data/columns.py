@@ -1,4 +1,4 @@
-"""Which of a file's columns plays which role."""
+"""Assigns a file's columns to roles, such as body and headline."""
 
 import shlex
 from collections.abc import Collection, Iterable
@@ -14,7 +14,7 @@ ROLES: tuple[ColumnRole, ...] = get_args(ColumnRole)
 
 
 def parse_columns(options: Iterable[str]) -> Columns:
-    """From `--column ROLE=NAME` options. Naming `body` again joins the columns in order."""
+    """Parse `--column ROLE=NAME` options. Repeating `body` joins the columns in order."""
     columns: Columns = {}
     for option in options:
         name, equals, column = (part.strip() for part in option.partition("="))
@@ -32,19 +32,19 @@ def parse_columns(options: Iterable[str]) -> Columns:
 def choose_columns(
     table: Table, named: Columns, remembered: Columns, roles: Collection[ColumnRole] = ROLES
 ) -> Columns:
-    """For each role: the column named now, else the model's, else one with a usual name."""
+    """For each role, prefer `named` columns, then those used in training, then a common name."""
     chosen: Columns = {}
     for role in roles:
-        earlier = remembered.get(role, [role])
+        trained_on = remembered.get(role, [role])
         if role in named:
             chosen[role] = [_require(table, name) for name in named[role]]
-        elif not earlier or any(_find(table, name) for name in earlier if name != role):
+        elif not trained_on or any(_find(table, name) for name in trained_on if name != role):
             # Reading only some of the columns that the model learnt from would be silently worse.
-            chosen[role] = [_require(table, name) for name in earlier]
+            chosen[role] = [_require(table, name) for name in trained_on]
     taken = {name for names in chosen.values() for name in names}
-    free = [name for name in table.columns if name not in taken]
+    unassigned = [name for name in table.columns if name not in taken]
     for role in roles:
-        if role not in chosen and (column := _usual(table, role, free)):
+        if role not in chosen and (column := _guess(table, role, unassigned)):
             chosen[role] = [column]
     if not chosen.get("body"):
         wanted = " and ".join(remembered.get("body", ["body"]))
@@ -55,30 +55,30 @@ def choose_columns(
     return {role: chosen[role] for role in ROLES if role in chosen}
 
 
-def _usual(table: Table, role: ColumnRole, free: list[str]) -> str | None:
-    if role in free and f"{role} (2)" not in free:
+def _guess(table: Table, role: ColumnRole, unassigned: list[str]) -> str | None:
+    if role in unassigned and f"{role} (2)" not in unassigned:
         return role
     for tier in TIERS[role]:
-        alike = [name for name in free if name_key(name) in tier]
-        if len(alike) > 1 and role != "id":
-            first, *others = (f"--column {shlex.quote(f'{role}={name}')}" for name in alike)
-            joined = " Naming several joins them." * (role == "body")
+        matches = [name for name in unassigned if name_key(name) in tier]
+        if len(matches) > 1 and role != "id":
+            first, *others = (f"--column {shlex.quote(f'{role}={name}')}" for name in matches)
+            hint = " Naming several joins them." if role == "body" else ""
             raise DataError(
-                f"In {table.path}, the {role} could be {' or '.join(alike)}. "
-                f"Add {first} or {' or '.join(others)}.{joined}"
+                f"In {table.path}, the {role} could be {' or '.join(matches)}. "
+                f"Add {first} or {' or '.join(others)}.{hint}"
             )
-        if alike:
-            return alike[0]
+        if matches:
+            return matches[0]
     return None
 
 
 def _find(table: Table, name: str) -> str | None:
     if name in table.columns:
         return name
-    alike = [column for column in table.columns if key_of(column) == key_of(name)]
-    if len(alike) > 1:
-        raise DataError(f"{table.path} has both {' and '.join(alike)}. Choose one with --column.")
-    return alike[0] if alike else None
+    matches = [column for column in table.columns if key_of(column) == key_of(name)]
+    if len(matches) > 1:
+        raise DataError(f"{table.path} has both {' and '.join(matches)}. Choose one with --column.")
+    return matches[0] if matches else None
 
 
 def _require(table: Table, name: str) -> str:
@@ -90,5 +90,5 @@ def _require(table: Table, name: str) -> str:
 
 
 def _listing(table: Table) -> str:
-    # A file without a header has a posting's text for column names.
+    # Truncated, since in a file without a header the names are a posting's text.
     return ", ".join(name[:40] for name in list(table.columns)[:60]) or "none"

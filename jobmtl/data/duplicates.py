@@ -1,6 +1,6 @@
 """Near-duplicate postings, found by MinHash in time linear in the text.
 
-A sketch is one-permutation MinHash over runs of characters, with a byte kept for each bin. No text
+A sketch is one-permutation MinHash over character shingles, keeping a byte for each bin. No text
 can be read back from it, so a model folder can carry the sketches of its training rows.
 """
 
@@ -15,12 +15,12 @@ from scipy.sparse.csgraph import connected_components
 Sketches = NDArray[np.uint8]
 
 # Model folders hold sketches: changing how they are made needs a new format version.
-_RUN = 8
+_SHINGLE_CHARS = 8
 _BIN_BITS = 7
 _BINS = 2**_BIN_BITS
 _EMPTY = 0
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
-# The share of their runs that two postings must have in common (Jaccard).
+# The least Jaccard similarity of two near-duplicates' shingles.
 _SIMILARITY = 0.7
 
 
@@ -33,13 +33,13 @@ def duplicate_groups(sketches: Sketches) -> NDArray[np.int32]:
     # Sorted by content, so that the groups don't depend on the order of the rows.
     distinct, row_of = np.unique(sketches, axis=0, return_inverse=True)
     pairs = []
-    # Only rows that share four bins in a row are compared, each with its neighbour in that set.
+    # LSH with bands of four bins. Within a bucket, only adjacent rows are compared.
     for band in distinct.view(np.uint32).T:
         order = np.argsort(band, kind="stable")
         neighbours = np.stack([order[:-1], order[1:]])[:, band[order[:-1]] == band[order[1:]]]
-        ours, theirs = distinct[neighbours]
-        filled = (ours != _EMPTY) | (theirs != _EMPTY)
-        similar = ((ours == theirs) & filled).sum(1) >= _SIMILARITY * filled.sum(1)
+        first, second = distinct[neighbours]
+        filled = (first != _EMPTY) | (second != _EMPTY)
+        similar = ((first == second) & filled).sum(1) >= _SIMILARITY * filled.sum(1)
         pairs.append(neighbours[:, similar])
     left, right = np.concatenate(pairs, axis=1)
     links = coo_array((np.ones(len(left)), (left, right)), shape=(len(distinct),) * 2)
@@ -53,10 +53,10 @@ def has_duplicate_in(sketches: Sketches, others: Sketches) -> NDArray[np.bool_]:
 
 
 def _sketch_one(body: str) -> Sketches:
-    text = "".join(unicodedata.normalize("NFKC", body).lower().split()).ljust(_RUN)
+    text = "".join(unicodedata.normalize("NFKC", body).lower().split()).ljust(_SHINGLE_CHARS)
     characters = np.frombuffer(text.encode("utf-32-le"), dtype="<u4").astype(np.uint64)
-    hashes = np.zeros(len(characters) - _RUN + 1, dtype=np.uint64)
-    for offset in range(_RUN):
+    hashes = np.zeros(len(characters) - _SHINGLE_CHARS + 1, dtype=np.uint64)
+    for offset in range(_SHINGLE_CHARS):
         hashes = (hashes ^ characters[offset : offset + len(hashes)]) * _MIXER
         hashes ^= hashes >> 32
     unset = np.iinfo(np.uint64).max

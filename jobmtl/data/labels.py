@@ -15,7 +15,7 @@ def renamed(labels: Iterable[str], label_map: LabelMap) -> tuple[str, ...]:
 
 
 def spellings(counts: Counter[str], known: Iterable[str] = ()) -> dict[str, str]:
-    """Labels that differ only in spaces, width or case all get a `known` one, or the commonest."""
+    """Map variants in spacing, width or case to their `known` spelling, else the commonest."""
     chosen = {key_of(label): label for label in sorted(counts, key=lambda x: (counts[x], x))}
     chosen |= {key_of(label): label for label in known}
     return {label: chosen[key_of(label)] for label in counts}
@@ -24,7 +24,7 @@ def spellings(counts: Counter[str], known: Iterable[str] = ()) -> dict[str, str]
 def relabelled(
     postings: Sequence[Posting], label_map: LabelMap, known: Iterable[str] = ()
 ) -> list[Posting]:
-    """A posting whose category is retired still teaches the other outputs."""
+    """Unify spellings and apply `label_map`. A posting is kept even if its label is retired."""
     counts = Counter(label for posting in postings for label in posting.categories)
     by_key = {key_of(old): new for old, new in label_map.items()}
     spelled = spellings(counts, [*filter(None, label_map.values()), *known])
@@ -33,6 +33,6 @@ def relabelled(
 
 
 def changes(old: Sequence[str], new: Sequence[str]) -> str:
-    """In words; empty if there are none."""
-    found = {"adds": sorted({*new} - {*old}), "drops": sorted({*old} - {*new})}
-    return " and ".join(f"{verb} {', '.join(names)}" for verb, names in found.items() if names)
+    """The difference between two lists, as "adds a and drops b", or "" if there is none."""
+    diff = {"adds": sorted({*new} - {*old}), "drops": sorted({*old} - {*new})}
+    return " and ".join(f"{verb} {', '.join(names)}" for verb, names in diff.items() if names)

@@ -1,4 +1,4 @@
-"""A table's rows as postings."""
+"""Converts a table's rows to postings, and back."""
 
 import ast
 import json
@@ -20,7 +20,7 @@ from jobmtl.storage import Location, StoragePath
 from jobmtl.text.cleaning import clean, clean_body, without_markup
 
 _ITEM = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d+""")
-# Any other text in brackets is one label.
+# A list of quoted strings or integers. Any other text in brackets is a single label.
 _LIST = re.compile(rf"\[\s*(?:(?:{_ITEM.pattern})(?:[,\s]+|(?=\])))*\]")
 
 
@@ -34,22 +34,22 @@ class BadRow:
 class Entry(NamedTuple):
     number: int
     cells: Row
-    """As the file has them."""
+    """The row's raw values."""
     read: Posting | BadRow
 
 
 @dataclass(frozen=True)
 class PostingFile:
-    """Iterating over it reads the file again, a row at a time, unless its entries are `held`."""
+    """Iterating over it reads the file again, a row at a time, unless it has been `loaded`."""
 
     table: Table
     columns: Columns
-    held: list[Entry] | None = None
-    """Without their cells."""
+    loaded: list[Entry] | None = None
+    """All the entries, with their raw cells dropped to save memory."""
 
     def __iter__(self) -> Iterator[Entry]:
-        if self.held is not None:
-            return iter(self.held)
+        if self.loaded is not None:
+            return iter(self.loaded)
         return (
             Entry(number, {}, BadRow(number, number, row))
             if isinstance(row, str)
@@ -59,7 +59,8 @@ class PostingFile:
 
     def windows(self, size: int) -> Iterator[list[Entry]]:
         entries = iter(self)
-        return iter(lambda: list(islice(entries, size)), [])
+        while window := list(islice(entries, size)):
+            yield window
 
     @property
     def unused_columns(self) -> list[str]:
@@ -81,7 +82,7 @@ def open_postings(
     remembered: Columns | None = None,
     roles: Collection[ColumnRole] = ROLES,
 ) -> PostingFile:
-    """`named` columns must be in the file; a model's `remembered` ones are used where they are."""
+    """`named` columns must exist. Those that a model `remembered` are used if they exist."""
     named, remembered = named or {}, remembered or {}
     wanted = [name for names in (*named.values(), *remembered.values()) for name in names]
     table = read_table(StoragePath.at(location), wanted)
@@ -91,9 +92,9 @@ def open_postings(
 def read_postings(
     location: Location, named: Columns | None = None, remembered: Columns | None = None
 ) -> PostingFile:
-    """As `open_postings`, with the rows held in memory."""
+    """Like `open_postings`, but loads the rows into memory."""
     file = open_postings(location, named, remembered)
-    return replace(file, held=[entry._replace(cells={}) for entry in file])
+    return replace(file, loaded=[entry._replace(cells={}) for entry in file])
 
 
 def as_row(posting: Posting) -> Row:
@@ -113,11 +114,11 @@ def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
     def cell(role: ColumnRole) -> Any:
         return row.get(columns[role][0]) if columns.get(role) else None
 
-    given = cell("id")
-    id_ = given if type(given) is int else clean(_plain(given)) or number
+    raw_id = cell("id")
+    id_ = raw_id if type(raw_id) is int else clean(_as_string(raw_id)) or number
     try:
         parts = (_text(row.get(name), "body") for name in columns["body"])
-        labels = _listed(cell("category"))
+        labels = _labels_in(cell("category"))
         return Posting(
             id=id_,
             body=clean_body("\n".join(part for part in parts if part.strip())),
@@ -130,8 +131,8 @@ def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
         return BadRow(id_, number, str(error))
 
 
-def _listed(cell: Any) -> list[Any]:
-    """A CSV cell holds a list as JSON, as Python prints one, or as NumPy does, with no commas."""
+def _labels_in(cell: Any) -> list[Any]:
+    """A cell's labels. A list in text may be in JSON, Python or NumPy (no commas) syntax."""
     if isinstance(cell, str) and _LIST.fullmatch(cell.strip()):
         items = _ITEM.findall(cell)
         with suppress(ValueError, SyntaxError):
@@ -142,11 +143,11 @@ def _listed(cell: Any) -> list[Any]:
 def _text(value: Any, role: ColumnRole) -> str:
     if isinstance(value, list | dict):
         raise DataError(f"The {role} is a JSON list or object. Give it as text.")
-    return _plain(value)
+    return _as_string(value)
 
 
-def _plain(value: Any) -> str:
-    # pandas turns whole numbers into floats when some are missing, and those into NaN.
+def _as_string(value: Any) -> str:
+    # pandas stores an integer column with gaps as floats, with NaN for the gaps.
     if isinstance(value, float) and (value.is_integer() or math.isnan(value)):
         return "" if math.isnan(value) else str(int(value))
     return "" if value is None else str(value)

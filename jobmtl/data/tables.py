@@ -1,4 +1,4 @@
-"""Any kind of file as a table of numbered rows."""
+"""Reads a file of any supported format as a table of numbered rows."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -14,12 +14,6 @@ from jobmtl.errors import DataError
 from jobmtl.storage import StoragePath
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
-_NUMBERS = {
-    frozenset({bool}): pyarrow.bool_(),
-    frozenset({int}): pyarrow.int64(),
-    frozenset({float}): pyarrow.float64(),
-    frozenset({int, float}): pyarrow.float64(),
-}
 
 
 @dataclass(frozen=True)
@@ -27,16 +21,16 @@ class Table:
     path: StoragePath
     source: Source
     columns: dict[str, pyarrow.DataType]
-    """Each with a type that all of its values can be written as."""
+    """Each column's name, and an Arrow type that fits all of its values."""
     count: int
 
 
 def read_table(path: StoragePath, wanted: Collection[str] = ()) -> Table:
-    """Goes through the whole file once, so that a fault at its end shows before any work.
+    """Scans the whole file once, so that an error near its end is raised before any work.
 
-    `wanted` names, beside the usual ones, help to find the header.
+    `wanted` column names help to find the header row, in addition to the common names.
     """
-    source, kinds, count, problem = _source(path, wanted), defaultdict[str, set[type]](set), 0, ""
+    source, seen, count, problem = _source(path, wanted), defaultdict[str, set[type]](set), 0, ""
     for number, row in source.rows():
         count += 1
         if isinstance(row, str):
@@ -44,14 +38,20 @@ def read_table(path: StoragePath, wanted: Collection[str] = ()) -> Table:
             continue
         for name, value in row.items():
             is_huge = type(value) is int and abs(value) >= 2**63
-            kinds[name].add(str if is_huge else type(value))
-    if not kinds:
+            seen[name].add(str if is_huge else type(value))
+    if not seen:
         raise DataError(f"{path} has no rows. {problem or 'Export the postings again.'}")
-    found = {
-        name: _NUMBERS.get(frozenset(own - {type(None)}), pyarrow.string())
-        for name, own in kinds.items()
-    }
-    return Table(path, source, found | source.types, count)
+    columns = {name: _arrow_type(types) for name, types in seen.items()}
+    return Table(path, source, columns | source.types, count)
+
+
+def _arrow_type(seen: set[type]) -> pyarrow.DataType:
+    types = seen - {type(None)}
+    if types == {bool}:
+        return pyarrow.bool_()
+    if types == {int}:
+        return pyarrow.int64()
+    return pyarrow.float64() if types in ({float}, {int, float}) else pyarrow.string()
 
 
 def _source(path: StoragePath, wanted: Collection[str]) -> Source:
@@ -60,7 +60,7 @@ def _source(path: StoragePath, wanted: Collection[str]) -> Source:
         raise DataError(f"{path} is a folder. Name a file of postings.")
     if suffix in (".json", ".jsonl", ".ndjson"):
         return read_json(path, is_lines=suffix != ".json")
-    # These two take a moment to import.
+    # The Excel and Parquet readers are slow to import.
     if suffix in (".xlsx", ".xlsm"):
         from jobmtl.data.formats.excel import read_excel
 

@@ -42,7 +42,7 @@ def read_back(path):
 
 
 @pytest.mark.parametrize("suffix", [".jsonl", ".csv", ".xlsx", ".parquet"])
-def test_the_inputs_columns_stand_beside_the_predictions(jobmtl, japanese_run, tmp_path, suffix):
+def test_input_columns_are_kept_beside_the_predictions(jobmtl, japanese_run, tmp_path, suffix):
     data, out = tmp_path / "in.jsonl", tmp_path / f"out{suffix}"
     data.write_text("\n".join([*map(json.dumps, ROWS), "{broken"]))
     result = jobmtl("predict", japanese_run, data, "--out", out)
@@ -71,7 +71,7 @@ def test_parquet_keeps_its_own_types_and_other_formats_take_them(jobmtl, japanes
     assert parquet.read_table(tmp_path / "out.parquet").select(table.column_names) == table
 
 
-def test_columns_that_prediction_does_not_read_raise_no_question(jobmtl, japanese_run, tmp_path):
+def test_ambiguous_columns_are_ignored_unless_they_are_read(jobmtl, japanese_run, tmp_path):
     (tmp_path / "in.csv").write_text("本文,見出し,タイトル\n経理を募集,a,b\n", encoding="utf-8")
     (row,) = json_lines(jobmtl("predict", japanese_run, tmp_path / "in.csv").out)
     assert (row["見出し"], row["error"]) == ("a", None)

@@ -72,7 +72,7 @@ def test_a_workbook_is_read_as_it_looks(tmp_path):
     assert file.postings == EXPECTED and "Read the sheet jobs" in file.table.source.notes[0]
 
 
-def test_postings_in_two_sheets_are_not_half_read(tmp_path):
+def test_postings_in_two_visible_sheets_are_refused(tmp_path):
     rows = [HEADERS[0], *CELLS]
     book = workbook(path := tmp_path / "a.xlsx", may=rows, june=rows)
     with pytest.raises(DataError, match="sheets may and june"):
@@ -95,7 +95,7 @@ def test_json_is_an_array_or_lines_whatever_its_name(tmp_path, monkeypatch, name
 
 
 @pytest.mark.parametrize("indent", [None, 2])
-def test_an_apis_answer_is_unwrapped_and_its_objects_become_columns(tmp_path, indent):
+def test_an_api_response_is_unwrapped_and_its_objects_become_columns(tmp_path, indent):
     jobs = [{"description": "<p>a&amp;b</p><p>c</p>", "company": {"name": "Acme", "size": 3}}]
     (tmp_path / "a.json").write_text(
         json.dumps({"total": 1, "data": {"jobs": jobs}}, indent=indent)
@@ -120,10 +120,10 @@ def test_parquet_keeps_lists_and_reads_nan_as_nothing(tmp_path):
     [
         ("a.csv", "id,body\n1,x\n2,y,z\n3,w\n", [3], "more cells than the header"),
         ("a.csv", "id,body\n1,x\nid,body\n3,w\n", [3], "repeats the header"),
-        ("a.jsonl", '{"body":"x"}\n{"body":\n7\n{"body":"w"}', [2, 3], "no JSON object"),
+        ("a.jsonl", '{"body":"x"}\n{"body":\n7\n{"body":"w"}', [2, 3], "a JSON object"),
     ],
 )
-def test_a_broken_row_costs_no_other(tmp_path, name, text, numbers, reason):
+def test_a_broken_row_leaves_the_other_rows_readable(tmp_path, name, text, numbers, reason):
     (tmp_path / name).write_text(text)
     file = read_postings(tmp_path / name)
     assert [posting.body for posting in file.postings] == ["x", "w"]

@@ -79,16 +79,16 @@ def test_a_bad_row_keeps_its_place_number_and_reason(read):
         ("a.csv", "body,body\nx,y\n", r"could be body or body \(2\)"),
         ("a.csv", "本文,仕事内容\nx,y\n", "Add --column 'body=本文' or --column 'body=仕事内容'"),
         ("a.csv", "本文,見出し,タイトル\nx,y,z\n", "the headline could be 見出し or タイトル"),
-        ("a.jsonl", '{"body":', "Row 1: It is no JSON object"),
+        ("a.jsonl", '{"body":', "Row 1: It is not a JSON object"),
         ("a.json", '[{"body":"x"}, {"body":', "valid JSON after item 1"),
         ("a.json", '{"a": [{"body":"x"}],\n"b": [{"body":"y"}]}', "the lists a and b"),
-        ("a.xlsx", "x", "whole workbook"),
-        ("a.parquet", "x", "whole Parquet"),
-        ("a.jsonl.gz", gzip.compress(b'{"body":"x"}')[:-9], "whole gzip"),
+        ("a.xlsx", "x", "damaged workbook"),
+        ("a.parquet", "x", "complete Parquet"),
+        ("a.jsonl.gz", gzip.compress(b'{"body":"x"}')[:-9], "complete gzip"),
         ("a.pdf", "x", "Save it as .csv"),
     ],
 )
-def test_a_broken_file_gets_its_cause(read, name, content, message):
+def test_a_broken_files_error_names_the_cause(read, name, content, message):
     with pytest.raises(DataError, match=message):
         read(name, content)
 

@@ -18,7 +18,7 @@ class Board(Section):
     headline_chars: int | None = Field(default=None, ge=1)
     phrase_chars: int | None = Field(default=None, ge=1)
     forbidden: list[re.Pattern[str]] = Field(default_factory=list)
-    """No output may match these, in any letter case, once NFKC has folded its width."""
+    """No output may match these. Matching ignores case, and follows NFKC normalisation."""
 
     @cached_property
     def patterns(self) -> list[re.Pattern[str]]:
@@ -26,7 +26,7 @@ class Board(Section):
 
 
 def board_limits() -> dict[str, int | None]:
-    """The longest headline of each board whose file can be read."""
+    """The headline length limit of each board whose file is valid."""
     limits = {}
     for name in sorted(_files()):
         with suppress(SettingsError):
@@ -35,7 +35,7 @@ def board_limits() -> dict[str, int | None]:
 
 
 def find_board(name: str) -> Board:
-    """A name is never used as a path."""
+    """`name` may come from a request, so it is looked up and never used as a path."""
     files = _files()
     if (path := files.get(name.lower())) is None:
         raise SettingsError(f"There is no board named {name!r}. {suggest(name, sorted(files))}")
@@ -47,10 +47,10 @@ def find_board(name: str) -> Board:
 
 
 def _files() -> dict[str, Path]:
-    """The user's folder, `JOBMTL_BOARDS`, wins."""
+    """Board files by name. Those in the `JOBMTL_BOARDS` folder override the bundled ones."""
     folders = [Path(__file__).parent]
-    if own := os.environ.get("JOBMTL_BOARDS"):
-        folders.append(Path(own).expanduser())
+    if user_folder := os.environ.get("JOBMTL_BOARDS"):
+        folders.append(Path(user_folder).expanduser())
     return {path.stem.lower(): path for folder in folders for path in folder.glob("*.yaml")}
 
 

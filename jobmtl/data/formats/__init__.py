@@ -1,4 +1,4 @@
-"""One module for each file format, which reads it as numbered rows; and what they share."""
+"""Shared by the readers of each file format: row types, gzip and encoding detection."""
 
 import codecs
 import gzip
@@ -17,7 +17,7 @@ from jobmtl.storage import StoragePath
 
 Row = dict[str, Any]
 NumberedRows = Iterator[tuple[int, Row | str]]
-"""A row or why it can't be read, under the number that a person would find it by."""
+"""Each row's number in its file, then the row or the reason it can't be read."""
 
 _SAMPLE_BYTES = 2**20
 _ENCODINGS = ["utf_8", "cp932", "euc_jp", "cp1252"]
@@ -28,7 +28,7 @@ class Source:
     rows: Callable[[], NumberedRows]
     """Reads the file anew each time."""
     notes: list[str] = field(default_factory=list)
-    """What of the file is passed over, for the user to hear of."""
+    """Messages that tell the user which parts of the file were skipped."""
     types: dict[str, Any] = field(default_factory=dict)
     """The columns' Arrow types, if the file has any."""
 
@@ -40,7 +40,7 @@ def opened(path: StoragePath) -> Iterator[BinaryIO]:
         with path.open() as raw, unpack(raw) as stream:
             yield stream
     except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise DataError(f"{path} isn't a whole gzip file. Copy or compress it again.") from None
+        raise DataError(f"{path} isn't a complete gzip file. Copy or compress it again.") from None
     except UnicodeError:
         raise DataError(f"{path} isn't UTF-8, CP932 or UTF-16 text. Save it as UTF-8.") from None
     except OSError as error:
@@ -55,17 +55,17 @@ class TextFile:
 
     @classmethod
     def at(cls, path: StoragePath) -> "TextFile":
-        """The first lines that aren't all ASCII tell the encoding."""
+        """Detect the encoding from the first block of lines that isn't all ASCII."""
         with opened(path) as stream:
             blocks = iter(lambda: b"".join(stream.readlines(_SAMPLE_BYTES)), b"")
             sample = next((block for block in blocks if not block.isascii()), b"")
-        # Its lines end in the middle of a character, so the library would refuse the sample.
+        # Splitting UTF-16 at a newline byte cuts a character, which the detector would reject.
         if sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             return cls(path, "utf_16")
         # No threshold, so that every encoding that decodes the sample is listed.
         fits = charset_normalizer.from_bytes(sample, cp_isolation=_ENCODINGS, threshold=math.inf)
         names = [fit.encoding for fit in fits]
-        # UTF-8 first, since a short UTF-8 file can look more like CP932 than it does itself.
+        # Prefer UTF-8 whenever it decodes, since a short UTF-8 file can score higher as CP932.
         return cls(path, names[0] if names and "utf_8" not in names else "utf_8_sig")
 
     @contextmanager

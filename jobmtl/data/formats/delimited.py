@@ -15,25 +15,23 @@ _LONGEST_CELL = 2**24
 
 
 def read_delimited(path: StoragePath, wanted: Collection[str], usual: str) -> Source:
-    """The separator is the one that gives the best header, and the `usual` one in a tie."""
+    """Use the separator that gives the best header. Ties go to the suffix's `usual` one."""
     file = TextFile.at(path)
     headers = {
         separator: Header.among(_records(file, separator, strict=False), wanted)
         for separator in usual + _SEPARATORS
     }
 
-    def merit(separator: str) -> tuple[int, ...]:
+    def header_rank(separator: str) -> tuple[int, ...]:
         header = headers[separator]
         return header.score, len(header.cells) > 1, -len(header.skipped), len(header.cells)
 
-    separator = max(headers, key=merit)
+    separator = max(headers, key=header_rank)
     return Source(partial(_rows, file, separator, headers[separator]), headers[separator].notes)
 
 
 def _rows(file: TextFile, separator: str, header: Header) -> NumberedRows:
-    too_many = (
-        f"It has more cells than the header. Put quotes around cells that hold {separator!r}."
-    )
+    too_many = f"It has more cells than the header. Quote the cells that contain {separator!r}."
     return header.rows(_records(file, separator, strict=True), too_many)
 
 

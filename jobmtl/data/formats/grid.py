@@ -1,9 +1,9 @@
-"""Rows of cells, as CSV and Excel have them: which is the header, and what lies under it."""
+"""Finds the header row of a CSV file or Excel sheet, and reads the rows below it."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any
 
 from jobmtl.data.column_names import header_score
@@ -21,27 +21,27 @@ class Header:
     cells: Sequence[Any]
     score: int
     skipped: list[int]
-    """The rows above it that aren't empty."""
+    """The numbers of the non-empty rows above the header."""
 
     @classmethod
     def among(cls, records: Iterable[Record], wanted: Collection[str]) -> "Header":
-        """The row with the most known names, or else the first that is no narrow title."""
-        first = list(islice(filled(records), _ROWS_TRIED)) or [(0, [])]
-        scores = [header_score(map(_name, cells), wanted) for _, cells in first]
-        widths = [sum(map(_is_filled, cells)) for _, cells in first]
-        wide = next(at for at, width in enumerate(widths) if width >= (max(widths) + 1) // 2)
-        at = scores.index(max(scores)) if any(scores) else wide
-        return cls(*first[at], scores[at], [number for number, _ in first[:at]])
+        """The row with the most known column names, else the first too wide to be a title."""
+        top = list(islice(_non_empty(records), _ROWS_TRIED)) or [(0, [])]
+        scores = [header_score(map(_name, cells), wanted) for _, cells in top]
+        widths = [sum(map(_is_filled, cells)) for _, cells in top]
+        wide = next(n for n, width in enumerate(widths) if width >= (max(widths) + 1) // 2)
+        index = scores.index(max(scores)) if any(scores) else wide
+        return cls(*top[index], scores[index], [number for number, _ in top[:index]])
 
     @property
     def notes(self) -> list[str]:
         rows = ", ".join(map(str, self.skipped))
-        return [f"Skipped row {rows}, above the header in row {self.number}."] * bool(rows)
+        return [f"Skipped row {rows}, above the header in row {self.number}."] if rows else []
 
     def rows(self, records: Iterable[Record], too_many: str | None) -> NumberedRows:
-        """`too_many` is what to say of a row with more cells than the header, if that is wrong."""
+        """`too_many` is the error for a row wider than the header. `None` allows such rows."""
         names, header = self._names(), [*map(_name, self.cells)]
-        for number, cells in filled(records):
+        for number, cells in _non_empty(records):
             if number <= self.number:
                 continue
             if too_many and any(map(_is_filled, cells[len(names) :])):
@@ -50,11 +50,11 @@ class Header:
                 yield number, "It repeats the header."
             else:
                 row = {
-                    names[at] if at < len(names) and names[at] else f"(column {at + 1})": cell
-                    for at, cell in enumerate(cells)
-                    if (at < len(names) and names[at]) or _is_filled(cell)
+                    name or f"(column {column})": cell
+                    for column, (name, cell) in enumerate(zip_longest(names, cells), 1)
+                    if name or _is_filled(cell)
                 }
-                yield number, row | {name: None for name in names[len(cells) :] if name}
+                yield number, row
 
     def _names(self) -> list[str]:
         seen, names = Counter[str](), []
@@ -64,7 +64,7 @@ class Header:
         return names
 
 
-def filled(records: Iterable[Record]) -> Iterator[Record]:
+def _non_empty(records: Iterable[Record]) -> Iterator[Record]:
     return ((number, cells) for number, cells in records if any(map(_is_filled, cells)))
 
 

@@ -1,4 +1,4 @@
-"""JSON Lines, a JSON array, or an object around one, as an API returns it."""
+"""JSON Lines, a JSON array, or an object that wraps an array, as APIs often return."""
 
 import json
 import re
@@ -14,12 +14,12 @@ from jobmtl.storage import StoragePath
 # pandas writes NaN for a missing value.
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 _GAP = re.compile(r"[\s,]*")
-_CHUNK, _LONGEST_ITEM, _DEEPEST = 2**20, 2**25, 4
-_NO_OBJECT = 'It is no JSON object. Write each posting like {"body": "…"}.'
+_CHUNK, _LONGEST_ITEM, _MAX_DEPTH = 2**20, 2**25, 4
+_NO_OBJECT = 'It is not a JSON object. Write each posting like {"body": "…"}.'
 
 
 def read_json(path: StoragePath, is_lines: bool) -> Source:
-    """`is_lines` is what the name says. The content has the last word."""
+    """`is_lines` says that the suffix means JSON Lines, but the content can override it."""
     file = TextFile.at(path)
     with file.open() as text:
         if text.read(_CHUNK).lstrip().startswith("["):
@@ -27,13 +27,13 @@ def read_json(path: StoragePath, is_lines: bool) -> Source:
     if is_lines or _has_several_lines(file):
         return Source(partial(_lines, file))
     with file.open() as text:
-        whole = _decoded(text.read())
-    if not isinstance(whole, dict):
-        raise _broken(path, "")
-    lists = {key: own for key, own in _flat(whole).items() if _is_objects(own)}
+        document = _decoded(text.read())
+    if not isinstance(document, dict):
+        raise _invalid_json(path, "")
+    lists = {key: value for key, value in _flatten(document).items() if _is_object_list(value)}
     if len(lists) > 1:
         raise DataError(f"{path} has the lists {' and '.join(lists)}. Save just the postings.")
-    rows = [*enumerate(map(_row, next(iter(lists.values()), [whole])), 1)]
+    rows = [*enumerate(map(_row, next(iter(lists.values()), [document])), 1)]
     return Source(partial(iter, rows))
 
 
@@ -57,18 +57,18 @@ def _array(file: TextFile) -> NumberedRows:
 
 
 def _items(text: TextIO, path: StoragePath) -> Iterator[Any]:
-    held, at, count = text.read(_CHUNK).lstrip(), 1, 0
+    buffer, pos, count = text.read(_CHUNK).lstrip(), 1, 0
     while True:
-        at = _GAP.match(held, at).end()  # type: ignore[union-attr]
-        if held.startswith("]", at) and not (held[at + 1 :] + text.read(_CHUNK)).strip():
+        pos = _GAP.match(buffer, pos).end()  # type: ignore[union-attr]
+        if buffer.startswith("]", pos) and not (buffer[pos + 1 :] + text.read(_CHUNK)).strip():
             return
         try:
-            item, at = _DECODER.raw_decode(held, at)
+            item, pos = _DECODER.raw_decode(buffer, pos)
         except (ValueError, RecursionError):
-            # The item may only be cut off by the chunk's end.
-            if len(held) - at > _LONGEST_ITEM or not (more := text.read(_CHUNK)):
-                raise _broken(path, f" after item {count}") from None
-            held, at = held[at:] + more, 0
+            # The item may be valid, and just continue in the next chunk.
+            if len(buffer) - pos > _LONGEST_ITEM or not (more := text.read(_CHUNK)):
+                raise _invalid_json(path, f" after item {count}") from None
+            buffer, pos = buffer[pos:] + more, 0
         else:
             count += 1
             yield item
@@ -81,23 +81,23 @@ def _decoded(text: str) -> Any:
 
 
 def _row(item: Any) -> Row | str:
-    return _flat(item) if isinstance(item, dict) else _NO_OBJECT
+    return _flatten(item) if isinstance(item, dict) else _NO_OBJECT
 
 
-def _flat(item: Row, depth: int = 0) -> Row:
+def _flatten(item: Row, depth: int = 0) -> Row:
     """`{"company": {"name": …}}` has a column `company.name`."""
-    if depth == _DEEPEST or dict not in map(type, item.values()):
+    if depth == _MAX_DEPTH or dict not in map(type, item.values()):
         return item
     row: Row = {}
     for key, value in item.items():
-        inner = _flat(value, depth + 1) if isinstance(value, dict) else {}
-        row |= {f"{key}.{name}": own for name, own in inner.items()} or {key: value}
+        inner = _flatten(value, depth + 1) if isinstance(value, dict) else {}
+        row |= {f"{key}.{name}": nested for name, nested in inner.items()} or {key: value}
     return row
 
 
-def _is_objects(value: Any) -> bool:
+def _is_object_list(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and isinstance(value[0], dict)
 
 
-def _broken(path: StoragePath, where: str) -> DataError:
+def _invalid_json(path: StoragePath, where: str) -> DataError:
     return DataError(f"{path} isn't valid JSON{where}. It may be cut short: export it again.")

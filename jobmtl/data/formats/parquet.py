@@ -1,4 +1,4 @@
-"""Parquet files, a few rows at a time."""
+"""Parquet files, read in batches."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from jobmtl.data.formats import NumberedRows, Source, opened
 from jobmtl.errors import DataError
 from jobmtl.storage import StoragePath
 
-_ROWS_AT_ONCE = 1024
+_BATCH_ROWS = 1024
 
 
 def read_parquet(path: StoragePath) -> Source:
@@ -22,7 +22,7 @@ def read_parquet(path: StoragePath) -> Source:
 
 def _rows(path: StoragePath) -> NumberedRows:
     with _file(path) as file:
-        batches = (pyarrow.table(batch).flatten() for batch in file.iter_batches(_ROWS_AT_ONCE))
+        batches = (pyarrow.table(batch).flatten() for batch in file.iter_batches(_BATCH_ROWS))
         yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
 
 
@@ -33,4 +33,4 @@ def _file(path: StoragePath) -> Iterator[parquet.ParquetFile]:
             # With a buffer, so that a large row group isn't read whole.
             yield parquet.ParquetFile(stream, buffer_size=2**20, pre_buffer=False)
         except pyarrow.ArrowException:
-            raise DataError(f"{path} isn't a whole Parquet file. Export it again.") from None
+            raise DataError(f"{path} isn't a complete Parquet file. Export it again.") from None
