@@ -1,7 +1,4 @@
-"""How a decoder scores the body's words (eq. 4), given the attention that each already had.
-
-Q is a posting's queries: its target words in training, its beams in a search.
-"""
+"""A decoder's attention over the body, with coverage (eq. 4). Shapes: see `batch.py`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -19,11 +16,11 @@ IMPOSSIBLE = -1e30
 class Attention(nn.Module, ABC):
     @abstractmethod
     def keys(self, states_BSH: Tensor) -> Tensor:
-        """The work that depends only on the body, done once."""
+        """Project the encoder's states, once for all decoding steps."""
 
     @abstractmethod
     def queries(self, hidden_BQH: Tensor, keys_BSH: Tensor) -> Tensor:
-        """The work that doesn't depend on coverage, done for all queries at once."""
+        """The part of the score that needs no coverage, so all steps can be computed at once."""
 
     @abstractmethod
     def scores(self, queries: Tensor, keys_BSH: Tensor, coverage_BQS: Tensor) -> Tensor: ...
@@ -31,7 +28,7 @@ class Attention(nn.Module, ABC):
     def masked_scores(
         self, queries: Tensor, keys_BSH: Tensor, coverage_BQS: Tensor, padding_BS: Tensor
     ) -> Tensor:
-        """Their softmax is eq. 5."""
+        """Scores with padding masked out. Their softmax is the attention distribution (eq. 5)."""
         scores_BQS = self.scores(queries, keys_BSH, coverage_BQS).float()
         return scores_BQS.masked_fill(padding_BS[:, None], IMPOSSIBLE)
 
@@ -39,7 +36,7 @@ class Attention(nn.Module, ABC):
 class AdditiveAttention(Attention):
     """Eq. 4, with the coverage term of See et al.
 
-    tanh(x) is 2σ(2x) − 1, whose constant the softmax ignores: hence each factor of 2.
+    The factors of 2 come from computing tanh(x) as 2σ(2x) − 1; the softmax ignores the −1.
     """
 
     def __init__(self, size: int) -> None:
@@ -62,7 +59,7 @@ class AdditiveAttention(Attention):
 
 
 class DotAttention(Attention):
-    """A bilinear score, and a learnt price on coverage. It builds nothing of size Q × S × H."""
+    """A bilinear score with a learnt coverage penalty. It needs no Q × S × H tensor."""
 
     def __init__(self, size: int) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""The word embedding and the encoder that all tasks share (eq. 1). Shapes: see `batch.py`."""
+"""The shared embeddings and encoder (eq. 1), a BiGRU or a transformer. Shapes: see `batch.py`."""
 
 from __future__ import annotations
 
@@ -15,12 +15,12 @@ from jobmtl.model.recurrent import BidirectionalGRU
 from jobmtl.model.runtime import to_compute_type
 from jobmtl.text.vocabulary import PAD, UNKNOWN
 
-# The spread of each dimension at the start, whatever scale the vectors came in.
-SPREAD = 0.3
-
 if TYPE_CHECKING:
     from jobmtl.config.tree import ModelConfig
     from jobmtl.model.pretrained import Transformer
+
+# The embeddings' initial standard deviation. Word vectors are rescaled to it.
+EMBEDDING_STD = 0.3
 
 
 class WordEmbedding(nn.Embedding):
@@ -29,10 +29,10 @@ class WordEmbedding(nn.Embedding):
         self.dropout = dropout
 
     def reset_parameters(self) -> None:
-        nn.init.normal_(self.weight, std=SPREAD)
+        nn.init.normal_(self.weight, std=EMBEDDING_STD)
 
     def forward(self, input: Tensor) -> Tensor:
-        """Ids past the vocabulary name a posting's own words, and read as unknown."""
+        """Out-of-vocabulary ids, and words hit by word dropout, are embedded as `UNKNOWN`."""
         unknown = input >= self.num_embeddings
         if self.training and self.dropout:
             unknown |= torch.rand(input.shape, device=input.device) < self.dropout
@@ -40,35 +40,34 @@ class WordEmbedding(nn.Embedding):
 
     @torch.no_grad()
     def start_from(self, vectors_VE: Tensor) -> None:
-        """Words whose vector is all zeros keep their random start."""
-        found_V = vectors_VE.any(dim=1)
-        # fastText's vectors share a large common part, which on little text is nearly all.
-        centred = vectors_VE[found_V] - vectors_VE[found_V].mean(dim=0)
+        """Initialise from word vectors. A word whose vector is all zeros stays random."""
+        has_vector_V = vectors_VE.any(dim=1)
+        # fastText's vectors share a large mean, which dominates them on a small corpus.
+        centred = vectors_VE[has_vector_V] - vectors_VE[has_vector_V].mean(dim=0)
         if centred.any():
-            self.weight[found_V] = centred * (SPREAD / centred.std())
+            self.weight[has_vector_V] = centred * (EMBEDDING_STD / centred.std())
 
 
 @dataclass(frozen=True)
 class Encoded:
-    """All that a head may know of the postings."""
+    """The encoder's output: per word (S) for the decoders, per token (P) for the other heads."""
 
     states_BSH: Tensor
     summary_BH: Tensor
     words_BS: Tensor
     padding_BS: Tensor
     tokens_BPD: Tensor
-    """For the heads that need no words: a pretrained model's own states, or else `states_BSH`."""
-    gaps_BP: Tensor
-    """Their padding."""
+    """A pretrained model's subword states, or else `states_BSH`."""
+    padding_BP: Tensor
     subwords: Subwords | None = None
 
 
 class Cues(nn.Module):
-    """A cue's embedding is the sum of one for each of its parts."""
+    """Embeds a word's cue as the sum of the embeddings of its features (see `CUE_LEVELS`)."""
 
     def __init__(self, size: int) -> None:
         super().__init__()
-        self.parts = nn.Parameter(torch.randn(sum(CUE_LEVELS), size) * SPREAD / 3)
+        self.parts = nn.Parameter(torch.randn(sum(CUE_LEVELS), size) * EMBEDDING_STD / 3)
 
     def forward(self, cues: Tensor) -> Tensor:
         table, *others = self.parts.split_with_sizes(CUE_LEVELS)
@@ -104,7 +103,7 @@ class Encoder(nn.Module):
 
 
 class PretrainedEncoder(nn.Module):
-    """A transformer over subwords. For decoders, the GRU encoder then reads it word by word."""
+    """A transformer over subwords. For decoders, its states are pooled by word into the BiGRU."""
 
     def __init__(self, transformer: Transformer, words: Encoder | None) -> None:
         super().__init__()
@@ -112,16 +111,14 @@ class PretrainedEncoder(nn.Module):
         self.words = words
 
     def forward(self, batch: Batch) -> Encoded:
-        assert batch.subwords is not None
-        gaps_BP = batch.subwords.ids_BP == NO_LABEL
-        tokens_BPD = self.transformer(batch.subwords.ids_BP, gaps_BP)
+        subwords = batch.subwords
+        assert subwords is not None
+        ids_BP, padding_BP = subwords.ids_BP, subwords.ids_BP == NO_LABEL
+        tokens_BPD = self.transformer(ids_BP, padding_BP)
         if self.words is None:
             # With no decoder nothing reads the words' states, so they aren't pooled.
-            return Encoded(
-                tokens_BPD, tokens_BPD[:, 0], batch.subwords.ids_BP, gaps_BP, tokens_BPD, gaps_BP
-            )
-        sums_BSD = batch.subwords.members_BSP() @ tokens_BPD
-        encoded: Encoded = self.words(
-            batch, F.layer_norm(sums_BSD.float(), sums_BSD.shape[-1:]) * SPREAD
-        )
-        return replace(encoded, tokens_BPD=tokens_BPD, gaps_BP=gaps_BP, subwords=batch.subwords)
+            return Encoded(tokens_BPD, tokens_BPD[:, 0], ids_BP, padding_BP, tokens_BPD, padding_BP)
+        sums_BSD = subwords.alignment_BSP() @ tokens_BPD
+        context_BSD = F.layer_norm(sums_BSD.float(), sums_BSD.shape[-1:]) * EMBEDDING_STD
+        encoded: Encoded = self.words(batch, context_BSD)
+        return replace(encoded, tokens_BPD=tokens_BPD, padding_BP=padding_BP, subwords=subwords)

@@ -1,7 +1,4 @@
-"""A GRU decoder with attention and coverage (eq. 2 to 8, after See et al. 2017).
-
-Shape suffixes are explained in `batch.py`.
-"""
+"""A GRU decoder with attention and coverage (eq. 2–8; See et al. 2017). Shapes: see `batch.py`."""
 
 from __future__ import annotations
 
@@ -12,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 from jobmtl.model.attention import ATTENTIONS
-from jobmtl.model.decoder import Decoder, Emission, Hints, TeacherForced
+from jobmtl.model.decoder import Decoder, DecoderOutput, Hints, TeacherForced
 from jobmtl.model.encoder import Encoded, WordEmbedding
 from jobmtl.model.kernels.dropout import Dropout
 from jobmtl.model.kernels.linear import Linear
@@ -37,8 +34,8 @@ class GruDecoder(Decoder):
         self.embedding = embedding
         self.hints = Hints(label_count, embedding_size) if config.hints else None
         self.bridge = Linear(size, size * config.decoder_layers)
-        sizes = [embedding_size] + [size] * (config.decoder_layers - 1)
-        self.layers = nn.ModuleList(nn.GRU(below, size) for below in sizes)
+        input_sizes = [embedding_size] + [size] * (config.decoder_layers - 1)
+        self.layers = nn.ModuleList(nn.GRU(input_size, size) for input_size in input_sizes)
         self.attention = ATTENTIONS[config.attention](size)
         self.combine = Linear(2 * size, size)
         self.output = Linear(size, FIRST_WORD + len(output_words))
@@ -51,14 +48,11 @@ class GruDecoder(Decoder):
         inputs_BTE = self.dropout(self.embedding(previous_BT))
         if hints_BTE is not None:
             inputs_BTE = inputs_BTE + hints_BTE
-        hidden_BTH = self._recur(inputs_BTE, self._first_hidden(encoded))
-        log_weights_BTS, overlap_BT = self._attend_in_turn(encoded, hidden_BTH)
-        logits_BTO, gate_BT, _ = self.emit(
-            encoded.states_BSH, inputs_BTE, hidden_BTH, log_weights_BTS.exp()
-        )
-        return TeacherForced(
-            logits_BTO, gate_BT, log_weights_BTS, self.coverage_weight * overlap_BT
-        )
+        hidden_BTH = self._run_layers(inputs_BTE, self._initial_hidden(encoded))
+        log_weights_BTS, overlap_BT = self._attend_with_coverage(encoded, hidden_BTH)
+        output = self.project(encoded.states_BSH, inputs_BTE, hidden_BTH, log_weights_BTS.exp())
+        coverage_loss_BT = self.coverage_weight * overlap_BT
+        return TeacherForced(output.logits_BQO, output.gate_BQ, log_weights_BTS, coverage_loss_BT)
 
     def init_state(self, encoded: Encoded) -> GruState:
         return GruState(
@@ -66,33 +60,33 @@ class GruDecoder(Decoder):
             encoded.states_BSH,
             encoded.padding_BS,
             keys_BSH=self.attention.keys(encoded.states_BSH),
-            hidden_BKH=[state_BH[:, None] for state_BH in self._first_hidden(encoded)],
+            hidden_BKH=[state_BH[:, None] for state_BH in self._initial_hidden(encoded)],
             coverage_BKS=torch.zeros_like(encoded.padding_BS[:, None], dtype=torch.float32),
         )
 
-    def emit(
+    def project(
         self, states_BSH: Tensor, inputs_BQE: Tensor, hidden_BQH: Tensor, weights_BQS: Tensor
-    ) -> Emission:
-        """Eq. 3 and 6 to 8."""
+    ) -> DecoderOutput:
+        """The context vector, and from it the logits of P_vocab and p_gen (eq. 3 and 6–8)."""
         joined = torch.cat([hidden_BQH, weights_BQS @ states_BSH], dim=-1)
         logits_BQO = self.output(self.dropout(self.combine(joined)))
         gate_BQ = self.gate(torch.cat([joined, inputs_BQE], dim=-1)).squeeze(-1)
-        return Emission(logits_BQO, gate_BQ.float(), weights_BQS)
+        return DecoderOutput(logits_BQO, gate_BQ.float(), weights_BQS)
 
-    def _first_hidden(self, encoded: Encoded) -> list[Tensor]:
-        """The bridge: this task's own start, for each layer, from the shared encoder's end."""
+    def _initial_hidden(self, encoded: Encoded) -> list[Tensor]:
+        """Each layer's initial state: the encoder's final state, through this task's bridge."""
         return list(self.bridge(encoded.summary_BH).tanh().chunk(len(self.layers), dim=-1))
 
-    def _recur(self, inputs_BTE: Tensor, first: Sequence[Tensor]) -> Tensor:
+    def _run_layers(self, inputs_BTE: Tensor, initial: Sequence[Tensor]) -> Tensor:
         """Eq. 2 feeds no attention back into the GRU, so it runs over the whole target at once."""
         states = inputs_BTE.transpose(0, 1)
-        for depth, (layer, first_BH) in enumerate(zip(self.layers, first, strict=True)):
-            below = self.dropout(states) if depth else states
-            (states,) = run_grus([cast(nn.GRU, layer)], [below], first_BH[None])
+        for depth, (layer, initial_BH) in enumerate(zip(self.layers, initial, strict=True)):
+            inputs = self.dropout(states) if depth > 0 else states
+            (states,) = run_grus([cast(nn.GRU, layer)], [inputs], initial_BH[None])
         return states.transpose(0, 1).contiguous()
 
-    def _attend_in_turn(self, encoded: Encoded, hidden_BTH: Tensor) -> tuple[Tensor, Tensor]:
-        """Each word's log attention, and its overlap with the attention before it."""
+    def _attend_with_coverage(self, encoded: Encoded, hidden_BTH: Tensor) -> tuple[Tensor, Tensor]:
+        """Each target word's log attention, and its coverage loss Σ min(attention, coverage)."""
         keys_BSH = self.attention.keys(encoded.states_BSH)
         coverage_B1S = torch.zeros_like(encoded.padding_BS[:, None], dtype=torch.float32)
         log_weights, coverages = [], []
@@ -109,35 +103,33 @@ class GruDecoder(Decoder):
 class GruState(NamedTuple):
     decoder: GruDecoder
     states_BSH: Tensor
-    """Held once for a posting, not once for each of its beams."""
+    """The encoder's states, which all beams of a posting share."""
     padding_BS: Tensor
     keys_BSH: Tensor
     hidden_BKH: list[Tensor]
-    """For each layer."""
+    """One hidden state for each GRU layer."""
     coverage_BKS: Tensor
 
-    def step(self, previous_BK: Tensor, hints_B1E: Tensor | None) -> tuple[Emission, GruState]:
-        decoder, states_BSH, padding_BS, keys_BSH, before, coverage_BKS = self
+    def step(self, previous_BK: Tensor, hints_B1E: Tensor | None) -> tuple[DecoderOutput, GruState]:
+        decoder, keys_BSH, coverage_BKS = self.decoder, self.keys_BSH, self.coverage_BKS
         inputs_BKE = decoder.embedding(previous_BK)
         if hints_B1E is not None:
             inputs_BKE = inputs_BKE + hints_B1E
-        hidden = [inputs_BKE]
-        for layer, state_BKH in zip(decoder.layers, before, strict=True):
-            hidden.append(layer(hidden[-1], state_BKH))
-        attention = decoder.attention
-        queries = attention.queries(hidden[-1], keys_BSH)
-        scores_BKS = attention.masked_scores(queries, keys_BSH, coverage_BKS, padding_BS)
-        weights_BKS = scores_BKS.softmax(dim=-1)
-        after = GruState(*self[:4], hidden[1:], coverage_BKS + weights_BKS)
-        return decoder.emit(states_BSH, inputs_BKE, hidden[-1], weights_BKS), after
+        hidden, top = [], inputs_BKE
+        for layer, state_BKH in zip(decoder.layers, self.hidden_BKH, strict=True):
+            top = layer(top, state_BKH)
+            hidden.append(top)
+        queries = decoder.attention.queries(top, keys_BSH)
+        scores = decoder.attention.masked_scores(queries, keys_BSH, coverage_BKS, self.padding_BS)
+        weights_BKS = scores.softmax(dim=-1)
+        state = self._replace(hidden_BKH=hidden, coverage_BKS=coverage_BKS + weights_BKS)
+        return decoder.project(self.states_BSH, inputs_BKE, top, weights_BKS), state
 
     def reorder_beams(self, parents_BK: Tensor) -> GruState:
         parents_BK1 = parents_BK[..., None]
-        *hidden, coverage_BKS = (
-            x.gather(1, parents_BK1.expand(-1, -1, x.shape[-1]))
-            for x in (*self.hidden_BKH, self.coverage_BKS)
-        )
-        return GruState(*self[:4], hidden, coverage_BKS)
+        hidden = [x.gather(1, parents_BK1.expand(-1, -1, x.shape[-1])) for x in self.hidden_BKH]
+        coverage = self.coverage_BKS.gather(1, parents_BK1.expand(-1, -1, self.padding_BS.shape[1]))
+        return self._replace(hidden_BKH=hidden, coverage_BKS=coverage)
 
     def select_rows(self, rows: Tensor) -> GruState:
         states_BSH = self.states_BSH[rows]

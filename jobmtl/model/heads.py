@@ -23,7 +23,7 @@ class Classifier(nn.Module):
     def __init__(
         self, config: ClassifierConfig, model: ModelConfig, size: int, labels: int, binary: bool
     ) -> None:
-        """`size` is that of the encoder's tokens."""
+        """`size` is the encoder's state size. `binary` gives each label its own sigmoid."""
         super().__init__()
         self.binary = binary
         self.dropout_samples = config.dropout_samples
@@ -42,21 +42,21 @@ class Classifier(nn.Module):
         return logits_BC.float()
 
     def forward(self, encoded: Encoded, labels_BN: Tensor) -> Tensor:
-        """Each posting's loss, averaged over M draws of dropout: zero when it has no label."""
+        """Each posting's loss, averaged over M dropout samples: zero when it has no label."""
         pooled_MBD = self._pooled(encoded).expand(self.dropout_samples, -1, -1)
         return label_loss(self.perceptron(pooled_MBD), labels_BN, self.binary).mean(dim=0)
 
     def _pooled(self, encoded: Encoded) -> Tensor:
         states_BPD = encoded.tokens_BPD
         if self.lstm is not None:
-            states_BPD = self.lstm(states_BPD, encoded.gaps_BP)
+            states_BPD = self.lstm(states_BPD, encoded.padding_BP)
         if self.relevance is None:
             return states_BPD[:, 0]
         scores_BP = self.relevance(states_BPD).squeeze(-1).float()
-        weights_BP = scores_BP.masked_fill(encoded.gaps_BP, -torch.inf).softmax(dim=-1)
+        weights_BP = scores_BP.masked_fill(encoded.padding_BP, -torch.inf).softmax(dim=-1)
         if self.binary:
-            # Attention settles on one place, and then never sees the signs of a second category.
-            weights_BP = weights_BP + F.normalize((~encoded.gaps_BP).float(), p=1)
+            # Add mean pooling: attention alone peaks at one place, and misses a second category.
+            weights_BP = weights_BP + F.normalize((~encoded.padding_BP).float(), p=1)
         pooled_BD: Tensor = (weights_BP[:, None] @ states_BPD).squeeze(1)
         return pooled_BD
 
@@ -74,7 +74,7 @@ class PhraseTagger(nn.Module):
 
 
 def label_layer(size: int, label_count: int) -> Linear:
-    """Its sigmoids start near one over the count, or a binary loss would first learn only that."""
+    """Each sigmoid starts near 1 / `label_count`, so a binary loss needn't learn that prior."""
     layer = Linear(size, label_count)
     assert layer.bias is not None
     torch.nn.init.constant_(layer.bias, -math.log(label_count))
@@ -82,10 +82,10 @@ def label_layer(size: int, label_count: int) -> Linear:
 
 
 def label_loss(logits_C: Tensor, labels_N: Tensor, binary: bool) -> Tensor:
-    """Over the last axis: each case's cross-entropy with its N labels, or zero if it has none."""
-    logits_C, given_N = logits_C.float(), labels_N != NO_LABEL
+    """Cross-entropy over the last axis against up to N labels, or zero where there are none."""
+    logits_C, is_label_N = logits_C.float(), labels_N != NO_LABEL
     labels_N = labels_N.clamp(min=0).expand(*logits_C.shape[:-1], -1)
-    chosen = (logits_C.gather(-1, labels_N) * given_N).sum(dim=-1)
+    label_logits = (logits_C.gather(-1, labels_N) * is_label_N).sum(dim=-1)
     if binary:
-        return F.softplus(logits_C).sum(dim=-1) * given_N.any(dim=-1) - chosen
-    return logits_C.logsumexp(dim=-1) * given_N.sum(dim=-1) - chosen
+        return F.softplus(logits_C).sum(dim=-1) * is_label_N.any(dim=-1) - label_logits
+    return logits_C.logsumexp(dim=-1) * is_label_N.sum(dim=-1) - label_logits

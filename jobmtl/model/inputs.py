@@ -1,5 +1,6 @@
-"""What the network is given: the words chosen from a body, and many postings as arrays of ids."""
+"""The network's inputs: the words selected from a body, and a dataset of ids to make batches of."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -15,9 +16,9 @@ from jobmtl.text.hashing import HashedTokens, Shape
 from jobmtl.text.subwords import SubwordSplit
 from jobmtl.text.vocabulary import PAD
 
-_MOST_SELECTIONS = 4
-_MORE_REPEATS_THAN = np.array([1, 2, 4, 8])
-_MORE_SALIENT_THAN = np.array([0.005, 0.015, 0.04, 0.1, 0.2, 0.4, 0.7])
+_MAX_SELECTION_TRIES = 4
+_REPEAT_BIN_EDGES = np.array([1, 2, 4, 8])
+_SALIENCE_BIN_EDGES = np.array([0.005, 0.015, 0.04, 0.1, 0.2, 0.4, 0.7])
 
 Rows = NDArray[np.int64]
 
@@ -27,11 +28,11 @@ WORD_STEP, SUBWORD_STEP = 20, 8
 
 @dataclass(frozen=True)
 class EncoderInput:
+    """The selected words' positions in the whole body, salience, and cues (see `CUE_LEVELS`)."""
+
     positions: NDArray[np.int32]
-    """Of the words that are read, in the whole body."""
     salience: Floats
     cues: NDArray[np.int16]
-    """For each of those words, what its id hides."""
     subwords: SubwordSplit | None
 
     @classmethod
@@ -42,20 +43,21 @@ class EncoderInput:
         limit: int,
         split: Callable[[list[int]], SubwordSplit] | None = None,
         lead: int = 0,
-        stressed: int = 0,
+        phrase_words: int = 0,
     ) -> "EncoderInput":
-        """With no salience, the body is read from its start. `split` is a pretrained model's.
+        """Select the most salient passages, up to `limit` words, or else the body's first words.
 
-        The first `lead` words are always read, and the first `stressed` count as certain.
+        `split` is a pretrained model's subword tokenizer. The first `lead` words are always kept,
+        and the content words among the first `phrase_words` get a salience of 1.
         """
-        likely = np.zeros(len(body), np.float32) if salience is None else salience(body)
+        scores = np.zeros(len(body), np.float32) if salience is None else salience(body)
         if salience is not None:
-            likely[:stressed] = body.shapes[:stressed] > Shape.GLUE
-        # Cutting subwords off the end would lose the last passages, so fewer are chosen instead.
-        for _ in range(_MOST_SELECTIONS):
+            scores[:phrase_words] = body.shapes[:phrase_words] > Shape.GLUE
+        # If the subwords overflow, select fewer words: truncating would lose the last passages.
+        for _ in range(_MAX_SELECTION_TRIES):
             positions = np.arange(min(len(body), limit))
             if salience is not None:
-                positions = select_words(body, likely, limit)
+                positions = select_words(body, scores, limit)
                 positions = np.concatenate([np.arange(lead), positions[positions >= lead]])
             subwords = split(positions.tolist()) if split else None
             fitting = len(subwords.starts) if subwords else len(positions)
@@ -63,19 +65,19 @@ class EncoderInput:
                 break
             limit = max(min(fitting - lead, limit - len(positions) + fitting), 1)
         positions = positions[:fitting]
-        parts = (
+        features = (
             body.shapes[positions],
-            _MORE_REPEATS_THAN.searchsorted(body.repeats[positions]),
-            _MORE_SALIENT_THAN.searchsorted(likely[positions]),
+            _REPEAT_BIN_EDGES.searchsorted(body.repeats[positions]),
+            _SALIENCE_BIN_EDGES.searchsorted(scores[positions]),
             np.diff(positions, prepend=-1) > 1,
         )
-        cues = np.asarray(np.ravel_multi_index(parts, CUE_LEVELS), dtype=np.int16)
-        return cls(positions.astype(np.int32), likely[positions], cues, subwords)
+        cues = np.asarray(np.ravel_multi_index(features, CUE_LEVELS), dtype=np.int16)
+        return cls(positions.astype(np.int32), scores[positions], cues, subwords)
 
 
 @dataclass(frozen=True)
 class Ragged:
-    """Rows of different lengths, end to end."""
+    """Rows of different lengths, concatenated."""
 
     values: NDArray[np.int32]
     offsets: NDArray[np.int64]
@@ -95,9 +97,9 @@ class Ragged:
         return self.offsets[rows + 1] - self.offsets[rows]
 
     def padded(self, rows: Rows, fill: int, step: int = 1) -> NDArray[np.int64]:
-        """At least one column wide, even when every row is empty."""
+        """The rows as a matrix whose width is a multiple of `step`, and never zero."""
         lengths = self.lengths(rows)
-        columns = np.arange(-(-max(lengths.max(), 1) // step) * step)
+        columns = np.arange(math.ceil(max(lengths.max(), 1) / step) * step)
         inside = columns < lengths[:, None]
         matrix = np.full(inside.shape, fill, dtype=np.int64)
         matrix[inside] = self.values[(self.offsets[rows, None] + columns)[inside]]
@@ -111,14 +113,14 @@ class Examples:
     targets: dict[Head, Ragged]
     """Word ids, label numbers or tags. A row that lacks the task is empty."""
     subwords: tuple[Ragged, ...] = ()
-    """With a pretrained model, each field of `SubwordSplit`."""
+    """With a pretrained model, the ids, starts and ends of `SubwordSplit`."""
 
     def __len__(self) -> int:
         return len(self.words)
 
     @property
     def tokens(self) -> Ragged:
-        """What the encoder reads."""
+        """The encoder's token ids: subwords with a pretrained model, or else words."""
         return self.subwords[0] if self.subwords else self.words
 
     @property
@@ -131,20 +133,17 @@ class Examples:
 
         subwords = None
         if self.subwords:
-            spans = (padded(edges, 0, WORD_STEP) for edges in self.subwords[1:])
-            subwords = Subwords(padded(self.tokens, NO_LABEL, SUBWORD_STEP), *spans)
-        targets = {
-            head: padded(
-                ids,
-                PAD if head in TEXT_TASKS else NO_LABEL,
-                self.token_step if head == "tags" else 1,
-            )
-            for head, ids in self.targets.items()
-        }
-        return Batch(
-            padded(self.words, PAD, WORD_STEP), padded(self.cues, 0, WORD_STEP), targets, subwords
-        )
+            ids, starts, ends = self.subwords
+            starts_BS, ends_BS = padded(starts, 0, WORD_STEP), padded(ends, 0, WORD_STEP)
+            subwords = Subwords(padded(ids, NO_LABEL, SUBWORD_STEP), starts_BS, ends_BS)
+        targets = {}
+        for head, target in self.targets.items():
+            fill = PAD if head in TEXT_TASKS else NO_LABEL
+            targets[head] = padded(target, fill, self.token_step if head == "tags" else 1)
+        words_BS, cues_BS = padded(self.words, PAD, WORD_STEP), padded(self.cues, 0, WORD_STEP)
+        return Batch(words_BS, cues_BS, targets, subwords)
 
 
 def ragged_subwords(splits: Sequence[SubwordSplit | None]) -> tuple[Ragged, ...]:
-    return tuple(map(Ragged.of, zip(*filter(None, splits), strict=True)))
+    """One `Ragged` for each field of `SubwordSplit`, or none without a pretrained model."""
+    return tuple(Ragged.of(field) for field in zip(*filter(None, splits), strict=True))

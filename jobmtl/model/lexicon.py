@@ -13,14 +13,14 @@ from jobmtl.text.vocabulary import FIRST_WORD, Vocabulary
 
 
 class OutputWords(BaseModel):
-    """What one decoder can generate without copying, and how it is written."""
+    """One decoder's output vocabulary, and the spelling and form rules of its outputs."""
 
     ids: list[int]
-    """Those in most training targets first."""
+    """Sorted by the number of training targets that have the word, most first."""
     shortlist: int
-    """How many of them are in enough targets to be worth considering in a search."""
+    """How many of the first `ids` are frequent enough for beam search to consider."""
     free: Keys
-    """Those that need not be in the posting."""
+    """The words that an output may use even if the posting lacks them."""
     style: Detokenizer
     form: FormRules
 
@@ -31,7 +31,7 @@ class Lexicon(BaseModel):
     labels: list[str]
     outputs: dict[TextTask, OutputWords]
     companies: Keys
-    """Their names, as `company_key` gives them."""
+    """The training rows' company names, normalised by `company_key`."""
     multi_label: bool = False
     """Whether some posting has several categories."""
     backbone: Backbone | None = None
@@ -41,12 +41,12 @@ class Lexicon(BaseModel):
         return Vocabulary(self.words)
 
     def subwords_of(self, task: TextTask) -> list[list[int]]:
-        """How a pretrained model spells each word that a decoder generates."""
+        """The pretrained model's subword ids for each of a decoder's output words."""
         if self.backbone is None:
             return []
         return [self.backbone.spell(self.words[id_ - FIRST_WORD]) for id_ in self.outputs[task].ids]
 
     @property
     def tasks(self) -> list[Task]:
-        learnt = {*self.outputs, *(["category"] if self.labels else [])}
+        learnt = {*self.outputs, "category"} if self.labels else set(self.outputs)
         return [task for task in TASKS if task in learnt]

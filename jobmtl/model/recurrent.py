@@ -1,4 +1,4 @@
-"""Bidirectional GRU and LSTM layers over padded batches. Shapes: see `batch.py`."""
+"""Recurrent layers over padded batches. Shapes: see `batch.py`; `_DBH` starts with directions."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,7 +12,7 @@ from jobmtl.model.kernels.scan import gru_scan
 
 
 class BidirectionalGRU(nn.Module):
-    """One layer. Padding changes no real word's state; its own states mean nothing."""
+    """One layer. Padding affects no real word's state, and the states at padding are garbage."""
 
     def __init__(self, input_size: int, joined_size: int) -> None:
         super().__init__()
@@ -20,50 +20,51 @@ class BidirectionalGRU(nn.Module):
         self.backwards = nn.GRU(input_size, joined_size // 2)
 
     def forward(self, inputs_SBE: Tensor, lengths_B: Tensor) -> tuple[Tensor, Tensor]:
-        """Each word's state, and the two directions' last states joined."""
-        mirror = reverse_padded(lengths_B, len(inputs_SBE))
-        first_DBH = inputs_SBE.new_zeros(2, len(lengths_B), self.forwards.hidden_size)
-        both = [inputs_SBE, mirror(inputs_SBE)]
-        forwards, backwards = run_grus([self.forwards, self.backwards], both, first_DBH)
-        backwards = mirror(backwards)
+        """Each word's state, and the two directions' final states concatenated."""
+        reverse = reverse_padded(lengths_B, len(inputs_SBE))
+        initial_DBH = inputs_SBE.new_zeros(2, len(lengths_B), self.forwards.hidden_size)
+        both = [inputs_SBE, reverse(inputs_SBE)]
+        forwards, backwards = run_grus([self.forwards, self.backwards], both, initial_DBH)
+        backwards = reverse(backwards)
         last_BH = forwards.gather(0, (lengths_B - 1)[None, :, None].expand_as(forwards[:1]))[0]
         return torch.cat([forwards, backwards], dim=-1), torch.cat([last_BH, backwards[0]], dim=-1)
 
 
 def run_grus(
-    grus: Sequence[nn.GRU], inputs_TBE: Sequence[Tensor], first_DBH: Tensor
+    grus: Sequence[nn.GRU], inputs_TBE: Sequence[Tensor], initial_DBH: Tensor
 ) -> Sequence[Tensor]:
-    """One-layer GRUs of one size side by side, each over its own inputs from its own state."""
-    return (scanned if first_DBH.is_cpu else native)(grus, inputs_TBE, first_DBH)
+    """Run independent one-layer GRUs of equal size: by `gru_scan` on a CPU, or else by torch."""
+    return (run_scan if initial_DBH.is_cpu else run_torch)(grus, inputs_TBE, initial_DBH)
 
 
-def native(
-    grus: Sequence[nn.GRU], inputs_TBE: Sequence[Tensor], first_DBH: Tensor
+def run_torch(
+    grus: Sequence[nn.GRU], inputs_TBE: Sequence[Tensor], initial_DBH: Tensor
 ) -> Sequence[Tensor]:
     # Autocast may run cuDNN's GRU in fp16, whose gradients underflow with no loss scaling.
     with torch.autocast("cuda", enabled=False):
         return [
-            gru(inputs.float(), first[None].float().contiguous())[0]
-            for gru, inputs, first in zip(grus, inputs_TBE, first_DBH, strict=True)
+            gru(inputs.float(), initial[None].float().contiguous())[0]
+            for gru, inputs, initial in zip(grus, inputs_TBE, initial_DBH, strict=True)
         ]
 
 
-def scanned(
-    grus: Sequence[nn.GRU], inputs_TBE: Sequence[Tensor], first_DBH: Tensor
+def run_scan(
+    grus: Sequence[nn.GRU], inputs_TBE: Sequence[Tensor], initial_DBH: Tensor
 ) -> Sequence[Tensor]:
     projected, new_biases = [], []
     weights: list[Tensor] = []
     for gru, inputs in zip(grus, inputs_TBE, strict=True):
         weight_in, weight, bias_in, bias = gru.all_weights[0]
         gates_bias, new_bias = bias.split_with_sizes([2 * gru.hidden_size, gru.hidden_size])
+        # Only the new gate's recurrent bias, which the reset gate scales, can't be added up front.
         projected.append(linear(inputs, weight_in, bias_in + F.pad(gates_bias, (0, len(new_bias)))))
         weights.append(weight)
         new_biases.append(new_bias)
-    return gru_scan(projected, first_DBH, weights, new_biases)
+    return gru_scan(projected, initial_DBH, weights, new_biases)
 
 
 class StackedBiLSTM(nn.Module):
-    """Padding changes no real token's state."""
+    """Bidirectional LSTM layers. Padding affects no real token's state."""
 
     def __init__(self, input_size: int, joined_size: int, layers: int) -> None:
         super().__init__()
@@ -71,13 +72,13 @@ class StackedBiLSTM(nn.Module):
         self.forwards = nn.ModuleList(nn.LSTM(size, joined_size // 2) for size in sizes)
         self.backwards = nn.ModuleList(nn.LSTM(size, joined_size // 2) for size in sizes)
 
-    def forward(self, tokens_BPD: Tensor, gaps_BP: Tensor) -> Tensor:
-        mirror = reverse_padded((~gaps_BP).sum(dim=1), gaps_BP.shape[1])
+    def forward(self, tokens_BPD: Tensor, padding_BP: Tensor) -> Tensor:
+        reverse = reverse_padded((~padding_BP).sum(dim=1), padding_BP.shape[1])
         states = tokens_BPD.transpose(0, 1).float().contiguous()
         # Autocast may run cuDNN's LSTM in fp16, whose gradients underflow with no loss scaling.
         with torch.autocast("cpu" if states.is_cpu else "cuda", enabled=False):
             for forwards, backwards in zip(self.forwards, self.backwards, strict=True):
-                both = [forwards(states)[0], mirror(backwards(mirror(states))[0])]
+                both = [forwards(states)[0], reverse(backwards(reverse(states))[0])]
                 states = torch.cat(both, dim=-1)
         return states.transpose(0, 1)
 
@@ -89,8 +90,8 @@ def reverse_padded(lengths_B: Tensor, width: int) -> Callable[[Tensor], Tensor]:
     """
     rows_B = torch.arange(len(lengths_B), device=lengths_B.device)
     times_S1 = torch.arange(width, device=lengths_B.device)[:, None]
-    mirror_SB = torch.where(times_S1 < lengths_B, lengths_B - 1 - times_S1, times_S1)
-    order = (mirror_SB * len(rows_B) + rows_B).flatten()
+    reversed_SB = torch.where(times_S1 < lengths_B, lengths_B - 1 - times_S1, times_S1)
+    order = (reversed_SB * len(rows_B) + rows_B).flatten()
     return lambda states_SBH: _ReversePadded.apply(states_SBH, order)  # type: ignore[no-untyped-call]
 
 

@@ -17,7 +17,7 @@ _KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128", "LRU_CACHE_CAPACITY"
 
 
 def choose_precision(setting: Precision | Literal["auto"], device: torch.device) -> Precision:
-    """Emulated bf16 is several times slower than fp32, so only native support counts."""
+    """`auto` picks bf16 only where it is native: emulated, it is several times slower than fp32."""
     if setting != "auto":
         return setting
     if device.type == "cuda":
@@ -33,7 +33,7 @@ def computing_in(precision: Precision, device: torch.device) -> torch.autocast:
 
 
 def to_compute_type(tensor: Tensor) -> Tensor:
-    """Cast now what autocast would cast later, so that the steps between move half the bytes."""
+    """Cast to the autocast dtype early, so that the operations until then move half the bytes."""
     device = "cpu" if tensor.is_cpu else "cuda"
     if not torch.is_autocast_enabled(device):
         return tensor
@@ -41,14 +41,14 @@ def to_compute_type(tensor: Tensor) -> Tensor:
 
 
 def dedicate_process(threads: int | None = None) -> None:
-    """Call it before the first product, which is when the caches' sizes are read."""
+    """Tune this process for torch. Call it before the first matmul, which reads the cache sizes."""
     for name, capacity in _KERNEL_CACHES.items():
         os.environ.setdefault(name, capacity)
     if threads is not None:
         torch.set_num_threads(threads)
     # Vanishing gradients reach the denormal range, where a CPU is many times slower.
     torch.set_flush_denormal(True)
-    # Otherwise each step's tensors go back to the kernel, and the next step faults them in again.
+    # Keep freed memory, or it goes back to the OS after each step and page-faults in the next.
     if platform.libc_ver()[0] == "glibc":
         for option, value in _MALLOC_OPTIONS.items():
             ctypes.CDLL(None).mallopt(option, value)

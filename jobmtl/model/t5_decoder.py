@@ -1,8 +1,7 @@
-"""T5's decoder as a head. It steps a word at a time, as the GRU does, and copies as it does.
+"""T5's decoder as a pointer-generator over whole words, like the GRU decoder.
 
-A word goes in as its subwords' embeddings together. It comes out by the score that T5 gives its
-first subword, so the head starts as the pretrained model, and learns the rest.
-Shape suffixes are explained in `batch.py`.
+A word's input is the sum of its N subword embeddings over √N. Its logit starts as the one that T5
+gives its first subword, so training starts from the pretrained model. Shapes: see `batch.py`.
 """
 
 from __future__ import annotations
@@ -15,7 +14,7 @@ from torch import Tensor, nn
 
 from jobmtl.model.attention import IMPOSSIBLE
 from jobmtl.model.batch import NO_LABEL
-from jobmtl.model.decoder import NOT_GENERATED, Decoder, Emission, Hints, TeacherForced
+from jobmtl.model.decoder import NOT_GENERATED, Decoder, DecoderOutput, Hints, TeacherForced
 from jobmtl.model.encoder import Encoded
 from jobmtl.model.kernels.linear import Linear
 from jobmtl.model.pretrained import T5, KeysAndValues
@@ -37,13 +36,14 @@ class T5Decoder(Decoder):
         spellings: Sequence[Sequence[int]],
         label_count: int,
     ) -> None:
-        """`spellings` are the output words' subwords."""
+        """`spellings` holds each output word's subword ids."""
         super().__init__(vocabulary_size, output_words)
         size = t5.embedding.embedding_dim
         self.t5 = t5
         self.hints = Hints(label_count, size) if config.hints else None
-        # Both outputs share T5's layers, and this tells them which one to write.
+        # A task embedding, since the phrase and headline decoders share T5's layers.
         self.task = nn.Parameter(torch.randn(size) * 0.1)
+        # The standard deviation of T5's embeddings, which scales the task and hint embeddings.
         self.spread = nn.Parameter(torch.ones(()), requires_grad=False)
         self.key = Linear(config.hidden_size, size, bias=False)
         self.output = Linear(size, FIRST_WORD + len(output_words))
@@ -56,47 +56,49 @@ class T5Decoder(Decoder):
 
     @torch.no_grad()
     def start_as_pretrained(self) -> None:
-        """Once T5 has its weights."""
+        """Initialise from T5's weights, which must be loaded first."""
         self.output.weight.copy_(self.t5.readout(self.spellings_ON[:, 0]).T)
         self.spread.copy_(self.t5.embedding.weight.std())
 
     def teacher_force(
         self, encoded: Encoded, previous_BT: Tensor, hints_BTE: Tensor | None
     ) -> TeacherForced:
-        memory = self.init_state(encoded)
-        logits_BTO, gate_BT, scores_BTS, _ = memory.run(previous_BT, hints_BTE, beams_axis=False)
+        state = self.init_state(encoded)
+        logits_BTO, gate_BT, scores_BTS, _ = state.run(previous_BT, hints_BTE, beams_axis=False)
         return TeacherForced(logits_BTO, gate_BT, scores_BTS.log_softmax(dim=-1), 0.0)
 
     def init_state(self, encoded: Encoded) -> T5State:
         assert encoded.subwords is not None
-        ids_BP, members_BSP = encoded.subwords.ids_BP.clamp(min=0), encoded.subwords.members_BSP()
-        sizes_BS1 = members_BSP.sum(dim=-1, keepdim=True).clamp(min=1)
-        spelled_BSD = (members_BSP * sizes_BS1.rsqrt()) @ self.t5.embedding(ids_BP)
+        ids_BP = encoded.subwords.ids_BP.clamp(min=0)
+        alignment_BSP = encoded.subwords.alignment_BSP()
+        sizes_BS1 = alignment_BSP.sum(dim=-1, keepdim=True).clamp(min=1)
+        embedded_BSD = (alignment_BSP * sizes_BS1.rsqrt()) @ self.t5.embedding(ids_BP)
         keys_BSD = self.t5.readout(ids_BP.gather(1, encoded.subwords.starts_BS))
         keys_BSD = keys_BSD + self.key(encoded.states_BSH) * keys_BSD.shape[-1] ** -0.25
         words = SourceWords(
-            encoded.words_BS, encoded.padding_BS, encoded.states_BSH, spelled_BSD, keys_BSD
+            encoded.words_BS, encoded.padding_BS, encoded.states_BSH, embedded_BSD, keys_BSD
         )
-        return T5State(self, words, self.t5.read(encoded.tokens_BPD), encoded.gaps_BP, [])
+        body = self.t5.project_body(encoded.tokens_BPD)
+        return T5State(self, words, body, encoded.padding_BP, past=[])
 
     def embed(self, previous_BQ: Tensor, words: SourceWords) -> Tensor:
-        """A word that the body has is spelled as it is there, so that T5 finds it again."""
+        """Embed words. One that is in the body uses its subwords there, so T5 can match the two."""
         index_BQ = self.output_index(previous_BQ)
         ids_BQN = self.spellings_ON[index_BQ.masked_fill(index_BQ == NOT_GENERATED, UNKNOWN)]
-        shares_BQN = (ids_BQN != NO_LABEL).float()
-        shares_BQN = shares_BQN * shares_BQN.sum(dim=-1, keepdim=True).rsqrt()
-        stocked_BQD = (shares_BQN[..., None] * self.t5.embedding(ids_BQN.clamp(min=0))).sum(dim=2)
-        same_BQS = (previous_BQ[..., None] == words.ids_BS[:, None]) & ~words.padding_BS[:, None]
-        mentions_BQ1 = same_BQS.sum(dim=-1, keepdim=True)
-        copied_BQD = (same_BQS / mentions_BQ1.clamp(min=1)) @ words.spelled_BSD
-        return torch.where(mentions_BQ1 > 0, copied_BQD, stocked_BQD)
+        scales_BQN = (ids_BQN != NO_LABEL).float()
+        scales_BQN = scales_BQN * scales_BQN.sum(dim=-1, keepdim=True).rsqrt()
+        generated_BQD = (scales_BQN[..., None] * self.t5.embedding(ids_BQN.clamp(min=0))).sum(dim=2)
+        matches_BQS = (previous_BQ[..., None] == words.ids_BS[:, None]) & ~words.padding_BS[:, None]
+        mentions_BQ1 = matches_BQS.sum(dim=-1, keepdim=True)
+        copied_BQD = (matches_BQS / mentions_BQ1.clamp(min=1)) @ words.embedded_BSD
+        return torch.where(mentions_BQ1 > 0, copied_BQD, generated_BQD)
 
 
 class SourceWords(NamedTuple):
     ids_BS: Tensor
     padding_BS: Tensor
     states_BSH: Tensor
-    spelled_BSD: Tensor
+    embedded_BSD: Tensor
     keys_BSD: Tensor
 
 
@@ -104,18 +106,18 @@ class T5State(NamedTuple):
     decoder: T5Decoder
     words: SourceWords
     body: list[KeysAndValues]
-    gaps_BP: Tensor
+    padding_BP: Tensor
     past: list[KeysAndValues]
 
     def run(
         self, previous_BQ: Tensor, hints_BQE: Tensor | None, beams_axis: bool
     ) -> tuple[Tensor, Tensor, Tensor, list[KeysAndValues]]:
-        """Q is one step of some beams, or else some steps of one."""
+        """Logits, gate, copy scores and cache. Q is beams if `beams_axis`, or else time steps."""
         decoder, words = self.decoder, self.words
-        told = decoder.task if hints_BQE is None else decoder.task + hints_BQE
-        inputs_BQD = decoder.embed(previous_BQ, words) + told * decoder.spread
+        conditioning = decoder.task if hints_BQE is None else decoder.task + hints_BQE
+        inputs_BQD = decoder.embed(previous_BQ, words) + conditioning * decoder.spread
         inputs_BKTD = inputs_BQD.unsqueeze(2 if beams_axis else 1)
-        hidden_BKTD, past = decoder.t5(inputs_BKTD, self.body, self.gaps_BP, self.past)
+        hidden_BKTD, past = decoder.t5(inputs_BKTD, self.body, self.padding_BP, self.past)
         hidden_BQD = hidden_BKTD.flatten(1, 2)
         scores_BQS = (hidden_BQD @ words.keys_BSD.mT).float()
         scores_BQS = scores_BQS.masked_fill(words.padding_BS[:, None], IMPOSSIBLE)
@@ -123,19 +125,20 @@ class T5State(NamedTuple):
         gate_BQ = decoder.gate(torch.cat([hidden_BQD, context_BQH], dim=-1)).squeeze(-1)
         return decoder.output(hidden_BQD), gate_BQ.float(), scores_BQS, past
 
-    def step(self, previous_BK: Tensor, hints_B1E: Tensor | None) -> tuple[Emission, T5State]:
+    def step(self, previous_BK: Tensor, hints_B1E: Tensor | None) -> tuple[DecoderOutput, T5State]:
         logits_BKO, gate_BK, scores_BKS, past = self.run(previous_BK, hints_B1E, beams_axis=True)
-        return Emission(logits_BKO, gate_BK, scores_BKS.softmax(dim=-1)), self._replace(past=past)
+        weights_BKS = scores_BKS.softmax(dim=-1)
+        return DecoderOutput(logits_BKO, gate_BK, weights_BKS), self._replace(past=past)
 
     def reorder_beams(self, parents_BK: Tensor) -> T5State:
         rows_B1 = torch.arange(len(parents_BK), device=parents_BK.device)[:, None]
-        return self._replace(past=_indexed(self.past, rows_B1, parents_BK))
+        return self._replace(past=_index_cache(self.past, rows_B1, parents_BK))
 
     def select_rows(self, rows: Tensor) -> T5State:
         words = SourceWords(*(tensor[rows] for tensor in self.words))
-        body, past = _indexed(self.body, rows), _indexed(self.past, rows)
-        return T5State(self.decoder, words, body, self.gaps_BP[rows], past)
+        body, past = _index_cache(self.body, rows), _index_cache(self.past, rows)
+        return T5State(self.decoder, words, body, self.padding_BP[rows], past)
 
 
-def _indexed(layers: list[KeysAndValues], *index: Tensor) -> list[KeysAndValues]:
+def _index_cache(layers: list[KeysAndValues], *index: Tensor) -> list[KeysAndValues]:
     return [KeysAndValues(keys[index], values[index]) for keys, values in layers]

@@ -37,46 +37,48 @@ def seeded():
     torch.manual_seed(0)
 
 
-@pytest.mark.parametrize("path", [recurrent.scanned, recurrent.native], ids=["cpu", "gpu"])
+@pytest.mark.parametrize("path", [recurrent.run_scan, recurrent.run_torch], ids=["cpu", "gpu"])
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=4))
 def test_both_gru_paths_equal_a_packed_bidirectional_gru(path, lengths):
     torch.manual_seed(0)
-    ours, plain = recurrent.BidirectionalGRU(5, 6), nn.GRU(5, 3, bidirectional=True)
-    for theirs, own in zip(plain.parameters(), ours.parameters(), strict=True):
-        theirs.data.copy_(own)
+    fast, plain = recurrent.BidirectionalGRU(5, 6), nn.GRU(5, 3, bidirectional=True)
+    for plain_weight, fast_weight in zip(plain.parameters(), fast.parameters(), strict=True):
+        plain_weight.data.copy_(fast_weight)
     inputs, lengths = leaf(9, len(lengths), 5), torch.tensor(lengths)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(recurrent, "run_grus", path)
-        states, last = ours(inputs, lengths)
+        states, last = fast(inputs, lengths)
     real = (torch.arange(9)[:, None] < lengths)[..., None]
     packed, ends = plain(pack_padded_sequence(inputs, lengths, enforce_sorted=False))
     expected = [pad_packed_sequence(packed, total_length=9)[0], torch.cat([*ends], dim=-1)]
     assert_same(
-        with_gradients([states * real, last], [inputs, *ours.parameters()]),
+        with_gradients([states * real, last], [inputs, *fast.parameters()]),
         with_gradients(expected, [inputs, *plain.parameters()]),
     )
 
 
 @pytest.mark.parametrize(("length", "size"), [(1, 6), (7, 6), (30, 128)])
 def test_the_scan_and_the_step_equal_nn_gru_from_a_given_state(length, size):
-    layer, inputs, first = nn.GRU(size, size), leaf(length, 3, size), leaf(1, 3, size)
-    leaves = [inputs, first, *layer.parameters()]
-    expected = with_gradients([layer(inputs, first)[0]], leaves)
-    assert_same(with_gradients(recurrent.scanned([layer], [inputs], first), leaves), expected, 1e-4)
+    layer, inputs, initial = nn.GRU(size, size), leaf(length, 3, size), leaf(1, 3, size)
+    leaves = [inputs, initial, *layer.parameters()]
+    expected = with_gradients([layer(inputs, initial)[0]], leaves)
+    assert_same(
+        with_gradients(recurrent.run_scan([layer], [inputs], initial), leaves), expected, 1e-4
+    )
     with torch.no_grad():
-        assert_same(PackedGRU(layer)(inputs[0], first[0]), expected[0][0], 1e-3)
-        assert_same(recurrent.scanned([layer], [inputs], first)[0], expected[0])
+        assert_same(PackedGRU(layer)(inputs[0], initial[0]), expected[0][0], 1e-3)
+        assert_same(recurrent.run_scan([layer], [inputs], initial)[0], expected[0])
 
 
 @pytest.mark.parametrize("engine", torch.backends.quantized.supported_engines)
-def test_a_fixed_linear_is_near_the_layer_and_blind_to_the_rest_of_its_batch(engine, monkeypatch):
+def test_a_packed_linear_matches_the_layer_whatever_else_is_in_the_batch(engine, monkeypatch):
     monkeypatch.setattr(torch.backends.quantized, "engine", engine)
     layer, inputs = Linear(64, 96), torch.randn(40, 4, 64)
     nn.init.normal_(layer.bias)
-    fixed = PackedLinear.of(layer, 50)
-    assert_same(fixed(inputs), layer(inputs)[..., :50].detach(), 1e-3)
-    assert_same(fixed(inputs[:1, :1]), fixed(inputs)[:1, :1], 1e-6)
+    packed = PackedLinear.of(layer, 50)
+    assert_same(packed(inputs), layer(inputs)[..., :50].detach(), 1e-3)
+    assert_same(packed(inputs[:1, :1]), packed(inputs)[:1, :1], 1e-6)
 
 
 @pytest.mark.parametrize("count", [10, 10_000])
@@ -89,15 +91,13 @@ def test_tanh_equals_torchs(count):
 @pytest.mark.parametrize("transposed", [True, False])
 def test_a_large_linear_equals_torchs(has_bias, transposed):
     inputs, weight = leaf(7, 40, 64), leaf(64, 96) if transposed else leaf(96, 64)
-    bias = [leaf(96)] if has_bias else []
-    results = [
-        with_gradients(
-            [run(inputs.transpose(0, 1), weight.T if transposed else weight, *bias or [None])],
-            [inputs, weight, *bias],
-        )
+    bias = leaf(96) if has_bias else None
+    leaves = [inputs, weight, bias] if has_bias else [inputs, weight]
+    fast, plain = (
+        run(inputs.transpose(0, 1), weight.T if transposed else weight, bias)
         for run in (linear, F.linear)
-    ]
-    assert_same(*results, tolerance=1e-3)
+    )
+    assert_same(with_gradients([fast], leaves), with_gradients([plain], leaves), 1e-3)
 
 
 @pytest.mark.parametrize("buffer", [1, 200, 2**20])

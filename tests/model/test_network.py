@@ -1,3 +1,5 @@
+"""What every network must satisfy, with each kind of encoder and decoder."""
+
 from dataclasses import replace
 
 import numpy as np
@@ -14,19 +16,15 @@ SMALL_VOCABULARY = {"text.vocabulary_size": 10}
 
 @pytest.fixture(params=["default", "paper", "bert", "t5"])
 def preset(request):
-    return (
-        request.param
-        if request.param in ("default", "paper")
-        else request.getfixturevalue(request.param)
-    )
+    if request.param in ("default", "paper"):
+        return request.param
+    return request.getfixturevalue(request.param)
 
 
 def gradients(network):
-    # BERT's pooler is for a task of its own.
-    learning = {
-        n: p for n, p in network.named_parameters() if p.requires_grad and "pooler" not in n
-    }
-    return {name: parameter.grad for name, parameter in learning.items()}
+    # No head reads BERT's pooler, so it gets no gradient.
+    parameters = network.named_parameters()
+    return {name: p.grad for name, p in parameters if p.requires_grad and "pooler" not in name}
 
 
 def test_every_parameter_gets_a_gradient(preset):
@@ -78,7 +76,7 @@ def test_the_copy_distribution_sums_to_one_and_is_what_training_scores(preset):
 
 
 @pytest.mark.parametrize("preset", ["default", "paper"])
-def test_coverage_costs_what_attention_repeats(preset):
+def test_the_coverage_loss_is_the_repeated_attention(preset):
     # With one word to attend to, every step after the first repeats all of its attention.
     postings = [replace(p, body="nurse", headline="a b c") for p in english(12)]
     losses = []
@@ -107,7 +105,7 @@ def test_loss_and_gradients_stay_finite_at_the_edges(preset, precision, gate):
         assert all(grad.isfinite().all() for grad in gradients(learner.network).values())
 
 
-def test_bf16_points_the_same_way_as_fp32(preset):
+def test_bf16_gradients_point_the_same_way_as_fp32(preset):
     flat = []
     for precision in ("fp32", "bf16"):
         learner, prepared = learner_for(english(12), {"train.precision": precision}, preset)
@@ -117,21 +115,19 @@ def test_bf16_points_the_same_way_as_fp32(preset):
     assert torch.cosine_similarity(*flat, dim=0) > 0.999
 
 
-def test_heads_follow_the_columns(preset):
+def test_only_tasks_with_targets_get_a_head(preset):
     postings = [replace(posting, headline=None, phrase=None) for posting in english(12)]
     assert list(learner_for(postings, preset=preset)[0].network.heads) == ["category"]
 
 
 def test_a_shortlist_generates_only_its_words_and_still_copies_the_rest(preset):
     learner, prepared = learner_for(english(12), preset=preset)
-    decoder, encoded = (
-        learner.network.heads["headline"],
-        learner.network.encoder(batch_of(prepared, 0)),
-    )
+    decoder = learner.network.heads["headline"]
+    encoded = learner.network.encoder(batch_of(prepared, 0))
 
     @torch.no_grad()
-    def first_word(searcher):
-        state = CopyState.start(searcher, encoded)
+    def first_word(search_decoder):
+        state = CopyState.start(search_decoder, encoded)
         probabilities = state.step(torch.tensor([[START]]))[0].exp()[0, 0]
         return torch.zeros(200).index_add(0, state.words_BX[0], probabilities)
 

@@ -24,8 +24,8 @@ def test_the_encoder_starts_as_the_library_loads_it():
     inputs = hf.AutoTokenizer.from_pretrained(ENCODER)(bodies, padding=True, return_tensors="pt")
     expected = hf.AutoModel.from_pretrained(ENCODER)(**inputs).last_hidden_state
     encoded = learner.network.eval().encoder(batch_of(prepared, *range(12)))
-    ours, theirs = encoded.tokens_BPD[~encoded.gaps_BP], expected[inputs["attention_mask"].bool()]
-    torch.testing.assert_close(ours, theirs, atol=1e-4, rtol=0)
+    actual, is_token = encoded.tokens_BPD[~encoded.padding_BP], inputs["attention_mask"].bool()
+    torch.testing.assert_close(actual, expected[is_token], atol=1e-4, rtol=0)
 
 
 def toy_t5(kind, **settings):
@@ -46,31 +46,29 @@ def test_t5s_layers_give_the_librarys_probabilities_at_once_and_from_the_cache(k
     previous = torch.tensor([[0, 5190, 10444, 5], [0, 5703, 2535, 1]])
     expected = model(**inputs, decoder_input_ids=previous).logits.log_softmax(dim=-1)
 
-    transformer, gaps = Transformer(model), inputs["attention_mask"] == 0
+    transformer, padding = Transformer(model), inputs["attention_mask"] == 0
     t5: T5Layers = transformer.t5
-    body, embedded = (
-        t5.read(transformer(inputs["input_ids"], gaps)),
-        t5.embedding(previous)[:, None],
-    )
+    body = t5.project_body(transformer(inputs["input_ids"], padding))
+    embedded = t5.embedding(previous)[:, None]
     steps, past = [], []
     for step in embedded.split(1, dim=2):
-        hidden, past = t5(step, body, gaps, past)
+        hidden, past = t5(step, body, padding, past)
         steps.append(hidden)
-    for hidden in (t5(embedded, body, gaps, [])[0], torch.cat(steps, dim=2)):
-        ours = (hidden[:, 0] @ t5.readout.weight.T).log_softmax(dim=-1)
-        torch.testing.assert_close(ours, expected, atol=2e-3, rtol=0)
+    for hidden in (t5(embedded, body, padding, [])[0], torch.cat(steps, dim=2)):
+        actual = (hidden[:, 0] @ t5.readout.weight.T).log_softmax(dim=-1)
+        torch.testing.assert_close(actual, expected, atol=2e-3, rtol=0)
 
 
 @torch.no_grad()
-def test_t5s_cache_follows_its_beams_and_keeps_its_rows(t5):
+def test_t5s_cache_survives_reordering_beams_and_selecting_rows(t5):
     learner, prepared = learner_for(english(12), preset=t5)
     network = learner.network.eval()
     start = network.heads["headline"].init_state(network.encoder(batch_of(prepared, 0, 1)))
 
-    def after(memory, *steps):
+    def after(state, *steps):
         for words in steps:
-            emission, memory = memory.step(torch.tensor(words), None)
-        return emission, memory
+            output, state = state.step(torch.tensor(words), None)
+        return output, state
 
     two_beams = after(start, [[2], [2]])[1].reorder_beams(torch.zeros(2, 2, dtype=torch.long))
     swapped = after(two_beams, [[4, 5], [6, 7]])[1].reorder_beams(torch.tensor([[1, 0], [1, 1]]))
@@ -140,20 +138,20 @@ def test_only_the_pretrained_weights_warm_up_and_both_rates_then_fall():
 @pytest.mark.parametrize(
     "mask", [None, torch.tensor([[True, True, False]]), torch.tensor([[0.5, -1, -torch.inf]])]
 )
-def test_plain_attention_is_the_fused_kernels(mask):
+def test_unfused_attention_equals_the_fused_kernel(mask):
     torch.manual_seed(0)
     inputs = [torch.randn(2, 2, 3, 4, dtype=torch.float64, requires_grad=True) for _ in range(3)]
     mask = mask.double() if mask is not None and mask.is_floating_point() else mask
 
-    def values_and_gradients():
-        found = F.scaled_dot_product_attention(*inputs, attn_mask=mask)
-        return found, found.grad_fn.name(), torch.autograd.grad(found.square().sum(), inputs)
+    def run_attention():
+        output = F.scaled_dot_product_attention(*inputs, attn_mask=mask)
+        return output.grad_fn.name(), (output, torch.autograd.grad(output.square().sum(), inputs))
 
-    fused = values_and_gradients()
+    fused_kernel, fused = run_attention()
     with torch.autocast("cpu", torch.bfloat16), quickest_attention():
-        plain = values_and_gradients()
-    assert plain[1] != fused[1]
-    torch.testing.assert_close(plain[::2], fused[::2])
+        unfused_kernel, unfused = run_attention()
+    assert unfused_kernel != fused_kernel
+    torch.testing.assert_close(unfused, fused)
 
 
 def test_a_plain_classifier_has_no_decoder_and_no_word_embedding(t5):

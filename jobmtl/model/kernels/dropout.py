@@ -7,12 +7,12 @@ _LEVELS = 2**16
 
 
 class Dropout(nn.Dropout):
-    """torch draws a number for each element; here one 64-bit draw decides four."""
+    """torch draws a random number for each element; here one 64-bit draw serves four."""
 
     def forward(self, input: Tensor) -> Tensor:
         if not self.training or self.p == 0 or input.device.type != "cpu":
             return super().forward(input)
-        draws = torch.empty(-(-input.numel() // 4), dtype=torch.int64).random_(-(2**63), None)
+        draws = torch.empty((input.numel() + 3) // 4, dtype=torch.int64).random_(-(2**63), None)
         levels = draws.view(torch.int16)[: input.numel()].view(input.shape)
         dropped = round(self.p * _LEVELS)
         kept = (levels >= dropped - _LEVELS // 2).view(torch.uint8).to(input.dtype)

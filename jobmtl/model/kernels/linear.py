@@ -1,7 +1,7 @@
 """A linear layer whose large fp32 products go through oneDNN on a CPU.
 
 torch sends those to MKL, which runs at under half speed on AMD's processors. oneDNN, which torch
-already uses for bf16, is as fast on either maker's.
+already uses for bf16, is as fast on AMD's as on Intel's.
 """
 
 from typing import Any
@@ -10,13 +10,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-# Below this many multiplications, oneDNN's cost for a call outweighs its speed.
+# Below this many multiplications, oneDNN's call overhead outweighs its speed.
 _MIN_PRODUCT = 2**19
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
 
 
 class Linear(nn.Module):
-    """Keeps its weight as input × output, which is how its gradient comes out."""
+    """Stores its weight as input × output, the layout in which its gradient is computed."""
 
     def __init__(self, input_size: int, output_size: int, bias: bool = True) -> None:
         super().__init__()
@@ -29,7 +29,6 @@ class Linear(nn.Module):
 
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    """`F.linear`."""
     if (
         _HAS_ONEDNN
         and inputs.is_cpu
@@ -64,7 +63,7 @@ class _OneDnnLinear(torch.autograd.Function):
         inputs, weight = ctx.saved_tensors
         grad = grad_outputs[0].contiguous()
         grad_rows, input_rows = grad.flatten(0, -2), inputs.flatten(0, -2)
-        # The kernel copies a transposed first operand, so that is the inputs, which are smaller.
+        # The kernel copies a transposed first operand, so the inputs, being smaller, go first.
         grad_weight = _product(input_rows.T, grad_rows.T).T
         grad_bias = grad_rows.sum(dim=0) if ctx.needs_input_grad[2] else None
         return _product(grad, weight.T), grad_weight, grad_bias

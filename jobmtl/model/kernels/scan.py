@@ -18,30 +18,29 @@ from jobmtl.model.kernels.linear import linear
 
 _aten = torch.ops.aten
 _MINUS_ONE = torch.tensor(-1.0)
-_FEW = 2048
+_MIN_FAST_TANH_SIZE = 2048
 
 
 def gru_scan(
     inputs_TBG: Sequence[Tensor],
-    first_DBH: Tensor,
+    initial_DBH: Tensor,
     weights_GH: list[Tensor],
     new_biases_H: list[Tensor],
 ) -> Sequence[Tensor]:
-    """Each direction's state after each step.
+    """Each direction's hidden state after each step.
 
     The inputs are already projected, and include every bias but the one that the reset gate scales.
     """
     dtype = inputs_TBG[0].dtype
-    recurrent = (
-        x.to(dtype) for x in (first_DBH, torch.stack(weights_GH), torch.stack(new_biases_H))
-    )
+    weight_DGH, bias_DH = torch.stack(weights_GH), torch.stack(new_biases_H)
+    recurrent = initial_DBH.to(dtype), weight_DGH.to(dtype), bias_DH.to(dtype)
     states_TBH: Sequence[Tensor] = _Scan.apply(*recurrent, *inputs_TBG)  # type: ignore[no-untyped-call]
     return states_TBH
 
 
 def tanh_(values: Tensor) -> Tensor:
     """In place. In fp32 on AMD's processors, torch's tanh takes ten times as long as 2σ(2x) − 1."""
-    if values.numel() < _FEW or values.dtype != torch.float32 or not values.is_cpu:
+    if values.numel() < _MIN_FAST_TANH_SIZE or values.dtype != torch.float32 or not values.is_cpu:
         return values.tanh_()
     return torch.add(_MINUS_ONE, values.add_(values).sigmoid_(), alpha=2, out=values)
 
@@ -49,31 +48,32 @@ def tanh_(values: Tensor) -> Tensor:
 class _Scan(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, first_DBH: Tensor, weight_DGH: Tensor, bias_DH: Tensor, *inputs_TBG: Tensor
+        ctx: Any, initial_DBH: Tensor, weight_DGH: Tensor, bias_DH: Tensor, *inputs_TBG: Tensor
     ) -> tuple[Tensor, ...]:
-        length, size = len(inputs_TBG[0]), first_DBH.shape[-1]
-        states = first_DBH.new_empty(length + 1, *first_DBH.shape)
-        states[0] = first_DBH
-        # A view costs as much as a small sum, so with no backward pass the steps share theirs.
-        is_kept = any(ctx.needs_input_grad)
-        # These start as what is known before the loop, which completes them.
-        new = torch.empty_like(states[1:]) if is_kept else states[1:]
+        length, size = len(inputs_TBG[0]), initial_DBH.shape[-1]
+        states = initial_DBH.new_empty(length + 1, *initial_DBH.shape)
+        states[0] = initial_DBH
+        needs_grad = any(ctx.needs_input_grad)
+        # `new` and `sums` start as the inputs and biases. The loop adds the recurrent terms.
+        new = torch.empty_like(states[1:]) if needs_grad else states[1:]
         sums = new.new_empty(*new.shape[:-1], 3 * size)
         gates, recurrent_new = sums.split(2 * size, dim=-1)
         for direction, inputs in enumerate(inputs_TBG):
             gates[:, direction], new[:, direction] = inputs.split(2 * size, dim=-1)
         recurrent_new.copy_(bias_DH[:, None])
 
-        knowns, news = sums.unbind(), new.unbind()
-        outs = states[1:].unbind() if is_kept else news
-        work = sums if is_kept else torch.empty_like(sums[:1])
-        views = (knowns if is_kept else work, work[..., : 2 * size], *work.split(size, dim=-1))
+        addends, new_steps = sums.unbind(), new.unbind()
+        outs = states[1:].unbind() if needs_grad else new_steps
+        # Making a view costs as much as a small sum, so without gradients all steps share a buffer.
+        work = sums if needs_grad else torch.empty_like(sums[:1])
+        views = (addends if needs_grad else work, work[..., : 2 * size], *work.split(size, dim=-1))
         weight_DHG, state = weight_DGH.mT.contiguous(), states[0]
-        steps = zip(knowns, news, outs, *map(cycle, views), strict=False)
-        for known, n, out, summed, both, r, z, for_new in steps:
-            torch.baddbmm(known, state, weight_DHG, out=summed)
-            both.sigmoid_()
-            state = torch.lerp(tanh_(n.addcmul_(r, for_new)), state, z, out=out)
+        steps = zip(addends, new_steps, outs, *map(cycle, views), strict=False)
+        # As in nn.GRU's equations, r, z and n are the reset, update and new gates.
+        for addend, n, out, summed, r_and_z, r, z, recurrent_n in steps:
+            torch.baddbmm(addend, state, weight_DHG, out=summed)
+            r_and_z.sigmoid_()
+            state = torch.lerp(tanh_(n.addcmul_(r, recurrent_n)), state, z, out=out)
 
         ctx.save_for_backward(sums, new, states, weight_DGH)
         return states[1:].unbind(1)
@@ -84,43 +84,37 @@ class _Scan(torch.autograd.Function):
         reset, update, recurrent_new = sums.chunk(3, dim=-1)
         previous = states[:-1]
 
-        # How each state responds to its three recurrent sums, for all steps at once.
+        # For all steps at once, `d_x` is the state's derivative by the pre-activation of `x`.
         grad_TDBG = torch.empty_like(sums)
         slopes_TDB3H = grad_TDBG.unflatten(-1, (3, -1))
-        by_reset, by_update, by_recurrent_new = slopes_TDB3H.unbind(-2)
-        by_new = 1 - update
-        _aten.tanh_backward(by_new, new, grad_input=by_new)
-        torch.mul(by_new, reset, out=by_recurrent_new)
-        torch.mul(by_new, recurrent_new, out=by_reset)
-        _aten.sigmoid_backward(by_reset, reset, grad_input=by_reset)
-        torch.sub(previous, new, out=by_update)
-        _aten.sigmoid_backward(by_update, update, grad_input=by_update)
+        d_reset, d_update, d_recurrent_new = slopes_TDB3H.unbind(-2)
+        d_new = 1 - update
+        _aten.tanh_backward(d_new, new, grad_input=d_new)
+        torch.mul(d_new, reset, out=d_recurrent_new)
+        torch.mul(d_new, recurrent_new, out=d_reset)
+        _aten.sigmoid_backward(d_reset, reset, grad_input=d_reset)
+        torch.sub(previous, new, out=d_update)
+        _aten.sigmoid_backward(d_update, update, grad_input=d_update)
 
         grad_states = torch.empty_like(states)
         grad_states[0] = 0
         for direction, grad_output in enumerate(grad_outputs):
             grad_states[1:, direction] = grad_output
         grads = grad_states.unbind()
-        steps = (
-            slopes_TDB3H,
-            grad_TDBG,
-            update,
-            grad_states[1:, :, :, None],
-            grads[1:],
-            grads[:-1],
-        )
-        for slopes, grad_sums, z, spread, grad, earlier in reversed(list(zip(*steps, strict=True))):
-            slopes.mul_(spread)
-            earlier.addcmul_(grad, z).baddbmm_(grad_sums, weight_DGH)
+        grad_TDB1H = grad_states[1:, :, :, None]
+        steps = zip(slopes_TDB3H, grad_TDBG, update, grad_TDB1H, grads[1:], grads[:-1], strict=True)
+        for slopes, grad_sums, z, grad_DB1H, grad, grad_previous in reversed(list(steps)):
+            slopes.mul_(grad_DB1H)  # fills `grad_sums`, a view of the same memory
+            grad_previous.addcmul_(grad, z).baddbmm_(grad_sums, weight_DGH)
 
-        grad_bias = by_recurrent_new.sum(dim=0).sum(dim=1)
+        grad_bias = d_recurrent_new.sum(dim=0).sum(dim=1)
         grad_inputs, grad_weights = [], []
         for direction in range(len(weight_DGH)):
             grad_TBG = grad_TDBG[:, direction].contiguous()
-            before = previous[:, direction].flatten(0, 1)
-            grad_weights.append(linear(before.T, grad_TBG.flatten(0, 1).T, None).T)
+            previous_rows = previous[:, direction].flatten(0, 1)
+            grad_weights.append(linear(previous_rows.T, grad_TBG.flatten(0, 1).T, None).T)
             # The input's gradient differs only in the new gate, which it enters without the reset.
             grad_new = grad_TBG.chunk(3, dim=-1)[2]
-            torch.mul(by_new[:, direction], grad_states[1:, direction], out=grad_new)
+            torch.mul(d_new[:, direction], grad_states[1:, direction], out=grad_new)
             grad_inputs.append(grad_TBG)
         return grads[0], torch.stack(grad_weights), grad_bias, *grad_inputs

@@ -7,7 +7,7 @@ from torch import Tensor
 
 
 def log_softmax_at(logits_BTO: Tensor, index_BT: Tensor) -> Tensor:
-    """In fp32 at least, whatever the logits are in."""
+    """Computed in fp32 or wider, even for bf16 logits."""
     chosen_BT: Tensor = _LogSoftmaxAt.apply(logits_BTO, index_BT[..., None])  # type: ignore[no-untyped-call]
     return chosen_BT
 
