@@ -1,4 +1,4 @@
-"""About how much memory a worker needs, found by watching a forward pass over a few rows."""
+"""Estimate a worker's memory from the activations of a forward pass over the longest rows."""
 
 import numpy as np
 import torch
@@ -9,12 +9,12 @@ from jobmtl.training.prepare import Prepared
 
 # Python, torch, Ray and the dictionary.
 _PROCESS_BYTES = 800 * 2**20
-# A weight, its gradient, Adam's two moments, the average and the best; then a checkpoint of five
-# of those, as tensors' bytes, as one file and in the object store.
+# Six in training: the weight, its gradient, Adam's two moments, the EMA and the best so far. A
+# checkpoint has five of those, and is held three times: as bytes, as a file, in Ray's object store.
 _COPIES_OF_A_WEIGHT = 6 + 3 * 5
-# The backward pass, and what the allocator holds on to.
+# Allows for the backward pass, and for memory that the allocator keeps.
 _COPIES_OF_AN_ACTIVATION = 3
-_ROWS_TRIED = 2
+_SAMPLE_ROWS = 2
 
 
 def worker_bytes(prepared: Prepared, config: Config) -> int:
@@ -22,18 +22,18 @@ def worker_bytes(prepared: Prepared, config: Config) -> int:
     weights = {p.untyped_storage().data_ptr(): p for p in network.parameters()}
     saved: dict[int, Tensor] = {}
 
-    def note(tensor: Tensor) -> Tensor:
+    def record(tensor: Tensor) -> Tensor:
         saved[tensor.untyped_storage().data_ptr()] = tensor.detach()
         return tensor.detach()
 
     examples = prepared.examples
     rows = np.arange(len(examples))
     lengths = sum(ids.lengths(rows) for ids in (examples.tokens, *examples.targets.values()))
-    with torch.autograd.graph.saved_tensors_hooks(note, lambda tensor: tensor):
-        network(examples.batch(np.argsort(lengths)[-_ROWS_TRIED:]))
-    activations = sum(t.untyped_storage().nbytes() for at, t in saved.items() if at not in weights)
+    with torch.autograd.graph.saved_tensors_hooks(record, lambda tensor: tensor):
+        network(examples.batch(np.argsort(lengths)[-_SAMPLE_ROWS:]))
+    activations = sum(saved[ptr].untyped_storage().nbytes() for ptr in saved if ptr not in weights)
     return (
         _PROCESS_BYTES
         + sum(p.nbytes * (_COPIES_OF_A_WEIGHT if p.requires_grad else 2) for p in weights.values())
-        + activations * _COPIES_OF_AN_ACTIVATION * config.train.batch_size // _ROWS_TRIED
+        + activations * _COPIES_OF_AN_ACTIVATION * config.train.batch_size // _SAMPLE_ROWS
     )

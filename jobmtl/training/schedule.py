@@ -10,31 +10,32 @@ if TYPE_CHECKING:
     from jobmtl.config.tree import Config, ScheduleConfig, TaskSchedule
     from jobmtl.schema import Head
 
-# A task has switched on this many α past its p_th, where its weight is 88% of λ_const.
-_RISE = 2
+# A task counts as switched on this many α after its p_th, when its weight is 88% of λ_const.
+_SWITCH_ON_ALPHAS = 2
 
 
 def loss_weight(config: ScheduleConfig, task: Head, progress: float) -> float:
     """Eq. 11: λ(p) = λ_const / (1 + exp((p_th − p) / α)), in a form that can't overflow."""
-    own: TaskSchedule = getattr(config, task)
+    schedule: TaskSchedule = getattr(config, task)
     if config.kind == "constant":
-        return own.lambda_const
-    return own.lambda_const * (1 + math.tanh((progress - own.p_th) / (2 * config.alpha))) / 2
+        return schedule.lambda_const
+    ramp = math.tanh((progress - schedule.p_th) / (2 * config.alpha))
+    return schedule.lambda_const * (1 + ramp) / 2
 
 
 def all_switched_on(config: ScheduleConfig, tasks: Iterable[Head], progress: float) -> bool:
     return config.kind == "constant" or all(
-        progress >= getattr(config, task).p_th + _RISE * config.alpha for task in tasks
+        progress >= getattr(config, task).p_th + _SWITCH_ON_ALPHAS * config.alpha for task in tasks
     )
 
 
 def learning_rates(
-    config: Config, usual_rate: float | None, progress: float
+    config: Config, default_rate: float | None, progress: float
 ) -> tuple[float, float]:
-    """For new weights, and for a pretrained model's. Without one, the rate is constant."""
+    """The rates for new and for pretrained weights. They decay only with a pretrained model."""
     train, pretrained = config.train, config.pretrained
-    if usual_rate is None:
+    if default_rate is None:
         return train.learning_rate, 0
-    left = max(1 - progress / train.epochs, 0)
-    risen = min(progress / pretrained.warmup_epochs, 1) if pretrained.warmup_epochs else 1
-    return train.learning_rate * left, (pretrained.learning_rate or usual_rate) * left * risen
+    decay = max(1 - progress / train.epochs, 0)
+    warmup = min(progress / pretrained.warmup_epochs, 1) if pretrained.warmup_epochs else 1
+    return train.learning_rate * decay, (pretrained.learning_rate or default_rate) * decay * warmup

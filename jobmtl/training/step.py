@@ -1,4 +1,4 @@
-"""The workers that train one model together. A lone worker needs no process group."""
+"""One data-parallel training step: the weighted loss, Adam, and an EMA of the weights."""
 
 from __future__ import annotations
 
@@ -18,15 +18,17 @@ from jobmtl.model.network import Network, Weights
 from jobmtl.model.runtime import choose_precision, computing_in
 from jobmtl.training.schedule import learning_rates, loss_weight
 
-Value = TypeVar("Value")
-
 if TYPE_CHECKING:
     from jobmtl.config import Config
     from jobmtl.schema import Head
 
+Value = TypeVar("Value")
+
 
 @dataclass(frozen=True)
 class ProcessGroup:
+    """A worker's place among those that train a model. A lone one needs no `torch.distributed`."""
+
     rank: int = 0
     size: int = 1
     device: torch.device = torch.device("cpu")  # noqa: RUF009 - immutable
@@ -42,11 +44,11 @@ class ProcessGroup:
 
 @dataclass(frozen=True)
 class Shard:
-    """One worker's part of a step."""
+    """One worker's part of a global batch."""
 
     batch: Batch
     scales: dict[Head, float]
-    """One over all workers' words or labels, so that their step is that of the joined batch."""
+    """1 / the global batch's target words or labels, so that workers' losses sum to its mean."""
 
 
 class Learner:
@@ -57,14 +59,14 @@ class Learner:
         self.group = group
         self.steps_per_epoch = steps_per_epoch
         self.precision = group.gather(choose_precision(config.train.precision, group.device))[0]
-        # The copy that is validated and kept: a moving average of the weights.
+        # `averaged`, the EMA of the weights, is validated and saved. It shares the frozen ones.
         frozen = {id(p): p for p in network.parameters() if not p.requires_grad}
         self.averaged = copy.deepcopy(network, frozen) if config.train.average_epochs else network
         self.averaged.to(group.device)
         self.network = network.to(group.device)
-        self._synchronised: nn.Module = network
+        self._ddp_network: nn.Module = network
         if group.size > 1:
-            self._synchronised = DistributedDataParallel(
+            self._ddp_network = DistributedDataParallel(
                 network,
                 forward_sync_buffers=False,
                 gradient_as_bucket_view=True,
@@ -72,24 +74,21 @@ class Learner:
                 find_unused_parameters=network.transformer is not None,
             )
         pretrained = set(network.transformer.parameters() if network.transformer else ())
-        groups = [
-            [p for p in network.parameters() if p.requires_grad and (p in pretrained) == wanted]
-            for wanted in (False, True)
+        trainable = [p for p in network.parameters() if p.requires_grad]
+        param_groups = [
+            {"params": [p for p in trainable if p not in pretrained]},
+            {"params": [p for p in trainable if p in pretrained]},
         ]
-        self._optimizer = torch.optim.Adam(
-            [{"params": group} for group in groups],
-            weight_decay=config.train.l2,
-            fused=True,
-        )
+        self._optimizer = torch.optim.Adam(param_groups, weight_decay=config.train.l2, fused=True)
 
     def step(self, shard: Shard, number: int) -> Tensor:
-        """This worker's part of each task's mean loss. Nothing here waits for a GPU."""
+        """Train on a shard, and return its part of each task's mean loss, with no GPU sync."""
         train, group = self.config.train, self.group
         torch.manual_seed(random.Random(f"{train.seed} {number} {group.rank}").getrandbits(63))
         if not self.network.training:
             self.network.train()
         with computing_in(self.precision, group.device):
-            losses = self._synchronised(shard.batch.to(group.device))
+            losses = self._ddp_network(shard.batch.to(group.device))
 
         means = {task: losses[task].sum() * scale for task, scale in shard.scales.items()}
         progress = number / self.steps_per_epoch
@@ -100,56 +99,54 @@ class Learner:
         if train.clip_norm is not None:
             nn.utils.clip_grad_norm_(self.network.parameters(), train.clip_norm, foreach=True)
         transformer = self.network.transformer
-        rates = learning_rates(
-            self.config, transformer.learning_rate if transformer else None, progress
-        )
-        for parameters, rate in zip(self._optimizer.param_groups, rates, strict=True):
-            parameters["lr"] = rate
+        default_rate = transformer.learning_rate if transformer else None
+        rates = learning_rates(self.config, default_rate, progress)
+        for param_group, rate in zip(self._optimizer.param_groups, rates, strict=True):
+            param_group["lr"] = rate
         self._optimizer.step()
         if self.averaged is not self.network:
-            self._update_average(number)
+            self._update_ema(number)
         return torch.stack(list(means.values())).detach()
 
     def kept_weights(self) -> Weights:
-        """Copies of those that validation scores, less any that are frozen."""
-        return {name: p.detach().to("cpu", copy=True) for name, p in _learnt(self.averaged)}
+        """CPU copies of the trainable weights that validation scores: the EMA, if there is one."""
+        return {name: p.detach().to("cpu", copy=True) for name, p in _trainable(self.averaged)}
 
     def state(self) -> Weights:
-        """All that the next step depends on, beside its number."""
-        state = dict(self._tensors())
-        for name, parameter in _learnt(self.network):
+        """The weights, their EMA and Adam's state: with the step number, enough to resume."""
+        state = dict(self._named_weights())
+        for name, parameter in _trainable(self.network):
             moments = self._optimizer.state.get(parameter, {})
             state |= {f"adam/{key}/{name}": value for key, value in moments.items()}
         return {name: tensor.detach().cpu() for name, tensor in state.items()}
 
     @torch.no_grad()
     def restore(self, state: Weights) -> None:
-        for name, tensor in self._tensors():
+        for name, tensor in self._named_weights():
             tensor.copy_(state[name])
-        parameters = dict(_learnt(self.network))
+        parameters = dict(_trainable(self.network))
         for entry, value in state.items():
             if entry.startswith("adam/"):
                 _, key, name = entry.split("/")
-                self._optimizer.state[parameters[name]][key] = value.to(
-                    self.group.device, copy=True
-                )
+                moments = self._optimizer.state[parameters[name]]
+                moments[key] = value.to(self.group.device, copy=True)
 
     def is_finite(self) -> bool:
-        return all(tensor.isfinite().all() for _, tensor in self._tensors())
+        return all(tensor.isfinite().all() for _, tensor in self._named_weights())
 
-    def _tensors(self) -> Iterator[tuple[str, Tensor]]:
-        yield from ((f"network/{name}", p) for name, p in _learnt(self.network))
+    def _named_weights(self) -> Iterator[tuple[str, Tensor]]:
+        yield from ((f"network/{name}", p) for name, p in _trainable(self.network))
         if self.averaged is not self.network:
-            yield from ((f"average/{name}", p) for name, p in _learnt(self.averaged))
+            yield from ((f"average/{name}", p) for name, p in _trainable(self.averaged))
 
     @torch.no_grad()
-    def _update_average(self, number: int) -> None:
+    def _update_ema(self, number: int) -> None:
         # Early on, the average spans only the last tenth of the steps, to forget the random start.
         span = min(self.config.train.average_epochs * self.steps_per_epoch, number / 10)
-        for average, now in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
-            if average is not now:
-                average.lerp_(now, 1 / max(span, 1))
+        for ema, weight in zip(self.averaged.parameters(), self.network.parameters(), strict=True):
+            if ema is not weight:
+                ema.lerp_(weight, 1 / max(span, 1))
 
 
-def _learnt(network: Network) -> Iterator[tuple[str, nn.Parameter]]:
+def _trainable(network: Network) -> Iterator[tuple[str, nn.Parameter]]:
     return ((name, p) for name, p in network.named_parameters() if p.requires_grad)
