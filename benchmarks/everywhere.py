@@ -19,6 +19,7 @@ import pyarrow
 import jobmtl
 from benchmarks.machine import describe
 from benchmarks.scaling import recombined
+from jobmtl.artifacts.store import find_model
 from jobmtl.config.serving import ServeSettings
 from jobmtl.data.output import ROW_FORMATS, Layout, write_rows
 from jobmtl.data.postings import open_postings, read_postings
@@ -106,8 +107,11 @@ def calls(postings: list[Posting], model: str, folder: Path) -> Iterator[tuple[s
     yield "`jobmtl.load`", 0, lambda _: jobmtl.load(model)
     yield "`predict`, in turn", 0, lambda count: [*map(loaded.predict, bodies[:count])]
     yield "`predict_many`", PREDICTED, lambda count: loaded.predict_many(bodies[:count])
-    settings = ServeSettings(model=model, max_replicas=1)
-    with serving(settings, "127.0.0.1", free_port()) as running, jobmtl.Client(running.url) as http:
+    source, settings = find_model(model), ServeSettings(max_replicas=1)
+    with (
+        serving(source, settings, "127.0.0.1", free_port()) as running,
+        jobmtl.Client(running.url) as http,
+    ):
         yield "`GET /v1/model`", 0, lambda _: http.model()
         yield "`POST /v1/predict`, in turn", 0, lambda count: [*map(http.predict, bodies[:count])]
         yield "`POST /v1/predict/batch`", PREDICTED, lambda count: http.predict_many(bodies[:count])

@@ -10,11 +10,13 @@ import torch
 from benchmarks.workload import BEAM_BATCH_SIZE, DECODED_POSTINGS, TRAINED_POSTINGS
 from jobmtl.config import load_config
 from jobmtl.data.postings import read_postings
+from jobmtl.data.splits import Splits
 from jobmtl.model.inputs import Examples, Ragged
 from jobmtl.model.network import Sizes
 from jobmtl.schema import Posting
 from jobmtl.text.vocabulary import END
 from jobmtl.training.batching import epoch_batches, shard_of
+from jobmtl.training.corpus import Corpus
 from jobmtl.training.prepare import prepare
 from jobmtl.training.step import ProcessGroup
 
@@ -27,7 +29,9 @@ def headlines_only(data: Path) -> list[Posting]:
 
 def save_ids(data: Path, out: Path) -> int:
     """The vocabulary is all of `data`'s, and the rows a sample. Returns a headline's mean words."""
-    prepared = prepare(headlines_only(data), [], load_config("paper", ["vectors.epochs=0"]))
+    prepared = prepare(
+        Corpus(Splits(headlines_only(data), [], []), load_config("paper", ["vectors.epochs=0"]))
+    )
     whole, config = prepared.examples, prepared.config
     rows = np.random.default_rng(0).choice(
         len(whole), TRAINED_POSTINGS, len(whole) < TRAINED_POSTINGS

@@ -16,17 +16,18 @@ import psutil
 
 from benchmarks.ids import headlines_only
 from benchmarks.machine import describe
-from jobmtl.cluster.job import Job, RemoteCheckpoints
-from jobmtl.cluster.resources import plan_for_cluster
-from jobmtl.cluster.session import ray_session
+from jobmtl.cluster.job import Job
+from jobmtl.cluster.session import Cluster, ray_session
 from jobmtl.cluster.train import train_with_ddp
 from jobmtl.config import Config, load_config
 from jobmtl.config.tree import TagsConfig
+from jobmtl.data.splits import Splits
 from jobmtl.schema import Posting
 from jobmtl.storage import StoragePath
 from jobmtl.text.tokenizer import open_tagger
 from jobmtl.training import prepare as preparing
 from jobmtl.training.cache import prepare_cached
+from jobmtl.training.corpus import Corpus
 from jobmtl.training.events import Event, Progress
 from jobmtl.training.prepare import Prepared
 from jobmtl.training.subtask import with_tags
@@ -60,11 +61,11 @@ def timed_prepare(postings: list[Posting], config: Config) -> tuple[Prepared, fl
 
     with patch.object(preparing, "word_vectors", timed_vectors):
         started = time.perf_counter()
-        prepared, _ = prepare_cached(postings, postings[:2], config)
+        prepared, _ = prepare_cached(Corpus(Splits(postings, postings[:2], []), config))
     return prepared, time.perf_counter() - started, fasttext[0]
 
 
-def timed_epoch(prepared: Prepared, workers: int) -> tuple[float, float]:
+def timed_epoch(cluster: Cluster, prepared: Prepared, workers: int) -> tuple[float, float]:
     """Seconds for an epoch's steps, and the most gigabytes that a worker held."""
     progress, memory = [], [0]
 
@@ -75,8 +76,8 @@ def timed_epoch(prepared: Prepared, workers: int) -> tuple[float, float]:
                 memory.extend(_worker_memory())
 
     with tempfile.TemporaryDirectory() as scratch:
-        plan = plan_for_cluster(prepared.config.resources, workers)
-        job = Job.of(prepared, plan, RemoteCheckpoints.under(StoragePath.at(scratch)))
+        plan = cluster.plan(prepared.config.resources, workers)
+        job = Job.of(prepared, plan, StoragePath.at(scratch))
         train_with_ddp(job, watch)
     return progress[-1].seconds / progress[-1].epochs_done, max(memory) / 1e9
 
@@ -105,17 +106,17 @@ def preparation(postings: list[Posting], config: Config) -> None:
 
 def two_workers(postings: list[Posting], config: Config) -> None:
     prepared = timed_prepare(postings, config)[0]
-    with ray_session():
-        one, two = (timed_epoch(prepared, workers)[0] for workers in (1, 2))
+    with ray_session() as cluster:
+        one, two = (timed_epoch(cluster, prepared, workers)[0] for workers in (1, 2))
     print(f"An epoch: {one:.1f} s on one worker, {two:.1f} s on two, {one / two:.2f}× as fast")
 
 
 def ten_times(postings: list[Posting], config: Config) -> None:
     figures = []
-    with ray_session():
+    with ray_session() as cluster:
         for times in (1, 10):
             prepared, seconds, fasttext = timed_prepare(recombined(postings, times), config)
-            epoch, memory = timed_epoch(prepared, 1)
+            epoch, memory = timed_epoch(cluster, prepared, 1)
             figures.append((seconds, seconds - fasttext, epoch))
             print(
                 f"{len(prepared.examples):,} postings: preparing {seconds:.1f} s, {fasttext:.1f} s "

@@ -21,6 +21,7 @@ from ray import serve
 
 import jobmtl
 from benchmarks.machine import describe
+from jobmtl.artifacts.store import find_model
 from jobmtl.config.serving import ServeSettings
 from jobmtl.data.postings import read_postings
 from jobmtl.demo import free_port
@@ -48,8 +49,8 @@ def main() -> None:
     dedicate_process()
     print(describe(cores=os.cpu_count()), f"{options.replicas} replica(s)", sep=", ")
     count = options.replicas
-    settings = ServeSettings(model=options.model, min_replicas=count, max_replicas=count)
-    with serving(settings, "127.0.0.1", free_port()) as running:
+    settings = ServeSettings(min_replicas=count, max_replicas=count)
+    with serving(find_model(options.model), settings, "127.0.0.1", free_port()) as running:
         empty = serve.deployment(name="empty", ray_actor_options={"num_cpus": 0})(lambda: "")
         serve.run(empty.bind(), name="empty", route_prefix="/empty")
         bodies = list(islice(cycle(bodies), POSTINGS))

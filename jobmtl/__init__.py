@@ -9,12 +9,24 @@ from jobmtl.errors import JobmtlError
 if TYPE_CHECKING:
     from jobmtl.client import AsyncClient, Client
     from jobmtl.inference.predictor import Predictor
-    from jobmtl.schema import Prediction
+    from jobmtl.pipeline.evaluate import evaluate
+    from jobmtl.pipeline.train import train
+    from jobmtl.pipeline.tune import tune
+    from jobmtl.schema import Posting, Prediction
 
-__all__ = ["AsyncClient", "Client", "JobmtlError", "Prediction", "load"]
+__all__ = ["AsyncClient", "Client", "JobmtlError", "Posting", "Prediction"]
+__all__ += ["evaluate", "load", "train", "tune"]
 
-# Imported on first use, so that the client never loads torch, nor the network httpx.
-_LAZY = {"AsyncClient": "jobmtl.client", "Client": "jobmtl.client", "Prediction": "jobmtl.schema"}
+# Imported on first use, so that the client never loads torch, nor a model httpx.
+_LAZY = {
+    "AsyncClient": "jobmtl.client",
+    "Client": "jobmtl.client",
+    "Posting": "jobmtl.schema",
+    "Prediction": "jobmtl.schema",
+    "evaluate": "jobmtl.pipeline.evaluate",
+    "train": "jobmtl.pipeline.train",
+    "tune": "jobmtl.pipeline.tune",
+}
 
 
 def load(model: str | os.PathLike[str]) -> "Predictor":

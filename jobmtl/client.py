@@ -29,18 +29,20 @@ Result = TypeVar("Result")
 Answer = TypeVar("Answer", bound=BaseModel)
 Reply = httpx.Response | httpx.RequestError | None
 Call = Generator[tuple[float, httpx.Request], Reply, Result]
-"""Yields the seconds to pause and the request to send then, and is sent what came of it."""
+"""Yields the seconds to wait and the request to send next, and receives the reply."""
 
 _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_RETRY_AFTER = 0.25, 5.0, 60
 # An address that has never answered is likelier wrong than restarting.
-_RETRIES_FOR_A_STRANGER = 2
-# The rest is for the options, which can't fill it.
+_RETRIES_IF_NEVER_REACHED = 2
+# Half of a request is left for the options, which can never fill it.
 _POSTINGS_BYTES = MAX_REQUEST_BYTES // 2
 
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 
 
 class Calls:
+    """What the clients send, when they retry, and what the answers mean. It does no I/O."""
+
     def __init__(self, url: str, key: str | None, timeout: float, retries: int) -> None:
         self._url = _parsed(url)
         self._shown = self._url.copy_with(userinfo=b"")
@@ -84,7 +86,7 @@ class Calls:
         )
         reply = yield 0, request
         for attempt in range(self._retries):
-            if not self._may_pass(reply, attempt):
+            if not self._is_worth_retrying(reply, attempt):
                 break
             reply = yield _pause(reply, attempt), request
         if isinstance(reply, httpx.Response) and reply.is_success:
@@ -93,17 +95,17 @@ class Calls:
                 return kind.model_validate_json(reply.content)
         raise self._error(reply)
 
-    def _may_pass(self, reply: Reply, attempt: int) -> bool:
+    def _is_worth_retrying(self, reply: Reply, attempt: int) -> bool:
         """A prediction changes nothing, so asking twice is safe."""
         if not isinstance(reply, httpx.Response):
             if isinstance(reply, httpx.ConnectError):
-                return self._has_answered or attempt < _RETRIES_FOR_A_STRANGER
+                return self._has_answered or attempt < _RETRIES_IF_NEVER_REACHED
             return isinstance(reply, httpx.NetworkError | httpx.RemoteProtocolError)
         # Serve itself answers 500 when a replica dies, and 404 as the application starts or stops.
-        is_serves = reply.status_code == 500 or (
+        is_from_serve = reply.status_code == 500 or (
             reply.status_code == 404 and "/-/routes" in reply.text
         )
-        return reply.status_code in (502, 503, 504) or (is_serves and _message(reply) is None)
+        return reply.status_code in (502, 503, 504) or (is_from_serve and _message(reply) is None)
 
     def _error(self, reply: Reply) -> Exception:
         url = self._shown
@@ -115,7 +117,7 @@ class Calls:
                 "Check the URL, and that `jobmtl serve` runs."
             )
         if reply.status_code in (413, 422) and (message := _message(reply)):
-            return DataError(message)
+            return DataError(message, reply.json().get("field"))
         if reply.status_code == 401:
             return AccessError(f"{url} wants its API key. Set JOBMTL_API_KEY, or pass api_key.")
         if reply.status_code == 503:

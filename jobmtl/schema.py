@@ -1,6 +1,6 @@
 """What goes into the model and what comes out, in files, in Python and over HTTP."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Literal
@@ -42,6 +42,11 @@ class Posting:
 
     def teaches(self, task: Task) -> bool:
         return bool(self.categories if task == "category" else self.answer(task))
+
+
+def can_score(postings: Iterable[Posting], tasks: Collection[Task]) -> bool:
+    """Whether some posting has the answer to one of the tasks."""
+    return any(posting.teaches(task) for posting in postings for task in tasks)
 
 
 Line = Annotated[str, Field(max_length=500)]

@@ -18,14 +18,16 @@ from jobmtl.data.output import write_rows
 from jobmtl.data.postings import as_row, read_postings
 from jobmtl.data.splits import Splits
 from jobmtl.errors import EndpointError
+from jobmtl.pipeline.steps import prepare_run
 from jobmtl.runs.finish import finish
 from jobmtl.runs.folder import RunFolder
 from jobmtl.sample import SAMPLE_PATH
 from jobmtl.schema import Posting
 from jobmtl.storage import StoragePath
+from jobmtl.training import prepare as preparing
 from jobmtl.training.batching import shard_of
+from jobmtl.training.corpus import Corpus
 from jobmtl.training.loop import TrainingLoop, train_alone
-from jobmtl.training.prepare import prepare
 from jobmtl.training.step import ProcessGroup
 
 CPU = torch.device("cpu")
@@ -68,6 +70,14 @@ def english(count, seed=0) -> list[Posting]:
     return postings
 
 
+def corpus_of(train, valid, config):
+    return Corpus(Splits(train, valid, []), config)
+
+
+def prepare(train, valid, config):
+    return preparing.prepare(corpus_of(train, valid, config))
+
+
 def learner_for(postings, settings=None, preset="default"):
     prepared = prepare(postings, postings[:2], tiny(settings, preset))
     loop = TrainingLoop(prepared, prepared.config, ProcessGroup())
@@ -83,13 +93,14 @@ def shard(prepared, rows):
 
 
 def save_run(folder, train, held_out, settings=None, preset="default"):
-    """The whole pipeline, without Ray."""
+    """The steps of `jobmtl.train`, with the loop in this process and not on Ray."""
     splits = Splits(train, held_out[::2], held_out[1::2])
     run = RunFolder(StoragePath.at(folder))
-    prepared = prepare(splits.train, splits.valid, tiny(settings, preset))
+    corpus, prepared = prepare_run(run, splits, tiny(settings, preset))
     run.save_inputs(splits, prepared.vectors)
     trained = train_alone(prepared, prepared.config, lambda event: None, CPU)
-    return finish(run, splits, prepared, [trained]).model
+    run.checkpoints.remove()
+    return finish(run, corpus, prepared, [trained]).model
 
 
 def save_postings(postings, path):

@@ -9,24 +9,27 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field
 
-from jobmtl.config import Config
+from jobmtl.config.loading import StoredConfig
 from jobmtl.errors import ModelError
 from jobmtl.schema import Task
 from jobmtl.storage import StoragePath
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Of model folders and run folders alike. docs/formats.md says what each version changed."""
 
 MANIFEST = "manifest.json"
 
 
 class Manifest(BaseModel):
+    """`manifest.json`: what a model is, and which files its folder must hold."""
+
     format_version: int = FORMAT_VERSION
     name: str = Field(pattern=r"^\w[\w.-]*$")
-    """Also its folder's name in the store."""
+    """The model's name, and its folder's in the store."""
     created: datetime
     tasks: list[Task]
     labels: list[str]
-    config: Config
+    config: StoredConfig
     """The settings as resolved: language, embedding size and precision are the ones used."""
     dictionary: str | None
     """The identity of the MeCab dictionary; None for English."""
@@ -35,7 +38,7 @@ class Manifest(BaseModel):
     trained_on_sample: bool
     rows: dict[str, int]
     scores: dict[str, dict[str, float]]
-    """Under `valid`, and `test` if rows were held out for it."""
+    """The scores on the `valid` rows, and on the `test` rows if there were any."""
     files: dict[str, str] = {}
     """Every other file of the folder, with its SHA-256."""
 
@@ -76,7 +79,7 @@ class ModelFolder:
         return content
 
     def read_all(self) -> dict[str, bytes]:
-        # A folder from elsewhere must not make a copy of it reach outside its destination.
+        # A crafted manifest must not make a copy of the folder write outside its destination.
         if any(Path(name).name != name for name in self.manifest.files):
             raise self.damaged(f"{MANIFEST} names a file outside the folder")
         return {name: self.read(name) for name in self.manifest.files}

@@ -1,73 +1,295 @@
-"""A predictor to the files of a model folder, and back."""
+"""Objects to stored files and back: the name of each file and array, and the migrations.
+
+Nothing here takes a key from an attribute's name. The fields of pydantic models and the names of
+the network's parameters are stored too, and `tests/formats` fails if one of those is renamed.
+"""
+
+from __future__ import annotations
 
 import json
 import os
 from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 import safetensors.numpy
 import safetensors.torch
 import torch
+from numpy.typing import NDArray
 from pydantic import ValidationError
+from pydantic_core import to_json
 
 from jobmtl.artifacts.folder import Manifest, ModelFolder
 from jobmtl.config import Config, with_settings
-from jobmtl.data.duplicates import has_duplicate_in, sketch
+from jobmtl.data.duplicates import SketchCache, Sketches, has_duplicate_in
 from jobmtl.errors import ModelError, SettingsError
-from jobmtl.inference.calibration import Calibration
 from jobmtl.inference.predictor import Predictor
+from jobmtl.inference.rerank import Calibration
+from jobmtl.model.inputs import Examples, Ragged
 from jobmtl.model.lexicon import Lexicon
-from jobmtl.model.network import Network
-from jobmtl.schema import Posting
-from jobmtl.signals.retriever import Past, PastTexts
+from jobmtl.model.network import Network, Sizes
+from jobmtl.schema import Head, Posting
+from jobmtl.signals.auxiliary import AuxiliaryModels
+from jobmtl.signals.classifiers import LinearClassifier, TitleClassifier
+from jobmtl.signals.retriever import Retriever
 from jobmtl.signals.salience import Salience
+from jobmtl.signals.tfidf import InvertedLists, TfIdf
 from jobmtl.text.tokenizer import dictionary_identity
+from jobmtl.text.vectors import WordVectors
+
+# Imported where they are used, since they bring scikit-learn, which prediction doesn't need.
+if TYPE_CHECKING:
+    from jobmtl.evaluation.baselines import Baselines
+    from jobmtl.evaluation.training_set import TrainingSetStats
+
+Arrays = dict[str, NDArray[Any]]
+Files = dict[str, bytes]
 
 _WEIGHTS = "weights.safetensors"
 _LEXICON = "lexicon.json"
 _CALIBRATION = "calibration.json"
 _SALIENCE = "salience.safetensors"
-_PAST_TEXTS, _PAST_ARRAYS = "past.json", "past.safetensors"
-
+_TFIDF = "tfidf.safetensors"
+_AUXILIARY_JSON, _AUXILIARY_ARRAYS = "past.json", "past.safetensors"
+_BASELINES_JSON, _BASELINES_ARRAYS = "baselines.json", "baselines.safetensors"
+_STATS_JSON, _STATS_ARRAYS = "evaluation.json", "evaluation.safetensors"
+_SKETCHES = "trained_rows.safetensors"
 _PHRASES = "phrases.json"
+_SUBWORD_ARRAYS = ("ids", "starts", "ends")
 
-_FILE = "trained_rows.safetensors"
+# The keys of calibration.json that format 2 renamed.
+_FORMAT_1_CALIBRATION = {
+    "draft_weights": "candidate_weights",
+    "least_familiarity": "min_familiarity",
+    "least_length": "min_body_words",
+    "least_likelihood": "min_log_prob_per_word",
+    "strict_junctions": "strict_fluency",
+    "likelihood_per_word": "log_prob_per_word",
+    "likelihood": "log_prob",
+    "likelihood_of_ending": "end_log_prob",
+    "length": "log_length",
+    "like_other_drafts": "consensus",
+    "like_neighbours": "neighbour_overlap",
+    "like_other_output": "other_task_overlap",
+    "past_uses": "log_training_count",
+    "in_posting": "copied_words",
+    "quoted": "copied_bigrams",
+}
 
 
-def predictor_files(predictor: Predictor) -> dict[str, bytes]:
+class PreparedData(NamedTuple):
+    """What the cache and an unfinished run keep of the training rows."""
+
+    lexicon: Lexicon
+    salience: Salience | None
+    vectors: WordVectors
+    examples: Examples
+
+
+def model_files(
+    predictor: Predictor,
+    baselines: Baselines,
+    stats: TrainingSetStats,
+    sketches: Sketches,
+    top_phrases: dict[str, list[str]],
+) -> Files:
+    """Every file of a model folder but its manifest."""
     files = {
         _WEIGHTS: safetensors.torch.save(predictor.network.weights()),
-        _LEXICON: predictor.lexicon.model_dump_json().encode(),
-        _CALIBRATION: predictor.calibration.model_dump_json(indent=2).encode(),
+        _LEXICON: to_json(predictor.lexicon),
+        _CALIBRATION: to_json(predictor.calibration, indent=2),
+        _TFIDF: _dump({"hashes": baselines.tfidf.hashes, "idf": baselines.tfidf.idf}),
+        _SKETCHES: _dump({"sketches": sketches}),
     }
     if predictor.salience is not None:
-        files[_SALIENCE] = safetensors.numpy.save(predictor.salience.arrays())
-    if predictor.past is not None:
-        files[_PAST_TEXTS] = predictor.past.texts.model_dump_json().encode()
-        files[_PAST_ARRAYS] = safetensors.numpy.save(predictor.past.arrays)
-    return files
+        files[_SALIENCE] = _dump(_salience_arrays(predictor.salience))
+    if predictor.auxiliary is not None:
+        files |= _auxiliary_files(predictor.auxiliary)
+    if top_phrases:
+        files[_PHRASES] = to_json(top_phrases, indent=1)
+    return files | _baseline_files(baselines) | _stats_files(stats)
 
 
 def load_predictor(folder: ModelFolder, device: str | None = None) -> Predictor:
-    """By default on a GPU if this process can see one."""
+    """By default on a GPU, if this process can see one."""
     config = _with_local_dictionary(folder.manifest)
     try:
         lexicon = Lexicon.model_validate_json(folder.read(_LEXICON))
-        network = Network.restored(config, lexicon, safetensors.torch.load(folder.read(_WEIGHTS)))
+        calibration = _load_calibration(folder)
+        network = Network(config, Sizes.of(lexicon))
+        network.load_weights(safetensors.torch.load(folder.read(_WEIGHTS)))
     except ValidationError:
-        raise folder.damaged(f"{_LEXICON} isn't as this jobmtl writes it") from None
+        raise folder.damaged(f"{_LEXICON} or {_CALIBRATION} isn't as jobmtl writes it") from None
     except ValueError as error:
         raise folder.damaged(str(error)) from None
     if not all(weight.isfinite().all() for weight in network.parameters()):
         raise folder.damaged("some of its weights aren't numbers")
     network.to(device or ("cuda" if torch.cuda.is_available() else "cpu"))
-    salience = past = None
-    if config.text.passages and lexicon.outputs:
-        salience = Salience.from_arrays(safetensors.numpy.load(folder.read(_SALIENCE)))
-    if config.decode.joint:
-        texts = PastTexts.model_validate_json(folder.read(_PAST_TEXTS))
-        past = Past(texts, safetensors.numpy.load(folder.read(_PAST_ARRAYS)))
-    calibration = Calibration.model_validate_json(folder.read(_CALIBRATION))
-    return Predictor(network, lexicon, config, salience, past, calibration, folder.manifest.name)
+    has_salience = config.text.passages and lexicon.outputs
+    salience = _salience_from(_arrays(folder, _SALIENCE)) if has_salience else None
+    auxiliary = _load_auxiliary(folder, lexicon) if config.decode.joint else None
+    name = folder.manifest.name
+    return Predictor(network, lexicon, config, salience, auxiliary, calibration, name)
+
+
+def load_baselines(folder: ModelFolder) -> Baselines:
+    from jobmtl.evaluation.baselines import Baselines
+
+    texts, arrays = json.loads(folder.read(_BASELINES_JSON)), _arrays(folder, _BASELINES_ARRAYS)
+    return Baselines(
+        _load_tfidf(folder, arrays),
+        LinearClassifier(arrays["linear"]),
+        texts["labels"],
+        _lists_from(arrays) if texts["answers"] else None,
+        texts["answers"],
+        texts["constants"],
+    )
+
+
+def load_stats(folder: ModelFolder) -> TrainingSetStats:
+    from jobmtl.evaluation.agreement import Judge
+    from jobmtl.evaluation.audit.names import Usage
+    from jobmtl.evaluation.training_set import TrainingSetStats
+
+    texts, arrays = json.loads(folder.read(_STATS_JSON)), _arrays(folder, _STATS_ARRAYS)
+    judge = None
+    if "judge" in arrays:
+        judge = Judge(texts["judge_labels"], texts["judge_grams"], arrays["judge"])
+    companies, labels = frozenset(texts["companies"]), frozenset(texts["labels"])
+    return TrainingSetStats(companies, arrays["headlines"], Usage(**texts["usage"]), labels, judge)
+
+
+def load_top_phrases(folder: ModelFolder) -> dict[str, list[str]]:
+    return dict(json.loads(folder.read(_PHRASES))) if _PHRASES in folder.manifest.files else {}
+
+
+def trained_on(
+    folder: ModelFolder, postings: Sequence[Posting], sketches: SketchCache
+) -> NDArray[np.bool_]:
+    """For each posting, whether the model trained on it or on a near-duplicate."""
+    return has_duplicate_in(sketches.of(postings), _arrays(folder, _SKETCHES)["sketches"])
+
+
+def dump_prepared(data: PreparedData) -> bytes:
+    lexicon, salience, vectors, examples = data
+    arrays: Arrays = {
+        "lexicon": np.frombuffer(to_json(lexicon), dtype=np.uint8),
+        "vectors": vectors.matrix,
+        "coverage": np.array([vectors.coverage]),
+    }
+    subwords = zip(_SUBWORD_ARRAYS, examples.subwords, strict=False)
+    inputs = [("words", examples.words), ("cues", examples.cues), *subwords]
+    for name, ragged in [*inputs, *examples.targets.items()]:
+        arrays |= {f"{name}.values": ragged.values, f"{name}.offsets": ragged.offsets}
+    return _dump(arrays | (_salience_arrays(salience) if salience else {}))
+
+
+def load_prepared(content: bytes) -> PreparedData:
+    arrays = safetensors.numpy.load(content)
+
+    def ragged(name: str) -> Ragged:
+        return Ragged(arrays[f"{name}.values"], arrays[f"{name}.offsets"])
+
+    lexicon = Lexicon.model_validate_json(arrays["lexicon"].tobytes())
+    targets: dict[Head, Ragged] = {task: ragged(task) for task in lexicon.tasks}
+    subwords = tuple(map(ragged, _SUBWORD_ARRAYS if lexicon.backbone else ()))
+    return PreparedData(
+        lexicon,
+        _salience_from(arrays) if "lifts" in arrays else None,
+        WordVectors(arrays["vectors"], arrays["coverage"].item()),
+        Examples(ragged("words"), ragged("cues"), targets, subwords),
+    )
+
+
+def _auxiliary_files(models: AuxiliaryModels) -> Files:
+    retriever, titles = models.retriever, models.title_classifier
+    texts = {
+        "answers": retriever.outputs,
+        "labels": retriever.labels,
+        "title_words": titles.words if titles else [],
+    }
+    arrays = _lists_arrays(retriever.lists)
+    arrays["linear"] = models.body_classifier.weights.astype(np.float16)
+    if titles is not None:
+        arrays["titles"] = titles.log_ratios.astype(np.float16)
+    return {_AUXILIARY_JSON: to_json(texts), _AUXILIARY_ARRAYS: _dump(arrays)}
+
+
+def _load_auxiliary(folder: ModelFolder, lexicon: Lexicon) -> AuxiliaryModels:
+    texts, arrays = json.loads(folder.read(_AUXILIARY_JSON)), _arrays(folder, _AUXILIARY_ARRAYS)
+    tfidf, lists = _load_tfidf(folder, arrays), _lists_from(arrays)
+    has_titles = lexicon.labels and lexicon.outputs
+    return AuxiliaryModels(
+        Retriever(tfidf, lists, texts["answers"], texts["labels"], len(lexicon.labels)),
+        LinearClassifier(arrays["linear"]),
+        TitleClassifier(texts["title_words"], arrays["titles"]) if has_titles else None,
+        japanese=lexicon.language == "ja",
+    )
+
+
+def _baseline_files(baselines: Baselines) -> Files:
+    texts = {"labels": baselines.labels, "answers": baselines.answers}
+    arrays = _lists_arrays(baselines.lists) if baselines.lists else {}
+    arrays["linear"] = baselines.classifier.weights.astype(np.float16)
+    return {
+        _BASELINES_JSON: to_json(texts | {"constants": baselines.constants}),
+        _BASELINES_ARRAYS: _dump(arrays),
+    }
+
+
+def _stats_files(stats: TrainingSetStats) -> Files:
+    texts = {
+        "companies": sorted(stats.companies),
+        "usage": stats.usage,
+        "labels": sorted(stats.labels),
+        "judge_labels": stats.judge.labels if stats.judge else [],
+        "judge_grams": stats.judge.grams if stats.judge else [],
+    }
+    arrays: Arrays = {"headlines": stats.headlines}
+    if stats.judge is not None:
+        arrays["judge"] = stats.judge.weights
+    return {_STATS_JSON: to_json(texts), _STATS_ARRAYS: _dump(arrays)}
+
+
+def _load_calibration(folder: ModelFolder) -> Calibration:
+    renamed = _FORMAT_1_CALIBRATION if folder.manifest.format_version == 1 else {}
+    fields = json.loads(
+        folder.read(_CALIBRATION),
+        object_hook=lambda saved: {renamed.get(key, key): value for key, value in saved.items()},
+    )
+    return Calibration.model_validate(fields)
+
+
+def _load_tfidf(folder: ModelFolder, beside: Arrays) -> TfIdf:
+    """Format 1 has a copy of the table `beside` the arrays of each of its users."""
+    arrays = beside if folder.manifest.format_version == 1 else _arrays(folder, _TFIDF)
+    return TfIdf(arrays["hashes"], arrays["idf"])
+
+
+def _lists_arrays(lists: InvertedLists) -> Arrays:
+    return {"offsets": lists.offsets, "rows": lists.rows, "values": lists.values}
+
+
+def _lists_from(arrays: Arrays) -> InvertedLists:
+    return InvertedLists(arrays["offsets"], arrays["rows"], arrays["values"])
+
+
+def _salience_arrays(salience: Salience) -> Arrays:
+    hidden, output = salience.layers
+    tables = {"lifts": salience.lifts, "familiarity": salience.log_counts}
+    return tables | {"hidden": hidden, "output": output}
+
+
+def _salience_from(arrays: Arrays) -> Salience:
+    return Salience(arrays["lifts"], arrays["familiarity"], [arrays["hidden"], arrays["output"]])
+
+
+def _dump(arrays: Arrays) -> bytes:
+    return safetensors.numpy.save(arrays)
+
+
+def _arrays(folder: ModelFolder, name: str) -> Arrays:
+    return safetensors.numpy.load(folder.read(name))
 
 
 def _with_local_dictionary(manifest: Manifest) -> Config:
@@ -85,22 +307,3 @@ def _with_local_dictionary(manifest: Manifest) -> Config:
         f"{manifest.config.text.dictionary or 'ipadic'} ({manifest.dictionary}). "
         "Set JOBMTL_DICTIONARY to the folder of a copy."
     )
-
-
-def phrases_files(phrases: dict[str, list[str]]) -> dict[str, bytes]:
-    return {_PHRASES: json.dumps(phrases, ensure_ascii=False, indent=1).encode()} if phrases else {}
-
-
-def load_phrases(folder: ModelFolder) -> dict[str, list[str]]:
-    return dict(json.loads(folder.read(_PHRASES))) if _PHRASES in folder.manifest.files else {}
-
-
-def trained_rows_files(train: Sequence[Posting]) -> dict[str, bytes]:
-    return {_FILE: safetensors.numpy.save({"sketches": sketch([p.body for p in train])})}
-
-
-def unseen_by(model: ModelFolder, postings: Sequence[Posting]) -> list[Posting]:
-    """Those that the model didn't train on, not even as a near-duplicate."""
-    trained = safetensors.numpy.load(model.read(_FILE))["sketches"]
-    seen = has_duplicate_in(sketch([posting.body for posting in postings]), trained)
-    return [posting for posting, is_seen in zip(postings, seen, strict=True) if not is_seen]

@@ -56,7 +56,8 @@ class Store:
     def remove(self, name: str) -> None:
         folder = self.get(name)
         if not self._is_current(name):
-            # First out of sight, then a second look: `record` does the same the other way round.
+            # Hide the model, then check again. `record` writes, then checks that the model is
+            # there. So a removal and a promotion that race can't both succeed.
             manifest = (folder.path / MANIFEST).read()
             (folder.path / MANIFEST).remove()
             if not self._is_current(name):
@@ -68,19 +69,10 @@ class Store:
         records = self._record_names()
         return self._read_record(records[-1]) if records else None
 
-    def current(self) -> ModelFolder:
-        return self.get(self.lineage()[0])
-
-    def lineage(self) -> list[str]:
-        """The current model, then those that rollbacks would go through."""
-        line: list[str] = []
-        for record in map(self._read_record, self._record_names()):
-            if record.action == "rollback":
-                while line and line.pop() != record.model:
-                    pass
-            line.append(record.model)
-        if line:
-            return list(dict.fromkeys(reversed(line)))
+    def current_name(self) -> str:
+        """Reads only the latest record, so that a damaged older one stops nothing."""
+        if (latest := self.latest()) is not None:
+            return latest.model
         if names := self.names():
             raise ModelError(
                 f"No model in the store at {self.path} is current. "
@@ -90,6 +82,19 @@ class Store:
             f"The model store at {self.path} is empty. Fill it with `jobmtl tune DATA`, "
             "`ray job submit tune/search.py`, or `jobmtl models promote RUN_FOLDER`."
         )
+
+    def current(self) -> ModelFolder:
+        return self.get(self.current_name())
+
+    def earlier_names(self) -> list[str]:
+        """The models that one rollback after another would return to."""
+        stack: list[str] = []
+        for record in map(self._read_record, self._record_names()):
+            if record.action == "rollback":
+                while stack and stack.pop() != record.model:
+                    pass
+            stack.append(record.model)
+        return list(dict.fromkeys(reversed(stack)))[1:]
 
     def record(self, name: str, action: Action, after: Promotion | None) -> None:
         """Make `name` current, in place of `after`: the latest record when this was decided.
@@ -105,8 +110,8 @@ class Store:
 
     def previous(self) -> ModelFolder:
         """The model that a rollback returns to. Rolling back again goes further back."""
-        stored, line = self.names(), self.lineage() if self.latest() else []
-        if earlier := [name for name in line[1:] if name in stored]:
+        stored = self.names()
+        if earlier := [name for name in self.earlier_names() if name in stored]:
             return self.get(earlier[0])
         raise ModelError("No earlier model to roll back to. Use `jobmtl models promote MODEL`.")
 
@@ -123,11 +128,15 @@ class Store:
             raise ModelError(f"The record {self._log / name} is damaged. Delete it.") from None
 
 
-def find_source(model: Location | None) -> Store | ModelFolder:
-    """What an endpoint serves: `model`, or without one the store, which must have a current one."""
+Source = Store | ModelFolder
+"""What an endpoint serves: one model, or whichever is current in the store."""
+
+
+def find_source(model: Location | None) -> Source:
+    """`model`, or without one the store, which must have a current model."""
     if model is not None:
         return find_model(model)
-    (store := Store()).lineage()
+    (store := Store()).current_name()
     return store
 
 

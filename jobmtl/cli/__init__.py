@@ -1,5 +1,7 @@
-"""The `jobmtl` command. Each command imports torch and Ray only once it needs them."""
+"""The `jobmtl` command. Each command parses its arguments and calls one function of `pipeline`."""
 
+import shlex
+import signal
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -11,13 +13,13 @@ import typer
 from jobmtl.cli import ablate, check, evaluate, models, predict, serve, train, tune
 from jobmtl.cli.process import redeliver_dropped_interrupts, restart_in_utf8
 from jobmtl.errors import JobmtlError
-from jobmtl.reports.console import say
+from jobmtl.reports.console import HOW_TO_RESUME, say
 
 app = typer.Typer(
     help="A category, a job title and a headline for a job posting, from one multitask model.",
     no_args_is_help=True,
     add_completion=False,
-    # Its tracebacks can show variables, and those hold postings.
+    # Typer's tracebacks can show variables, and those hold postings.
     pretty_exceptions_enable=False,
 )
 _LEARNING = (check.check, train.train, tune.tune, ablate.ablate)
@@ -49,8 +51,12 @@ def main(arguments: Sequence[str] | None = None, typed: Sequence[str] | None = N
     # JSON is UTF-8, whatever the locale.
     cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     redeliver_dropped_interrupts()
+    # A job that is stopped, or a spot node that is taken back, should end as on Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    again = [word for word in typed or ["jobmtl", *arguments] if word != "--resume"]
+    HOW_TO_RESUME.set(shlex.join([*again, "--resume"]))
     try:
-        app(arguments, prog_name="jobmtl", obj=typed or ["jobmtl", *arguments])
+        app(arguments, prog_name="jobmtl")
     except JobmtlError as error:
         say(f"Error: {error}")
         sys.exit(1)

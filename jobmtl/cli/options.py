@@ -1,8 +1,11 @@
 """Arguments and options that several commands share."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from jobmtl.config.loading import parse_assignments
+from jobmtl.config.tree import Columns
 
 DATA_HELP = "Postings, as CSV, Excel, JSON or Parquet: a path or a URI."
 MODEL_HELP = "A run folder, a model folder, or a name from `jobmtl models list`."
@@ -19,7 +22,7 @@ Out = Annotated[
 ]
 Workers = Annotated[
     int | None,
-    Option(min=1, metavar="N", envvar="JOBMTL_WORKERS", help="DDP workers for each model."),
+    Option(min=1, metavar="N", help="DDP workers for each model; JOBMTL_WORKERS or 1."),
 ]
 Resume = Annotated[
     bool, Option("--resume", help="Go on with the run that this command left unfinished.")
@@ -48,3 +51,13 @@ MaxChars = Annotated[int | None, Option(metavar="N", help="The longest that a he
 Board = Annotated[
     str | None, Option(metavar="NAME", help="Apply a board's limits and rules, like wantedly.")
 ]
+
+
+def settings(assignments: list[str] | None) -> dict[str, Any]:
+    return parse_assignments(assignments or [])
+
+
+def columns(options: list[str] | None) -> Columns:
+    from jobmtl.data.columns import parse_columns
+
+    return parse_columns(options or [])

@@ -5,8 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from jobmtl.cli import options
-from jobmtl.errors import SettingsError
-from jobmtl.schema import Options, checked_options
+from jobmtl.schema import Options
 
 
 def predict(
@@ -39,28 +38,15 @@ def predict(
     columns: options.ColumnNames = None,
 ) -> None:
     """Predict for each posting: one row out for each row in, in order."""
-    from jobmtl.artifacts.store import find_model
-    from jobmtl.cli.predicting import predict_file, predict_text
-    from jobmtl.data.columns import parse_columns
-    from jobmtl.data.output import ROW_FORMATS
-    from jobmtl.storage import checked_destination
+    from jobmtl.pipeline.predict import predict
 
-    if (file is None) == (text is None):
-        raise SettingsError("Give either a FILE of postings or one --text.")
-    asked = checked_options(
-        Options(
-            candidates=candidates,
-            max_chars=max_chars,
-            board=board,
-            company=company,
-            avoid=avoid,
-            category=category,
-            phrase=phrase,
-        )
+    asked = Options(
+        candidates=candidates,
+        max_chars=max_chars,
+        board=board,
+        company=company,
+        avoid=avoid,
+        category=category,
+        phrase=phrase,
     )
-    folder = find_model(model)
-    path = None if out is None else checked_destination(out, ROW_FORMATS, file)
-    if file is None:
-        predict_text(folder, text or "", asked, path)
-    else:
-        predict_file(folder, file, parse_columns(columns or []), asked, path, workers)
+    predict(model, file, text, out, workers, options.columns(columns), asked)

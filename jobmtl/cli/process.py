@@ -8,9 +8,9 @@ from pathlib import Path
 
 
 def restart_in_utf8() -> None:
-    """Python, fastText and Ray would each read the same bytes as another name.
+    """Under a locale that isn't UTF-8, Python, fastText and Ray would each misread Japanese paths.
 
-    Bytes that aren't UTF-8 are truly in the locale's encoding, and are left to it.
+    If the arguments aren't valid UTF-8, they really are in the locale's encoding: nothing is done.
     """
     if sys.getfilesystemencoding() == "utf-8" or sys.flags.ignore_environment:
         return

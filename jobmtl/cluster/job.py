@@ -50,32 +50,32 @@ class _CheckpointActor:
 
 @dataclass(frozen=True)
 class RemoteCheckpoints:
-    """One model's, from any node."""
+    """One model's `CheckpointStore`, which any node can use."""
 
-    keeper: Any
+    actor: Any
     name: str = "model"
 
     @classmethod
     def under(cls, path: StoragePath) -> "RemoteCheckpoints":
-        actor = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=3, **on_this_node())
-        return cls(actor(_CheckpointActor).remote(path))
+        remote = ray.remote(num_cpus=0, max_restarts=-1, max_task_retries=3, **on_this_node())
+        return cls(remote(_CheckpointActor).remote(path))
 
     def named(self, name: str) -> "RemoteCheckpoints":
         return replace(self, name=name)
 
     def save(self, content: bytes) -> None:
-        ray.get(self.keeper.save.remote(self.name, content))
+        ray.get(self.actor.save.remote(self.name, content))
 
     def latest(self) -> bytes | None:
-        content: bytes | None = ray.get(self.keeper.latest.remote(self.name))
+        content: bytes | None = ray.get(self.actor.latest.remote(self.name))
         return content
 
     def discard(self) -> None:
-        ray.get(self.keeper.discard.remote(self.name))
+        ray.get(self.actor.discard.remote(self.name))
 
     def is_discarded(self) -> bool:
-        """Then nobody wants this model, and its workers should stop."""
-        return bool(ray.get(self.keeper.is_discarded.remote(self.name)))
+        """If so, the model's trial was pruned, and its workers should stop."""
+        return bool(ray.get(self.actor.is_discarded.remote(self.name)))
 
 
 @dataclass(frozen=True)
@@ -87,9 +87,9 @@ class Job:
     deadline: float | None = None
 
     @classmethod
-    def of(cls, prepared: Prepared, plan: Plan, checkpoints: RemoteCheckpoints) -> "Job":
+    def of(cls, prepared: Prepared, plan: Plan, checkpoints: StoragePath) -> "Job":
         """The examples go into the object store once, for every worker of every trial."""
-        return cls(ray.put(prepared), prepared.config, plan, checkpoints)
+        return cls(ray.put(prepared), prepared.config, plan, RemoteCheckpoints.under(checkpoints))
 
     def set_up_worker(self) -> None:
         dedicate_process(self.plan.cpus)

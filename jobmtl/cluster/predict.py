@@ -5,6 +5,7 @@ import os
 import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,6 @@ import ray.data
 
 from jobmtl.artifacts.folder import ModelCopy, ModelFolder
 from jobmtl.artifacts.serialization import load_predictor
-from jobmtl.cluster.resources import plan_for_cluster
 from jobmtl.cluster.session import failure_cause, on_this_node, ray_session
 from jobmtl.config.tree import ResourcesConfig
 from jobmtl.data.formats import Row
@@ -22,11 +22,10 @@ from jobmtl.data.output import Layout
 from jobmtl.data.postings import PostingFile
 from jobmtl.errors import ModelError
 from jobmtl.inference.predictor import WINDOW
-from jobmtl.inference.rows import predicted_rows
 from jobmtl.model.runtime import dedicate_process
 from jobmtl.schema import Options
 
-# One of Ray's rows is a window of ours, pickled: an Arrow column can't hold ids of mixed types.
+# Each Ray Data row is a pickled window of postings, as Arrow can't hold ids of mixed types.
 Packed = dict[str, bytes]
 
 _BYTES_AHEAD_FOR_A_WORKER = 16 * 2**20
@@ -37,12 +36,13 @@ class _Worker:
         self, model: "ray.ObjectRef[ModelCopy]", options: Options, layout: Layout, threads: int
     ) -> None:
         dedicate_process(threads)
-        self._predictor = load_predictor(ray.get(model))
-        self._options, self._layout = options, layout
+        folder = ray.get(model)
+        self._predict = partial(load_predictor(folder).stream, **options)
+        self._name, self._layout = folder.manifest.name, layout
 
     def __call__(self, packed: Packed) -> Packed:
         window = pickle.loads(packed["window"])
-        rows = predicted_rows(self._predictor, window, self._options, self._layout)
+        rows = list(self._layout.rows(window, self._predict, self._name))
         return {"window": pickle.dumps(rows)}
 
 
@@ -55,8 +55,8 @@ def predict_on_workers(
     def read(_: object) -> Iterator[Packed]:
         return ({"window": pickle.dumps(window)} for window in file.windows(WINDOW))
 
-    with ray_session():
-        plan = plan_for_cluster(ResourcesConfig(), workers)
+    with ray_session() as cluster:
+        plan = cluster.plan(ResourcesConfig(), workers)
         _stream_quietly(workers)
         # The reader asks for no CPU, or it would wait for ever when the workers hold them all.
         reader = {"num_cpus": 0, **on_this_node()}

@@ -1,14 +1,10 @@
 """What each worker gets of the cluster, and how many models train at once."""
 
-import math
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import ray
-
-from jobmtl.cluster import cluster_address
+from jobmtl.cluster import declared
 from jobmtl.config.tree import ResourcesConfig
 from jobmtl.errors import SettingsError
 
@@ -32,8 +28,8 @@ class Plan:
     """Bytes that Ray sets aside for each worker."""
 
     def __str__(self) -> str:
-        workers = f"{self.workers} worker" + "s" * (self.workers > 1)
-        at_once = f", {self.runs_at_once} models at a time" * (self.runs_at_once > 1)
+        workers = f"{self.workers} workers" if self.workers > 1 else "1 worker"
+        at_once = f", {self.runs_at_once} models at a time" if self.runs_at_once > 1 else ""
         return f"{workers} with {_in_words(self.cpus, self.gpus)}{at_once}"
 
     @property
@@ -45,11 +41,13 @@ class Plan:
         return {"CPU": self.cpus, "GPU": self.gpus, "memory": self.memory}
 
 
-def plan_for_cluster(
-    config: ResourcesConfig, workers: int, runs: int = 1, estimate: int = 0
-) -> Plan:
-    nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
-    return plan(config, nodes, workers, runs, estimate, is_private=cluster_address() is None)
+def how_many_fit(nodes: Nodes, needs: Mapping[str, float]) -> int:
+    """How many workers or replicas with these `needs` the nodes have room for."""
+    # The margin lets ten of 0.1 GPUs fit in one.
+    return sum(
+        int(min(node.get(kind, 0) / each for kind, each in needs.items() if each) + 1e-9)
+        for node in nodes
+    )
 
 
 def plan(
@@ -60,14 +58,14 @@ def plan(
     estimate: int = 0,
     is_private: bool = True,
 ) -> Plan:
-    """`estimate` is a worker's memory. Being only that, it slows a run down but refuses none."""
+    """`estimate` is a worker's memory in bytes. It limits parallelism, but never refuses a run."""
     has_gpus = any(node.get("GPU", 0) >= 1 for node in nodes)
-    gpus = _declared("JOBMTL_GPUS", int(has_gpus), 1) if config.gpus is None else config.gpus
+    gpus = declared("JOBMTL_GPUS", int(has_gpus), 1) if config.gpus is None else config.gpus
     memory = int((config.memory_gb or 0) * _GB)
     most_cpus = _CPUS_FOR_A_GPU if gpus else _MAX_CPUS
 
     # Ray doesn't say whether a cluster can grow, so its settings do.
-    if not is_private and (grows_to := _declared("JOBMTL_MAX_WORKERS", 0, math.inf)):
+    if not is_private and (grows_to := declared("JOBMTL_MAX_WORKERS", 0)):
         if workers > grows_to:
             raise SettingsError(
                 f"The cluster grows to {grows_to} workers, not {workers}. Lower --workers."
@@ -76,12 +74,11 @@ def plan(
         return Plan(workers, cpus, gpus, min(runs, grows_to // workers), is_private, memory)
 
     def room(cpus: int, memory: int) -> int:
-        needs = {"CPU": cpus, "GPU": gpus, "memory": memory}.items()
-        return sum(int(min(n.get(kind, 0) // each for kind, each in needs if each)) for n in nodes)
+        return how_many_fit(nodes, {"CPU": cpus, "GPU": gpus, "memory": memory})
 
     least_cpus = config.cpus or 1
     if room(least_cpus, memory) < workers:
-        each = _in_words(least_cpus, gpus) + f" and {config.memory_gb} GB" * bool(memory)
+        each = _in_words(least_cpus, gpus) + (f" and {config.memory_gb} GB" if memory else "")
         remedy = "" if is_private else " If the cluster autoscales, set JOBMTL_MAX_WORKERS."
         raise SettingsError(
             f"There is room for {room(least_cpus, memory)} workers with {each} each, "
@@ -95,14 +92,5 @@ def plan(
     return Plan(workers, config.cpus or max(fitting), gpus, at_once, is_private, memory)
 
 
-def _declared(name: str, otherwise: int, most: float) -> int:
-    if not (value := os.environ.get(name, "").strip()):
-        return otherwise
-    if not value.isdecimal() or int(value) > most:
-        wanted = "a whole number" if most > 1 else "0 or 1"
-        raise SettingsError(f"{name} can't be {value}. Set it to {wanted}.")
-    return int(value)
-
-
 def _in_words(cpus: int, gpus: int) -> str:
-    return f"{cpus} CPU" + "s" * (cpus > 1) + " and a GPU" * gpus
+    return (f"{cpus} CPUs" if cpus > 1 else "1 CPU") + (" and a GPU" if gpus else "")

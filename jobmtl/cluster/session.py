@@ -6,16 +6,17 @@ import re
 import signal
 import sys
 import tempfile
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from typing import Any
-from unittest.mock import patch
 
 import ray
-from ray._private import ray_constants
-from ray._private.node import Node
 
-from jobmtl.cluster import cluster_address
+from jobmtl.cluster import cluster_address, ray_compat
+from jobmtl.cluster.resources import Plan, plan
+from jobmtl.config.tree import ResourcesConfig
 from jobmtl.errors import JobmtlError, SettingsError
 
 _LOOPBACK_INTERFACE = "lo0" if sys.platform == "darwin" else "lo"
@@ -45,28 +46,53 @@ def on_this_node() -> dict[str, Any]:
     return {"label_selector": {"ray.io/node-id": ray.get_runtime_context().get_node_id()}}
 
 
+@dataclass(frozen=True)
+class Cluster:
+    is_private: bool
+    """Whether jobmtl started this Ray, on this machine alone."""
+
+    def plan(self, config: ResourcesConfig, workers: int, runs: int = 1, memory: int = 0) -> Plan:
+        return plan(config, node_resources(), workers, runs, memory, self.is_private)
+
+
+def node_resources() -> list[dict[str, float]]:
+    return [node["Resources"] for node in ray.nodes() if node["Alive"]]
+
+
 @contextmanager
-def ray_session(metrics_port: int | None = None) -> Iterator[None]:
-    """On the way out, stops whatever it started."""
+def ray_session(metrics_port: int | None = None) -> Iterator[Cluster]:
+    """Uses the Ray that this process already has, if any. On the way out, stops what it started."""
     with ExitStack() as stack:
-        stack.enter_context(patch.dict(os.environ, _DRIVER_ENVIRONMENT))
-        if address := cluster_address():
+        stack.enter_context(environment(_DRIVER_ENVIRONMENT))
+        on_sigterm, address = signal.getsignal(signal.SIGTERM), cluster_address()
+        cluster = Cluster(is_private=not (address or ray.is_initialized()))
+        if cluster.is_private:
+            stack.enter_context(environment(LOOPBACK_ENVIRONMENT | {"RAY_TMPDIR": _ray_folder()}))
+            stack.enter_context(ray_compat.node_on_loopback())
+            stack.callback(ray.shutdown)
+            ray_compat.start_ray(metrics_port, **_QUIET)
+        elif address and not ray.is_initialized():
             stack.callback(ray.shutdown)
             _join(address)
-        else:
-            stack.enter_context(_kept_to_loopback())
-            stack.callback(ray.shutdown)
-            ray.init(
-                address="local",
-                include_dashboard=False,
-                _metrics_export_port=metrics_port,
-                **_QUIET,
-            )
-        # It would print a traceback for each lost worker, which is replaced.
+        # Tune would print a traceback for each lost worker, although the worker is replaced.
         logging.getLogger("ray.tune").setLevel(logging.CRITICAL)
-        # Ray has just taken SIGTERM over, to print a native stack trace. End as on Ctrl-C instead.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        # Ray has just taken SIGTERM over, to print a native stack trace.
+        if threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, on_sigterm or signal.SIG_DFL)
+        yield cluster
+
+
+@contextmanager
+def environment(variables: Mapping[str, str]) -> Iterator[None]:
+    """Sets `variables`. Afterwards the environment is as before, whatever Ray added to it."""
+    before = dict(os.environ)
+    os.environ.update(variables)
+    try:
         yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _join(address: str) -> None:
@@ -80,26 +106,13 @@ def _join(address: str) -> None:
 
 
 def _ray_folder() -> str:
-    """Ray keeps its sockets there, whose paths have room for few characters, and plain ones."""
+    """Ray keeps its sockets in this folder, so its path must be short and plain."""
     asked = os.environ.get("RAY_TMPDIR") or tempfile.gettempdir()
     return asked if re.fullmatch(r"[\w./-]{1,32}", asked, re.ASCII) else "/tmp"
 
 
-@contextmanager
-def _kept_to_loopback() -> Iterator[None]:
-    with (
-        patch.dict(os.environ, LOOPBACK_ENVIRONMENT | {"RAY_TMPDIR": _ray_folder()}),
-        # This process read the first of those variables when it imported Ray.
-        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-        # With the dashboard and usage statistics off, Ray still starts the dashboard's process,
-        # which asks cloud metadata addresses where it runs. No setting stops that.
-        patch.object(Node, "start_api_server"),
-    ):
-        yield
-
-
 def failure_cause(error: BaseException) -> str:
-    """Without the traceback that Ray puts in the message."""
+    """What went wrong in a worker, in one line, without the traceback that Ray adds."""
     cause = getattr(error, "cause", None) or error
     if isinstance(cause, JobmtlError):
         return str(cause)

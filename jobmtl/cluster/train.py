@@ -20,13 +20,13 @@ from ray.util.queue import Empty, Queue
 from jobmtl.cluster.job import RESTARTS, Job
 from jobmtl.cluster.session import failure_cause, on_this_node
 from jobmtl.errors import JobmtlError, TrainingError
-from jobmtl.training.events import Event
+from jobmtl.training.checkpoint import final_model
+from jobmtl.training.events import Event, Trained
 from jobmtl.training.loop import TrainingLoop
 from jobmtl.training.step import ProcessGroup
 
 
-def train_with_ddp(job: Job, on_event: Callable[[Event], None]) -> None:
-    """The outcome is the job's last checkpoint."""
+def train_with_ddp(job: Job, on_event: Callable[[Event], None]) -> Trained:
     events = Queue(actor_options={"num_cpus": 0, **on_this_node()})
     with tempfile.TemporaryDirectory(prefix="jobmtl-", ignore_cleanup_errors=True) as scratch:
         trainer = TorchTrainer(
@@ -49,7 +49,7 @@ def train_with_ddp(job: Job, on_event: Callable[[Event], None]) -> None:
             for event in _until_done(events, fitting):
                 on_event(event)
         except Exception:
-            # Only a run that ends by itself gives its resources back before the job does.
+            # A pruned trial's workers must end by themselves, or they would keep their resources.
             if job.checkpoints.is_discarded():
                 wait([fitting])
             raise
@@ -57,6 +57,9 @@ def train_with_ddp(job: Job, on_event: Callable[[Event], None]) -> None:
         fitting.result()
     except ray.train.TrainingFailedError as error:
         raise TrainingError(f"A worker failed: {failure_cause(error)}") from None
+    if (trained := final_model(job.checkpoints, job.config)) is None:
+        raise TrainingError("The last checkpoint is gone. Check the run folder's disk.")
+    return trained
 
 
 def _work(arguments: dict[str, Any]) -> None:

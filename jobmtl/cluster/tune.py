@@ -13,6 +13,7 @@ from ray.tune.schedulers import ASHAScheduler
 from ray.tune.search import Searcher
 
 from jobmtl.cluster.job import RESTARTS, Job
+from jobmtl.cluster.ray_compat import HEAD_NODE_RESOURCE, private
 from jobmtl.cluster.session import failure_cause
 from jobmtl.cluster.train import train_with_ddp
 from jobmtl.config import with_settings
@@ -30,14 +31,14 @@ def search(
     job: Job, settings: SearchSettings, trials: list[Trial], on_change: Callable[[Trial], None]
 ) -> dict[int, Trained]:
     """Adds to `trials`, which a resumed search starts with. Returns the `finalists`' models."""
-    lost = [trial for trial in finalists(trials) if _outcome(job, trial) is None]
+    lost = [trial for trial in finalists(trials) if _final_model_of(job, trial) is None]
     for trial in trials:
         if trial in lost or trial.error:
             trial.done, trial.error = False, None
-        # One may have been interrupted between being pruned and ending.
+        # A trial may have been interrupted after it was pruned and before it ended.
         trial.done |= trial.pruned
     _tune(job, settings, trials, on_change)
-    if models := {t.number: model for t in finalists(trials) if (model := _outcome(job, t))}:
+    if models := {t.number: model for t in finalists(trials) if (model := _final_model_of(job, t))}:
         return models
     raise TrainingError(f"Every trial failed. The first: {trials[0].error}")
 
@@ -45,14 +46,14 @@ def search(
 def _tune(
     job: Job, settings: SearchSettings, trials: list[Trial], on_change: Callable[[Trial], None]
 ) -> None:
-    plan, grace, watcher = job.plan, settings.grace_epochs, _Watcher(job, trials, on_change)
-    pruner = Pruner(grace, [t for t in trials if t.done], watcher.prune) if grace else None
+    plan, grace, recorder = job.plan, settings.grace_epochs, _TrialRecorder(job, trials, on_change)
+    pruner = Pruner(grace, [t for t in trials if t.done], recorder.prune) if grace else None
     if plan.workers == 1:
         resources = tune.PlacementGroupFactory([plan.bundle])
     else:
         # A trial that drives Ray Train must hold no CPU itself, or its workers might never fit.
         # It stays on the head, since its workers could not be freed if it were lost.
-        resources = tune.PlacementGroupFactory([{"node:__internal_head__": 0.001}])
+        resources = tune.PlacementGroupFactory([{private(HEAD_NODE_RESOURCE): 0.001}])
     with tempfile.TemporaryDirectory(prefix="jobmtl-", ignore_cleanup_errors=True) as scratch:
         tune.Tuner(
             tune.with_resources(tune.with_parameters(_run_trial, job=job), resources),
@@ -69,7 +70,7 @@ def _tune(
                 name="tune",
                 storage_path=scratch,
                 failure_config=tune.FailureConfig(max_failures=RESTARTS),
-                callbacks=[watcher],
+                callbacks=[recorder],
                 verbose=0,
             ),
         ).fit()
@@ -80,9 +81,9 @@ def _job_of(job: Job, number: int, settings: dict[str, Any]) -> Job:
     return replace(job, config=with_settings(job.config, settings), checkpoints=checkpoints)
 
 
-def _outcome(job: Job, trial: Trial) -> Trained | None:
-    own = _job_of(job, trial.number, trial.settings)
-    return final_model(own.checkpoints, own.config)
+def _final_model_of(job: Job, trial: Trial) -> Trained | None:
+    trial_job = _job_of(job, trial.number, trial.settings)
+    return final_model(trial_job.checkpoints, trial_job.config)
 
 
 def _run_trial(suggested: dict[str, Any], job: Job) -> None:
@@ -111,20 +112,20 @@ def _run_trial(suggested: dict[str, Any], job: Job) -> None:
         pass
     except Exception as error:
         # Reported and not raised, as Tune would start the trial again to meet the same error.
-        tune.report({"clock": 0, "best": 0.0, "error": failure_cause(error)})
+        tune.report({"epochs_on": 0, "best": 0.0, "error": failure_cause(error)})
 
 
 class _Pruned(Exception):
     pass
 
 
-class _Unsaved:
+class _NotPickled:
     def __getstate__(self) -> dict[str, Any]:
         """Tune pickles its searcher and callbacks, for a way of resuming that isn't used here."""
         return {}
 
 
-class _Searcher(_Unsaved, Searcher):
+class _Searcher(_NotPickled, Searcher):
     """Ray's own `OptunaSearch` can only start from a point inside the space."""
 
     def __init__(self, job: Job, settings: SearchSettings, trials: list[Trial]) -> None:
@@ -147,46 +148,46 @@ class _Searcher(_Unsaved, Searcher):
         """Optuna learns of it from the list of trials."""
 
 
-class _Watcher(_Unsaved, tune.Callback):
+class _TrialRecorder(_NotPickled, tune.Callback):
     def __init__(self, job: Job, trials: list[Trial], on_change: Callable[[Trial], None]) -> None:
         self._job, self._trials, self._on_change = job, trials, on_change
 
     def prune(self, number: int) -> None:
-        ours = self._trials[number - 1]
-        own = _job_of(self._job, number, ours.settings)
-        # The epoch that it is judged by hasn't been added yet.
-        if len(ours.history) + 1 < own.config.train.epochs:
-            ours.pruned = True
-            own.checkpoints.discard()
+        record = self._trials[number - 1]
+        trial_job = _job_of(self._job, number, record.settings)
+        # `history` doesn't have the epoch just reported. If that was the last, let it finish.
+        if len(record.history) + 1 < trial_job.config.train.epochs:
+            record.pruned = True
+            trial_job.checkpoints.discard()
 
     def on_trial_start(self, *, trial: Any, **info: Any) -> None:  # type: ignore[override]
-        self._on_change(self._ours(trial))
+        self._on_change(self._recorded(trial))
 
     def on_trial_result(self, *, trial: Any, result: dict[str, Any], **info: Any) -> None:  # type: ignore[override]
-        ours = self._ours(trial)
-        ours.history = result.get("history", ours.history)
-        ours.error = result.get("error")
-        self._on_change(ours)
+        record = self._recorded(trial)
+        record.history = result.get("history", record.history)
+        record.error = result.get("error")
+        self._on_change(record)
 
     def on_trial_complete(self, *, trial: Any, **info: Any) -> None:  # type: ignore[override]
-        contenders = [*finalists(self._trials), ours := self._ours(trial)]
-        ours.done = True
-        self._on_change(ours)
+        contenders = [*finalists(self._trials), record := self._recorded(trial)]
+        record.done = True
+        self._on_change(record)
         for loser in contenders:
             if loser not in finalists(self._trials):
                 _job_of(self._job, loser.number, {}).checkpoints.discard()
 
     def on_trial_error(self, *, trial: Any, **info: Any) -> None:  # type: ignore[override]
-        self._ours(trial).error = failure_cause(trial.get_error())
+        self._recorded(trial).error = failure_cause(trial.get_error())
         self.on_trial_complete(trial=trial)
 
-    def _ours(self, trial: Any) -> Trial:
+    def _recorded(self, trial: Any) -> Trial:
         return self._trials[int(trial.config["number"]) - 1]
 
 
 def trial_metrics(history: Sequence[EpochEnd]) -> dict[str, Any]:
     """What a trial reports after each epoch."""
-    return {"clock": epochs_with_all_on(history), "best": best_of(history).overall}
+    return {"epochs_on": epochs_with_all_on(history), "best": best_of(history).overall}
 
 
 class Pruner(ASHAScheduler):
@@ -199,7 +200,7 @@ class Pruner(ASHAScheduler):
 
         Tune's own stop kills the trial, and Ray Train's workers would keep their resources.
         """
-        super().__init__("clock", "best", "max", _NO_LIMIT, grace_epochs, reduction_factor=2)
+        super().__init__("epochs_on", "best", "max", _NO_LIMIT, grace_epochs, reduction_factor=2)
         self._prune = prune
         controller: Any = None
         for trial in earlier:

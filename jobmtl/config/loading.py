@@ -1,11 +1,14 @@
 """A preset or a YAML file, then `--set` assignments, become one checked `Config`."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 import yaml
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from jobmtl.config.tree import Config
 from jobmtl.errors import SettingsError, suggest
@@ -15,17 +18,46 @@ PRESETS = Path(__file__).with_name("presets")
 Checked = TypeVar("Checked", bound=BaseModel)
 
 
-def load_config(source: str = "default", assignments: Iterable[str] = ()) -> Config:
-    """`source` is a preset's name, or a YAML file that may start from one with `preset: NAME`."""
-    presets = preset_paths()
-    if source not in presets and not Path(source).is_file():
-        raise SettingsError(f"{source} is neither a preset nor a file. {suggest(source, presets)}")
-    settings = read_yaml(presets.get(source, Path(source)))
-    base = str(settings.pop("preset", "default"))
-    if base not in presets:
-        raise SettingsError(f"{source} names an unknown preset, {base}. {suggest(base, presets)}")
-    config = with_settings(checked(Config, read_yaml(presets[base])), settings)
-    return with_settings(config, dict(map(_parse_assignment, assignments)))
+@dataclass(frozen=True)
+class GivenSettings:
+    """What the user chose, apart from the defaults, which a later version may change."""
+
+    preset: str | None
+    values: dict[str, Any]
+    """Under dotted keys."""
+
+    @classmethod
+    def read(cls, source: str | os.PathLike[str] | None, overrides: Mapping[str, Any]) -> Self:
+        """`source` is a preset's name, or a YAML file that may name one with `preset: NAME`."""
+        presets, values = preset_paths(), {}
+        if source is None or source in presets:
+            preset = None if source is None else str(source)
+        elif Path(source).is_file():
+            values = read_yaml(Path(source))
+            preset = values.pop("preset", None)
+            if preset is not None and (preset := str(preset)) not in presets:
+                remedy = suggest(preset, presets)
+                raise SettingsError(f"{source} names an unknown preset, {preset}. {remedy}")
+            # Only a run's own config.yaml states every setting of format 1.
+            if dict(flatten(values)).keys() >= dict(flatten(_stored()["format_1"])).keys():
+                values = _with_stored_defaults(values)
+        else:
+            remedy = suggest(str(source), presets)
+            raise SettingsError(f"{source} is neither a preset nor a file. {remedy}")
+        return cls(preset, dict([*flatten(values), *flatten(overrides)]))
+
+    def resolve(self) -> Config:
+        preset = checked(Config, read_yaml(preset_paths()[self.preset or "default"]))
+        return with_settings(preset, self.values)
+
+
+def load_config(source: str | None = None, assignments: Iterable[str] = ()) -> Config:
+    return GivenSettings.read(source, parse_assignments(assignments)).resolve()
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """From `--set KEY=VALUE` options."""
+    return dict(map(_parse_assignment, assignments))
 
 
 def preset_paths() -> dict[str, Path]:
@@ -100,3 +132,22 @@ def _parse_assignment(assignment: str) -> tuple[str, Any]:
     except yaml.YAMLError:
         pass
     raise SettingsError(f"Can't read --set {assignment}. Write it like --set train.epochs=5.")
+
+
+@cache
+def _stored() -> dict[str, Any]:
+    return read_yaml(Path(__file__).with_name("stored.yaml"))
+
+
+def _with_stored_defaults(settings: Any) -> Any:
+    return _merged(_merged(_stored()["format_1"], _stored()["added_later"]), settings)
+
+
+def _merged(base: Any, changes: Any) -> Any:
+    if not (isinstance(base, dict) and isinstance(changes, dict)):
+        return changes
+    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+
+
+StoredConfig = Annotated[Config, BeforeValidator(_with_stored_defaults)]
+"""Settings read from a model or a run. A missing one comes from `stored.yaml`, not the defaults."""

@@ -11,7 +11,7 @@ from jobmtl.config.tree import Config, Section
 from jobmtl.errors import SettingsError
 from jobmtl.schema import TASKS
 
-# The other sections are spent before the first trial, when text and vectors are prepared.
+# The other sections shape the text and the vectors, which are prepared once for all trials.
 _SECTIONS = ("model", "classifier", "tags", "schedule", "train", "decode")
 _FINE_TUNING = tuple(
     f"pretrained.{name}" for name in ("learning_rate", "warmup_epochs", "frozen_layers")
@@ -56,7 +56,7 @@ DEFAULT_SPACE: Space = {
 
 class SearchSettings(Section):
     data: str | None = None
-    """`DATA`: a URI, or a path from this file's folder."""
+    """The postings to learn from: a URI, or a path from this file's folder."""
     valid: str | None = None
     """As `--valid`."""
     test: str | None = None
@@ -64,13 +64,13 @@ class SearchSettings(Section):
     config: str = "default"
     """As `--config`. The first trial has these settings."""
     trials: int = Field(default=8, ge=1)
-    """Most trials."""
+    """The most trials to run."""
     minutes: float | None = Field(default=None, gt=0)
     """The trials end this long after the command starts."""
     workers: int = Field(default=1, ge=1)
     """DDP workers for each trial."""
     grace_epochs: int | None = Field(default=2, ge=1)
-    """Epochs with every task on before a trial can be pruned. Unset means no pruning."""
+    """How many epochs with every task on a trial gets before it can be pruned. Unset: never."""
     space: Space = DEFAULT_SPACE
     """A list of choices, or `low`, `high` and optionally `log`, for each setting."""
 
@@ -88,7 +88,7 @@ def load_search(path: Path) -> SearchSettings:
 def usable_space(
     space: Space, config: Config, tasks: Collection[str], fixed: Collection[str]
 ) -> Space:
-    """Checked, and without the `fixed` settings or those of parts that this model lacks."""
+    """Validates `space`, and drops the `fixed` settings and those of parts that the model lacks."""
     for key, values in space.items():
         tried = [values.low, values.high] if isinstance(values, Range) else values
         for value in tried:
@@ -105,8 +105,9 @@ def usable_space(
     variants = space.get("tags.variant")
     if config.tags.variant is None and not (isinstance(variants, list) and None in variants):
         absent += ["tags.", "schedule.tags."]
-        # One loss has nothing to be weighed against.
-        absent += ["schedule."] * (len(tasks) == 1)
+        # A single loss has no other to be weighed against.
+        if len(tasks) == 1:
+            absent.append("schedule.")
     if config.schedule.kind == "constant" and "schedule.kind" not in space:
         absent += ["schedule.alpha", *(f"schedule.{head}.p_th" for head in (*TASKS, "tags"))]
     if set(tasks) == {"category"}:
@@ -114,10 +115,9 @@ def usable_space(
     if config.pretrained.model is None:
         absent += _FINE_TUNING
     elif set(tasks) == {"category"}:
-        absent += [
-            "model.encoder_layers",
-            *["model.hidden_size"] * (not config.classifier.lstm_layers),
-        ]
+        absent.append("model.encoder_layers")
+        if not config.classifier.lstm_layers:
+            absent.append("model.hidden_size")
     return {k: v for k, v in space.items() if k not in fixed and not k.startswith(tuple(absent))}
 
 

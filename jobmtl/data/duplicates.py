@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from jobmtl.schema import Posting
+
 Sketches = NDArray[np.uint8]
 
 # Model folders hold sketches: changing how they are made needs a new format version.
@@ -26,6 +28,18 @@ _SIMILARITY = 0.7
 
 def sketch(bodies: Sequence[str]) -> Sketches:
     return np.array([_sketch_one(body) for body in bodies], dtype=np.uint8).reshape(-1, _BINS)
+
+
+class SketchCache(dict[str, bytes]):
+    """Sketches each body once, however many steps of a run ask for it."""
+
+    def of(self, postings: Sequence[Posting]) -> Sketches:
+        joined = b"".join(self[posting.body] for posting in postings)
+        return np.frombuffer(joined, dtype=np.uint8).reshape(-1, _BINS)
+
+    def __missing__(self, body: str) -> bytes:
+        self[body] = _sketch_one(body).tobytes()
+        return self[body]
 
 
 def duplicate_groups(sketches: Sketches) -> NDArray[np.int32]:

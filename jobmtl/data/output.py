@@ -14,8 +14,8 @@ import pyarrow
 from pyarrow import float64, int64, list_, string, struct
 
 from jobmtl.data.formats import Row
-from jobmtl.data.postings import Entry, PostingFile
-from jobmtl.schema import Prediction
+from jobmtl.data.postings import BadRow, Entry, PostingFile
+from jobmtl.schema import Posting, Prediction
 from jobmtl.storage import StoragePath, whole_file
 
 Types = Mapping[str, pyarrow.DataType]
@@ -65,6 +65,20 @@ class Layout:
     def row(self, entry: Entry, prediction: Prediction) -> Row:
         cells = {name: entry.cells.get(column) for column, name in self.input_names.items()}
         return {"id": entry.read.id, **cells, **prediction.model_dump()}
+
+    def rows(
+        self, entries: list[Entry], predict: Callable[[list[str]], Iterator[Prediction]], model: str
+    ) -> Iterator[tuple[int, Row]]:
+        """Each entry's row, with its number in the file. One that wasn't read gets its error."""
+        results = predict([e.read.body for e in entries if isinstance(e.read, Posting)])
+        for entry in entries:
+            if isinstance(entry.read, BadRow):
+                yield (
+                    entry.number,
+                    self.row(entry, Prediction(model=model, error=entry.read.reason)),
+                )
+            else:
+                yield entry.number, self.row(entry, next(results))
 
 
 def write_json_lines(rows: Iterable[Row], stream: TextIO) -> None:

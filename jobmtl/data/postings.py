@@ -4,7 +4,8 @@ import ast
 import json
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -15,7 +16,7 @@ from jobmtl.data.columns import ROLES, choose_columns
 from jobmtl.data.formats import Row
 from jobmtl.data.tables import Table, read_table
 from jobmtl.errors import DataError
-from jobmtl.schema import Posting
+from jobmtl.schema import TASKS, Posting, Prediction
 from jobmtl.storage import Location, StoragePath
 from jobmtl.text.cleaning import clean, clean_body, without_markup
 
@@ -108,6 +109,38 @@ def as_row(posting: Posting) -> Row:
         "company": posting.company,
     }
     return {name: value for name, value in row.items() if value is not None}
+
+
+def from_row(row: Row) -> Posting:
+    """The inverse of `as_row`. It cleans nothing."""
+    category = row.get("category", [])
+    categories = (category,) if isinstance(category, str) else tuple(category)
+    texts = row.get("headline"), row.get("phrase")
+    return Posting(row["id"], row["body"], *texts, categories, row.get("company"))
+
+
+def read_predictions(location: Location, postings: Sequence[Posting]) -> list[Prediction]:
+    """From a file with any of the outputs as columns: matched to `postings` by id, or in order."""
+    table, by_id = read_table(StoragePath.at(location), TASKS), defaultdict(list)
+    if not table.columns.keys() & set(TASKS):
+        raise DataError(f"{table.path} has no predictions. Name a column {' or '.join(TASKS)}.")
+    for _, row in table.source.rows():
+        cells = row if isinstance(row, dict) else {}
+        outputs = {task: _line(cells.get(task), task) for task in TASKS}
+        # `predict` writes a list to a spreadsheet with a line for each item.
+        labels = [
+            x for cell in _labels_in(cells.get("labels")) for x in _as_string(cell).splitlines()
+        ]
+        error = None if any(outputs.values()) else "The row has no output."
+        by_id[clean(_as_string(cells.get("id")))].append(
+            Prediction.model_validate(outputs | {"labels": labels, "error": error})
+        )
+    if "id" not in table.columns:
+        return by_id[""]
+    if not any(str(posting.id) in by_id for posting in postings):
+        raise DataError(f"No id in {table.path} is a posting's. Correct them, or drop the column.")
+    missing = Prediction(error="The file has no row with this id.")
+    return [(by_id[str(posting.id)] or [missing]).pop(0) for posting in postings]
 
 
 def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:

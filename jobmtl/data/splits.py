@@ -3,12 +3,12 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from jobmtl.config.tree import DataConfig
-from jobmtl.data.duplicates import duplicate_groups, sketch
+from jobmtl.data.duplicates import SketchCache, duplicate_groups
 from jobmtl.errors import DataError
-from jobmtl.schema import TASKS, Posting, Task
+from jobmtl.schema import TASKS, Posting, Task, can_score
 
 MIN_ROWS = 10
 NOTHING_TO_LEARN = "It has no headline, phrase or category to learn."
@@ -19,10 +19,15 @@ class Splits:
     train: list[Posting]
     valid: list[Posting]
     test: list[Posting]
+    sketches: SketchCache = field(default_factory=SketchCache, compare=False, repr=False)
+
+    @property
+    def parts(self) -> dict[str, list[Posting]]:
+        return {"train": self.train, "valid": self.valid, "test": self.test}
 
     @property
     def tasks(self) -> list[Task]:
-        """Those that some training row teaches."""
+        """The outputs that some training row has an answer for."""
         return [task for task in TASKS if any(posting.teaches(task) for posting in self.train)]
 
 
@@ -31,17 +36,18 @@ def split(
     config: DataConfig,
     valid: Sequence[Posting] | None = None,
     test: Sequence[Posting] | None = None,
+    sketches: SketchCache | None = None,
 ) -> Splits:
     """With `valid` given, every posting trains. Rows with nothing to learn from are left out."""
-    labelled = _labelled(postings)
+    labelled, sketches = _labelled(postings), sketches or SketchCache()
     if valid is not None:
-        splits = Splits(labelled, list(valid), list(test or []))
+        splits = Splits(labelled, list(valid), list(test or []), sketches)
     elif test is not None:
-        splits = replace(_hold_out(labelled, config.valid_share, 0), test=list(test))
+        splits = replace(_hold_out(labelled, sketches, config.valid_share, 0), test=list(test))
     else:
-        splits = _hold_out(labelled, config.valid_share, config.test_share)
+        splits = _hold_out(labelled, sketches, config.valid_share, config.test_share)
     tasks = splits.tasks
-    if not any(posting.teaches(task) for posting in splits.valid for task in tasks):
+    if not can_score(splits.valid, tasks):
         raise DataError(
             f"No validation row has a {' or '.join(tasks)} to score the model by. "
             "Give a --valid file whose rows do."
@@ -52,7 +58,7 @@ def split(
 def cross_validation(postings: Sequence[Posting], config: DataConfig, count: int) -> list[Splits]:
     """Every row is a test row of one fold, along with its near-duplicates."""
     labelled, parts = _labelled(postings), [set[int]() for _ in range(count)]
-    groups = _groups(labelled)
+    groups = _groups(labelled, sketches := SketchCache())
     for rows in sorted(groups, key=lambda rows: (-len(rows), _draw(labelled, rows))):
         min(parts, key=len).update(rows)
     if not all(parts) or len(labelled) - max(map(len, parts)) < MIN_ROWS:
@@ -65,6 +71,7 @@ def cross_validation(postings: Sequence[Posting], config: DataConfig, count: int
             [posting for row, posting in enumerate(labelled) if row not in part],
             config,
             test=[labelled[row] for row in sorted(part)],
+            sketches=sketches,
         )
         for part in parts
     ]
@@ -85,16 +92,19 @@ def _labelled(postings: Sequence[Posting]) -> list[Posting]:
     return labelled
 
 
-def _groups(postings: Sequence[Posting]) -> list[list[int]]:
+def _groups(postings: Sequence[Posting], sketches: SketchCache) -> list[list[int]]:
+    """The rows of each group of near-duplicates."""
     groups = defaultdict(list)
-    for row, group in enumerate(duplicate_groups(sketch([p.body for p in postings]))):
+    for row, group in enumerate(duplicate_groups(sketches.of(postings))):
         groups[group].append(row)
     return list(groups.values())
 
 
-def _hold_out(postings: Sequence[Posting], valid_share: float, test_share: float) -> Splits:
-    """A group of near-duplicates goes where its text's hash says, in any order and any export."""
-    groups = _groups(postings)
+def _hold_out(
+    postings: Sequence[Posting], sketches: SketchCache, valid_share: float, test_share: float
+) -> Splits:
+    """A hash of its text picks each group's split, so it is the same in any order or export."""
+    groups = _groups(postings, sketches)
     if len(groups) < 3:
         raise DataError(
             f"The {len(postings)} rows are near-copies of only {len(groups)}, so none can be held "
@@ -112,10 +122,11 @@ def _hold_out(postings: Sequence[Posting], valid_share: float, test_share: float
     test = {row for _, rows in draws[:tested] for row in rows}
     valid = {row for _, rows in draws[tested:held] for row in rows}
     train = set(range(len(postings))) - test - valid
-    return Splits(*([postings[row] for row in sorted(rows)] for rows in (train, valid, test)))
+    parts = [[postings[row] for row in sorted(rows)] for rows in (train, valid, test)]
+    return Splits(parts[0], parts[1], parts[2], sketches)
 
 
 def _draw(postings: Sequence[Posting], rows: list[int]) -> float:
-    """Uniform in [0, 1). The least digest is hashed again, as large groups have smaller ones."""
+    """A group's number in [0, 1). The least digest is rehashed, or large groups would be low."""
     least = min(hashlib.sha256(postings[row].body.encode()).digest() for row in rows)
     return int.from_bytes(hashlib.sha256(least).digest()[:6]) / 2**48

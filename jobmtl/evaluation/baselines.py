@@ -6,113 +6,92 @@ scored against them.
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Self
 
 import numpy as np
-import safetensors.numpy
-from numpy.typing import NDArray
-from pydantic import BaseModel
-from scipy.sparse import csr_matrix
 from sklearn.feature_extraction.text import CountVectorizer
 
-from jobmtl.artifacts.folder import ModelFolder
 from jobmtl.evaluation.metrics import ScoredWords, is_japanese, rouge_l_f
-from jobmtl.schema import TEXT_TASKS, Posting, Prediction, TextTask
-from jobmtl.signals.tfidf import Corpus, Index, TfIdf, as_matrix, margins, terms_of
+from jobmtl.schema import TEXT_TASKS, Posting, Prediction, TextTask, can_score
+from jobmtl.signals.classifiers import LinearClassifier
+from jobmtl.signals.tfidf import InvertedLists, Terms, TfIdf, TfIdfIndex, Vector
 from jobmtl.text.hashing import HashedTokens
-from jobmtl.text.tokenizer import Tokenizer
+from jobmtl.text.words import Words
 
 _ROWS_AT_ONCE = 512
 _ANY_CATEGORY = ""
-_TEXTS, _ARRAYS = "baselines.json", "baselines.safetensors"
 _SENTENCE_END = re.compile(r"(?<=[。！？])|(?<=[.!?])\s|\n")
-
 _MAX_TEXTS = 500
 _SHORTLIST = 5
 
 
-class _Texts(BaseModel):
-    labels: list[str]
-    answers: dict[TextTask, list[str | None]]
-    """For each past posting."""
-    constants: dict[TextTask, dict[str, str]]
-    """For each category."""
-
-
 @dataclass(frozen=True)
 class Baselines:
-    tokenizer: Tokenizer
-    texts: _Texts
-    arrays: dict[str, NDArray[Any]]
+    tfidf: TfIdf
+    classifier: LinearClassifier
+    labels: list[str]
+    lists: InvertedLists | None
+    """Unlike the retriever's, these have every term. None if no row has a text to return."""
+    answers: dict[TextTask, list[str | None]]
+    """Each training row's phrase and headline."""
+    constants: dict[TextTask, dict[str, str]]
+    """The best constant output for each category."""
 
     @classmethod
-    def fit(cls, corpus: Corpus, tokenizer: Tokenizer) -> "Baselines":
-        train = corpus.postings
-        tasks = [task for task in TEXT_TASKS if any(posting.teaches(task) for posting in train)]
-        texts = _Texts(
-            labels=sorted({label for posting in train for label in posting.categories}),
+    def fit(cls, index: TfIdfIndex) -> Self:
+        train = index.postings
+        tasks = [task for task in TEXT_TASKS if can_score(train, [task])]
+        labels = sorted({label for posting in train for label in posting.categories})
+        return cls(
+            index.tfidf,
+            LinearClassifier.fit(index, labels, balanced=False),
+            labels,
+            index.inverted() if tasks else None,
             answers={task: [posting.answer(task) for posting in train] for task in tasks},
             constants={task: _fit_constants(train, task) for task in tasks},
         )
-        arrays = vars(corpus.tfidf) | {"linear": corpus.fit_linear(texts.labels, balanced=False)}
-        if tasks:
-            arrays |= vars(Index.of(corpus.vectors, corpus.tfidf))
-        return cls(tokenizer, texts, arrays)
 
-    @classmethod
-    def load(cls, folder: ModelFolder, tokenizer: Tokenizer) -> "Baselines":
-        texts = _Texts.model_validate_json(folder.read(_TEXTS))
-        return cls(tokenizer, texts, safetensors.numpy.load(folder.read(_ARRAYS)))
-
-    def files(self) -> dict[str, bytes]:
-        return {
-            _TEXTS: self.texts.model_dump_json().encode(),
-            _ARRAYS: safetensors.numpy.save(self.arrays),
-        }
-
-    def predict(self, bodies: Sequence[str]) -> dict[str, list[Prediction]]:
+    def predict(self, bodies: Iterable[Words]) -> dict[str, list[Prediction]]:
         """Each baseline's predictions, under its name."""
-        tfidf, split = TfIdf(self.arrays["hashes"], self.arrays["idf"]), self.tokenizer.split
-        vectors = [tfidf.vector(terms_of(HashedTokens.of(split(body).pieces))) for body in bodies]
-        results = {}
-        categories = [_ANY_CATEGORY] * len(bodies)
-        if self.texts.labels:
-            weights = self.arrays["linear"].astype(np.float32)
-            linear = [self._linear(margins(weights, vector)) for vector in vectors]
-            results["linear_classifier"], categories = linear, [own.labels[0] for own in linear]
-        if "headline" in self.texts.answers:
-            results["first_sentence"] = [Prediction(headline=first_sentence(b)) for b in bodies]
-        if self.texts.answers:
-            results["nearest_posting"] = self._nearest(as_matrix(vectors, tfidf))
-            results["best_constant"] = [self._constant(category) for category in categories]
+        vectors, sentences, results = [], [], {}
+        for body in bodies:
+            vectors.append(self.tfidf.vector(Terms.of(HashedTokens.of(body.pieces))))
+            sentences.append(Prediction(headline=first_sentence(body.text)))
+        categories = [_ANY_CATEGORY] * len(vectors)
+        if self.labels:
+            results["linear_classifier"] = list(map(self._classify, vectors))
+            categories = [result.labels[0] for result in results["linear_classifier"]]
+        if "headline" in self.answers:
+            results["first_sentence"] = sentences
+        if self.lists is not None:
+            results["nearest_posting"] = self._nearest(vectors, self.lists)
+            results["best_constant"] = list(map(self._constant, categories))
         return results
 
-    def _linear(self, margins: NDArray[np.float32]) -> Prediction:
+    def _classify(self, vector: Vector) -> Prediction:
+        margins = self.classifier.margins(vector)
         ranked = (-margins).argsort(kind="stable")[: max(int((margins > 0).sum()), 1)]
-        labels = [self.texts.labels[at] for at in ranked]
+        labels = [self.labels[number] for number in ranked]
         return Prediction(category=labels[0], labels=labels)
 
     def _constant(self, category: str) -> Prediction:
-        constants = self.texts.constants.items()
+        constants = self.constants.items()
         return Prediction.model_validate(
             {task: texts.get(category, texts[_ANY_CATEGORY]) for task, texts in constants}
         )
 
-    def _nearest(self, vectors: csr_matrix) -> list[Prediction]:
-        index = Index.among(self.arrays)
-        past_by_term = csr_matrix(
-            (index.values.astype(np.float32), index.rows, index.offsets),
-            shape=(vectors.shape[1], max(map(len, self.texts.answers.values()))),
-        )
-        found: list[dict[str, str | None]] = [{} for _ in range(vectors.shape[0])]
-        for start in range(0, len(found), _ROWS_AT_ONCE):
-            cosines = (vectors[start : start + _ROWS_AT_ONCE] @ past_by_term).toarray()
-            for task, answers in self.texts.answers.items():
-                answered = np.array([answer is not None for answer in answers])
-                for row, past in enumerate(np.where(answered, cosines, -1).argmax(axis=1), start):
-                    found[row][task] = answers[past]
+    def _nearest(self, vectors: Sequence[Vector], lists: InvertedLists) -> list[Prediction]:
+        training_rows = lists.matrix(max(map(len, self.answers.values())))
+        found: list[dict[str, str | None]] = [{} for _ in vectors]
+        for start in range(0, len(vectors), _ROWS_AT_ONCE):
+            queries = self.tfidf.matrix(vectors[start : start + _ROWS_AT_ONCE])
+            cosines = (queries @ training_rows).toarray()
+            for task, answers in self.answers.items():
+                has_answer = np.array([answer is not None for answer in answers])
+                for row, best in enumerate(np.where(has_answer, cosines, -1).argmax(1), start):
+                    found[row][task] = answers[best]
         return [Prediction.model_validate(answers) for answers in found]
 
 
@@ -131,7 +110,7 @@ def _fit_constants(train: Sequence[Posting], task: TextTask) -> dict[str, str]:
 
 
 def best_constant(texts: Sequence[str], words: ScoredWords) -> str:
-    """Shared words, which are cheap to count for all pairs, shortlist for ROUGE-L itself."""
+    """The text with the best ROUGE-L against them all. Word overlap, far cheaper, shortlists."""
     texts = texts[:: -(-len(texts) // _MAX_TEXTS)]
     split = {text: words.tokenize(text) for text in texts}
     tokens = [split[text] or [text] for text in texts]
@@ -141,4 +120,4 @@ def best_constant(texts: Sequence[str], words: ScoredWords) -> str:
     shortlist: list[str] = list(dict.fromkeys(texts[row] for row in overlap.argsort()[::-1]))[
         :_SHORTLIST
     ]
-    return max(shortlist, key=lambda ours: sum(rouge_l_f(split[t], split[ours]) for t in texts))
+    return max(shortlist, key=lambda text: sum(rouge_l_f(split[t], split[text]) for t in texts))

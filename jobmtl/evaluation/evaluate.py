@@ -50,16 +50,16 @@ class Evaluation(BaseModel):
     """These hold postings, so they stay out of the JSON."""
 
     def best_baseline(self, metric: str) -> str | None:
-        """The one to beat, if both the model and a baseline have the metric."""
-        rivals = [name for name, leads in self.intervals.differences.items() if metric in leads]
-        return max(rivals, key=lambda name: self.baselines[name][metric], default=None)
+        """The name of the best baseline on a metric that the model has too."""
+        names = [name for name, gains in self.intervals.differences.items() if metric in gains]
+        return max(names, key=lambda name: self.baselines[name][metric], default=None)
 
 
-def assess(
+def evaluate_predictions(
     postings: Sequence[Posting],
     predictions: Sequence[Prediction],
     baselines: Mapping[str, Sequence[Prediction]],
-    background: TrainingSetStats,
+    stats: TrainingSetStats,
     *,
     model: str | None = None,
     trained_on: Collection[Posting] = (),
@@ -69,42 +69,42 @@ def assess(
     trained = set(trained_on)
     is_trained = np.array([posting in trained for posting in postings])
     warnings = _warnings(predictions, int(is_trained.sum()))
-    ours = score_rows(postings, predictions)
+    scores = score_rows(postings, predictions)
     scored = {name: score_rows(postings, rows) for name, rows in baselines.items()}
-    others = {name: rows for name, rows in scored.items() if rows.means()}
+    baseline_scores = {name: rows for name, rows in scored.items() if rows.means()}
 
-    auditor = background.auditor(postings)
+    auditor = stats.auditor(postings)
     headlines, references = _texts("headline", postings, predictions)
     findings, reference_findings = (
         {row: auditor.findings(text, postings[row].body) for row, text in texts.items()}
         for texts in (headlines, references)
     )
     claims = summarise([*findings.values()], [*reference_findings.values()]) if findings else None
-    form, faults = _form(postings, predictions, auditor.tagger, max_chars)
+    form, faults = _form(postings, predictions, auditor.analyzer, max_chars)
     return Evaluation(
         model=model,
         rows=len(postings),
         trained_rows=int(is_trained.sum()),
         warnings=warnings,
-        scores=ours.means(),
-        baselines={name: rows.means() for name, rows in others.items()},
-        intervals=bootstrap(ours, others),
+        scores=scores.means(),
+        baselines={name: rows.means() for name, rows in baseline_scores.items()},
+        intervals=bootstrap(scores, baseline_scores),
         calibration=reliability(postings, predictions),
         confusion=confusion(postings, predictions),
-        agreement=agreement(background.judge, postings, predictions),
+        agreement=agreement(stats.judge, postings, predictions),
         unsupported_claims=claims,
         max_chars=max_chars,
         form=form,
-        subsets=score_subsets(novelty_masks(postings, background, is_trained), ours, others),
-        flags=score_subsets(flag_masks(predictions), ours, others),
-        examples=worst_examples(postings, predictions, ours, findings, faults),
+        subsets=score_subsets(novelty_masks(postings, stats, is_trained), scores, baseline_scores),
+        flags=score_subsets(flag_masks(predictions), scores, baseline_scores),
+        examples=worst_examples(postings, predictions, scores, findings, faults),
     )
 
 
 def _texts(
     task: TextTask, postings: Sequence[Posting], predictions: Sequence[Prediction]
 ) -> tuple[dict[int, str], dict[int, str]]:
-    """The model's and the references, by row."""
+    """The predicted texts and the reference texts, by row."""
     rows = compared_rows(task, postings, predictions)
     references = {row: text for row in rows if (text := postings[row].answer(task))}
     return {row: predictions[row].answer(task) or "" for row in rows}, references
@@ -113,28 +113,35 @@ def _texts(
 def _form(
     postings: Sequence[Posting],
     predictions: Sequence[Prediction],
-    tagger: Analyzer,
+    analyzer: Analyzer,
     max_chars: int | None,
 ) -> tuple[dict[TextTask, Rates], dict[int, list[str]]]:
     """The rates, and the faults of the model's headlines by row."""
     rates, faults = {}, {}
     for task in TEXT_TASKS:
         limit = max_chars if task == "headline" else None
-        faults[task], theirs = (
-            {row: form_faults(text, tagger, limit) for row, text in texts.items()}
+        faults[task], of_references = (
+            {row: form_faults(text, analyzer, limit) for row, text in texts.items()}
             for texts in _texts(task, postings, predictions)
         )
-        if ours := [*faults[task].values()]:
-            rates[task] = form_rates(ours, [*theirs.values()], has_limit=limit is not None)
+        if predicted := [*faults[task].values()]:
+            rates[task] = form_rates(
+                predicted, [*of_references.values()], has_limit=limit is not None
+            )
     return rates, faults["headline"]
 
 
 def _warnings(predictions: Sequence[Prediction], trained: int) -> list[str]:
     rows, failed = len(predictions), sum(bool(prediction.error) for prediction in predictions)
-    warnings = {
-        f"The model trained on {trained:,} of these {rows:,} rows, or on near-duplicates, so the "
-        "scores are too high. Evaluate on rows that it hasn't seen.": trained,
-        f"The model failed on {failed:,} of these {rows:,} rows, which count as wrong. "
-        "`jobmtl predict` gives each one's reason.": failed,
-    }
-    return [warning for warning, applies in warnings.items() if applies]
+    warnings = []
+    if trained:
+        warnings.append(
+            f"The model trained on {trained:,} of these {rows:,} rows, or on near-duplicates, so "
+            "the scores are too high. Evaluate on rows that it hasn't seen."
+        )
+    if failed:
+        warnings.append(
+            f"The model failed on {failed:,} of these {rows:,} rows, which count as wrong. "
+            "`jobmtl predict` gives each one's reason."
+        )
+    return warnings

@@ -1,1 +1,8 @@
-"""From a trained network to predictions."""
+"""From a trained network to predictions, in three steps. Start at `predictor.py`.
+
+1. Generate (`generate.py`): beam search and the other generators propose phrases and headlines.
+2. Filter (`filter.py`): every proposal is checked for false claims, bad form and the options.
+3. Rerank (`rerank.py`): the category and the texts are chosen together, by `features.py`.
+
+"Phrase" is the short job title, and a "key" is a word without width or letter case.
+"""

@@ -1,6 +1,7 @@
-"""Batched beam search over any decoder that can take a step.
+"""Batched beam search over any decoder that can take a step, with optional constraints.
 
-Shapes: B postings still searched, K beams, T words so far, X slots that a next word can be.
+Shapes: B postings still searched, K beams, T words so far, X slots (the choices for a next word),
+M continuations that the constraints are tried on.
 """
 
 from __future__ import annotations
@@ -21,11 +22,11 @@ if TYPE_CHECKING:
 # Asking a GPU which postings are done makes the host wait for it, so that is done seldom.
 _WORDS_PER_GPU_CHECK = 8
 _BLOCK = 128
-# With steering, this many next words for each beam are looked at, since some will be refused.
-_SPARES = 4
+# Constraints are tried on this many continuations for each beam, since they refuse some.
+_OVERSAMPLING = 4
 
 BRACKET_KINDS = 12
-# A slot's kind. Bracket n opens as OPENS + n and closes as CLOSES + n.
+# Kinds of word. A LOOSE one can't end an output. Bracket n is OPENS + n, then CLOSES + n.
 PLAIN, LOOSE, OPENS, CLOSES = 0, 1, 2, 2 + BRACKET_KINDS
 _KINDS = CLOSES + BRACKET_KINDS
 _MAX_DEPTH = 2
@@ -44,9 +45,9 @@ class SearchState(Protocol):
 class Hypothesis(NamedTuple):
     slots: list[int]
     score: float
-    """The log-probability of the words and of ending after them."""
+    """The log-probability of the words and of the end token after them."""
     end: float
-    """That of ending alone."""
+    """The log-probability of the end token alone."""
 
     def rank(self, length_penalty: float) -> float:
         return float(self.score / (len(self.slots) + 1) ** length_penalty)
@@ -54,13 +55,13 @@ class Hypothesis(NamedTuple):
 
 def beam_search(
     state: SearchState,
-    not_first_BX: Tensor,
+    never_first_BX: Tensor,
     max_words: int,
     config: DecodeConfig,
-    steering: BeamConstraints | None = None,
+    constraints: BeamConstraints | None = None,
 ) -> list[list[Hypothesis]]:
     """Each posting's finished outputs, best first, whatever else is in the batch."""
-    count, device = len(not_first_BX), not_first_BX.device
+    count, device = len(never_first_BX), never_first_BX.device
     rows_B = torch.arange(count, device=device)
     best_B1 = torch.full((count, 1), -torch.inf, device=device)
     slots_BKT = torch.full((count, 1, max_words + 2), START, device=device)
@@ -74,19 +75,21 @@ def beam_search(
         next_BKX += scores_BK[..., None]
         next_BKX[..., :FIRST_WORD].fill_(-torch.inf)
         if length == 0:
-            next_BKX.masked_fill_(not_first_BX[:, None], -torch.inf)
+            next_BKX.masked_fill_(never_first_BX[:, None], -torch.inf)
         _forbid_repeats(next_BKX, slots_BKT[..., : length + 1], config.no_repeat)
-        if steering is None:
+        if constraints is None:
             scores_BK, parents_BK, next_BK = _best(next_BKX, config.beam_size)
         else:
-            ended_BK += steering.cost_of_ending()
-            steering.weigh(next_BKX, slots_BKT)
-            spares = _best(next_BKX, _SPARES * config.beam_size)
-            scores_BK, parents_BK, next_BK, steering = steering.pick(*spares, config.beam_size)
+            ended_BK += constraints.cost_of_ending()
+            constraints.add_biases(next_BKX, slots_BKT)
+            continuations = _best(next_BKX, _OVERSAMPLING * config.beam_size)
+            scores_BK, parents_BK, next_BK, constraints = constraints.pick(
+                *continuations, config.beam_size
+            )
 
         penalty = (length + 1) ** config.length_penalty
         if length > 0:
-            # An ending counts only if it nearly earns a place in the beam, or if time is up.
+            # Keep a finished hypothesis if it is within `slack` of the beam, or at the last step.
             if length < max_words:
                 ended_BK.masked_fill_(ended_BK < scores_BK[:, -1:] - config.slack, -torch.inf)
             found.append((rows_B[:, None].expand_as(end_BK), slots_BKT, ended_BK, end_BK))
@@ -102,20 +105,20 @@ def beam_search(
             going = [row for row, (done,) in enumerate(done_B1.tolist()) if not done]
             if not going:
                 break
-            # Dropping postings copies all that is held of the others, so it waits for a few.
+            # Dropping finished postings copies the others' state, so wait until a quarter are done.
             if len(going) <= 0.75 * len(rows_B):
                 kept = torch.tensor(going, device=device)
                 rows_B, best_B1, scores_BK = rows_B[kept], best_B1[kept], scores_BK[kept]
                 slots_BKT, state = slots_BKT[kept], state.select_rows(kept)
-                steering = steering and steering.select_rows(kept)
+                constraints = constraints and constraints.select_rows(kept)
     return [
-        sorted(endings, key=lambda ending: -ending.rank(config.length_penalty))
-        for endings in _by_posting(found, count)
+        sorted(hypotheses, key=lambda hypothesis: -hypothesis.rank(config.length_penalty))
+        for hypotheses in _by_posting(found, count)
     ]
 
 
 def score_outputs(state: SearchState, slots_BKT: Tensor) -> Tensor:
-    """The log-probability of each word of some given outputs."""
+    """Forced decoding: the log-probability of each word of the given outputs."""
     previous_BK = torch.full_like(slots_BKT[..., 0], START)
     state, scores = state.reorder_beams(torch.zeros_like(previous_BK)), []
     for slots_BK in slots_BKT.unbind(-1):
@@ -159,65 +162,74 @@ def _forbid_repeats(next_BKX: Tensor, slots_BKT: Tensor, size: int) -> None:
 def _by_posting(found: list[tuple[Tensor, ...]], count: int) -> list[list[Hypothesis]]:
     columns = [torch.cat([x.flatten(0, 1) for x in part]) for part in zip(*found, strict=True)]
     ended = (columns[2] > -torch.inf).nonzero()[:, 0]
-    endings: list[list[Hypothesis]] = [[] for _ in range(count)]
+    hypotheses: list[list[Hypothesis]] = [[] for _ in range(count)]
     for row, slots, score, end in zip(*(x[ended].tolist() for x in columns), strict=True):
-        endings[row].append(Hypothesis(slots[1 : slots.index(START, 1)], score, end))
-    return endings
+        hypotheses[row].append(Hypothesis(slots[1 : slots.index(START, 1)], score, end))
+    return hypotheses
 
 
 @dataclass(frozen=True)
 class BeamConstraints:
+    """Keeps a search to allowed words, within a character limit, and with its brackets closed.
+
+    All of it is tensors, so that a GPU never waits for the host.
+    """
+
     bias_BX: Tensor
     repeat_bias_BX: Tensor
-    """Added for each time that a beam has the slot already."""
+    """Added to a word's score for each time that the beam has used it already."""
     kinds_BX: Tensor
-    widths_BX: Tensor
-    room_BK: Tensor
-    """The characters that each beam has left."""
-    places_BK: Tensor
-    """Where each beam stands in `_moves`; zero at the start."""
+    chars_BX: Tensor
+    chars_left_BK: Tensor
+    states_BK: Tensor
+    """Each beam's state in `_automaton`; zero at the start."""
 
-    def weigh(self, next_BKX: Tensor, slots_BKT: Tensor) -> None:
+    def add_biases(self, next_BKX: Tensor, slots_BKT: Tensor) -> None:
         next_BKX += self.bias_BX[:, None]
         repeats = self.repeat_bias_BX.gather(1, slots_BKT.flatten(1))
         next_BKX.scatter_add_(-1, slots_BKT, repeats.view(slots_BKT.shape))
 
     def cost_of_ending(self) -> Tensor:
-        return _moves(self.places_BK.device)[1].take(self.places_BK)
+        return _automaton(self.states_BK.device)[1].take(self.states_BK)
 
     def pick(
         self, scores_BM: Tensor, parents_BM: Tensor, slots_BM: Tensor, count: int
     ) -> tuple[Tensor, Tensor, Tensor, BeamConstraints]:
-        """The best of some next words that break no rule, and the steering after them."""
-        moves_BM = self.places_BK.gather(1, parents_BM) + self.kinds_BX.gather(1, slots_BM)
-        places_BM = _moves(moves_BM.device)[0].take(moves_BM)
-        room_BM = self.room_BK.gather(1, parents_BM) - self.widths_BX.gather(1, slots_BM)
-        scores_BM.masked_fill_(places_BM.minimum(room_BM) < 0, -torch.inf)
+        """The best continuations that break no constraint, and the constraints after them."""
+        moves_BM = self.states_BK.gather(1, parents_BM) + self.kinds_BX.gather(1, slots_BM)
+        states_BM = _automaton(moves_BM.device)[0].take(moves_BM)
+        chars_left_BM = self.chars_left_BK.gather(1, parents_BM) - self.chars_BX.gather(1, slots_BM)
+        scores_BM.masked_fill_(states_BM.minimum(chars_left_BM) < 0, -torch.inf)
         scores_BK, kept = scores_BM.topk(min(count, scores_BM.shape[1]))
-        columns = torch.stack([parents_BM, slots_BM, places_BM.clamp_(min=0), room_BM])
-        parents_BK, slots_BK, places_BK, room_BK = columns.gather(2, kept.expand(4, -1, -1))
-        return scores_BK, parents_BK, slots_BK, replace(self, places_BK=places_BK, room_BK=room_BK)
+        columns = torch.stack([parents_BM, slots_BM, states_BM.clamp_(min=0), chars_left_BM])
+        parents_BK, slots_BK, states_BK, chars_left_BK = columns.gather(2, kept.expand(4, -1, -1))
+        return (
+            scores_BK,
+            parents_BK,
+            slots_BK,
+            replace(self, states_BK=states_BK, chars_left_BK=chars_left_BK),
+        )
 
     def select_rows(self, rows: Tensor) -> BeamConstraints:
         return BeamConstraints(**{name: tensor[rows] for name, tensor in vars(self).items()})
 
 
 @cache
-def _moves(device: torch.device) -> tuple[Tensor, Tensor]:
-    """An automaton over the open brackets, and whether the last word can't end an output.
+def _automaton(device: torch.device) -> tuple[Tensor, Tensor]:
+    """A state is the stack of open brackets, and whether the last word can't end an output.
 
-    Both tables are flat, and a place is the offset of its row. The first holds the place after each
-    kind of word, or -1; the second, the cost of ending.
+    Returns two flat tables, in which a state is the offset of its row: the next state after each
+    kind of word, or -1 if that word is illegal; and the cost of ending in each state.
     """
     stacks = [s for n in range(_MAX_DEPTH + 1) for s in product(range(BRACKET_KINDS), repeat=n)]
-    places = {place: n * _KINDS for n, place in enumerate(product(stacks, (False, True)))}
-    moves, endings = [], []
-    for stack, loose in places:
+    offsets = {state: n * _KINDS for n, state in enumerate(product(stacks, (False, True)))}
+    transitions, end_costs = [], []
+    for stack, is_loose in offsets:
         after = [(stack, False), (stack, True)]
         after += [((*stack, n), True) for n in range(BRACKET_KINDS)]
-        moves += [places.get(place, -1) for place in after]
-        moves += [
-            places[stack[:-1], False] if stack[-1:] == (n,) else -1 for n in range(BRACKET_KINDS)
+        transitions += [offsets.get(state, -1) for state in after]
+        transitions += [
+            offsets[stack[:-1], False] if stack[-1:] == (n,) else -1 for n in range(BRACKET_KINDS)
         ]
-        endings += [-torch.inf if stack or loose else 0.0] * _KINDS
-    return torch.tensor(moves, device=device), torch.tensor(endings, device=device)
+        end_costs += [-torch.inf if stack or is_loose else 0.0] * _KINDS
+    return torch.tensor(transitions, device=device), torch.tensor(end_costs, device=device)

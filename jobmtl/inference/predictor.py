@@ -1,36 +1,74 @@
 """Text in, predictions out: what `jobmtl.load` returns, and what validation and serving call."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Unpack, cast
+from typing import TypeVar, Unpack, cast
+
+import numpy as np
+import torch
+from torch import Tensor
 
 from jobmtl.config import Config
 from jobmtl.errors import DataError
-from jobmtl.inference.calibration import Calibration
-from jobmtl.inference.choice import Choice, alternatives, choose
-from jobmtl.inference.evidence import Evidence
-from jobmtl.inference.request import Request, ResolvedOptions
-from jobmtl.inference.review import limits_sex_or_age
-from jobmtl.inference.sitting import Sitting
-from jobmtl.inference.writer import Writer
+from jobmtl.inference.candidates import Candidate, CandidatePool
+from jobmtl.inference.decoding import BeamGenerator, PackedDecoder
+from jobmtl.inference.features import (
+    PRIOR_CATEGORY_WEIGHTS,
+    CategoryFeatures,
+    Floats,
+    RerankFeatures,
+    body_features,
+    extract_features,
+)
+from jobmtl.inference.filter import Filter
+from jobmtl.inference.generate import GENERATORS, Generator, generate, generate_alternatives
+from jobmtl.inference.request import FirstSearch, Request, ResolvedOptions
+from jobmtl.inference.rerank import Calibration, Choice, Reranker
+from jobmtl.inference.vocabulary import ExtendedVocabulary
+from jobmtl.model.batch import NO_LABEL
 from jobmtl.model.decoder import Decoder
+from jobmtl.model.encoder import Encoded
+from jobmtl.model.heads import Classifier
+from jobmtl.model.inputs import Examples, Ragged, ragged_subwords
 from jobmtl.model.lexicon import Lexicon
 from jobmtl.model.network import Network
 from jobmtl.schema import (
     CategoryProbability,
     Options,
     Prediction,
+    TextTask,
     checked_options,
     refuse_single_text,
 )
-from jobmtl.signals.retriever import Past
+from jobmtl.signals.auxiliary import AuxiliaryModels
+from jobmtl.signals.retriever import Retrieved
 from jobmtl.signals.salience import Salience
+from jobmtl.text.cleaning import clean_body
 from jobmtl.text.tokenizer import Tokenizer
+from jobmtl.text.words import Words
 
 BATCH_SIZE = 32
 # Postings are sorted by length within a window, which saves padding and bounds memory.
 WINDOW = 8 * BATCH_SIZE
 _CATEGORIES_SHOWN = 5
+
+Item = TypeVar("Item")
+Outcome = Prediction | DataError
+SearchCache = dict[str, FirstSearch]
+"""Under each body. Lets rows that are predicted twice, by one network, be searched once."""
+
+
+@dataclass(frozen=True)
+class EncodedBatch:
+    """What is known of some postings before any text is generated."""
+
+    requests: Sequence[Request]
+    encoded: Encoded
+    retrieved: list[Retrieved | None]
+    categories: list[CategoryFeatures[Floats]]
+    labels_B: Tensor
+    """The category that the decoders write for: the caller's, or a first guess from the body."""
 
 
 class Predictor:
@@ -42,30 +80,33 @@ class Predictor:
         lexicon: Lexicon,
         config: Config,
         salience: Salience | None,
-        past: Past | None = None,
+        auxiliary: AuxiliaryModels | None = None,
         calibration: Calibration | None = None,
         name: str | None = None,
+        generators: Sequence[Generator] = GENERATORS,
     ) -> None:
-        """While training goes on there is no `past` or `calibration` yet."""
+        """Validation during training has no `auxiliary` models and no `calibration` yet."""
         self.network = network.eval()
         self.lexicon = lexicon
         self.config = config
         self.salience = salience
-        self.past = past
+        self.auxiliary = auxiliary
         self.calibration = calibration or Calibration.unfitted(lexicon)
         self.name = name
+        self.generators = generators
         self.tokenizer = Tokenizer(lexicon.language, config.text.dictionary)
-        self._writers = {
-            task: Writer(task, cast(Decoder, network.heads[task]), lexicon, config)
+        self._reranker = Reranker(self.calibration, config.decode.joint)
+        self._decoders = {
+            task: PackedDecoder.of(task, cast(Decoder, network.heads[task]), lexicon, config)
             for task in lexicon.outputs
         }
 
     def predict(self, body: str, **options: Unpack[Options]) -> Prediction:
         """Raises `DataError` for a wrong option, and for a body that is empty or too long."""
-        (prediction,) = self.answer([(body, options)])
-        if prediction.error:
-            raise DataError(prediction.error)
-        return prediction
+        (outcome,) = self.predict_each([(body, options)])
+        if isinstance(outcome, DataError):
+            raise outcome
+        return outcome
 
     def predict_many(self, bodies: Iterable[str], **options: Unpack[Options]) -> list[Prediction]:
         """One result for each body, in order. A body that can't be read gets only `error`."""
@@ -74,92 +115,231 @@ class Predictor:
     def stream(self, bodies: Iterable[str], **options: Unpack[Options]) -> Iterator[Prediction]:
         """As `predict_many`, but holds only a few hundred postings at a time."""
         refuse_single_text(bodies)
-        self.brief(options)
-        return self.answer((body, options) for body in bodies)
+        resolved = self.resolve(options)
+        requests = (self._read(body, resolved) for body in bodies)
+        return map(self.as_prediction, self._predict(requests))
 
-    def brief(self, options: Mapping[str, object]) -> ResolvedOptions:
+    def predict_each(self, rows: Iterable[tuple[str, Mapping[str, object]]]) -> Iterator[Outcome]:
+        """Each body has its own options. A wrong body or option fails only its own row."""
+        resolved: dict[str, ResolvedOptions] = {}
+
+        def read(body: str, options: Mapping[str, object]) -> Request | DataError:
+            try:
+                if (key := repr(options)) not in resolved:
+                    resolved[key] = self.resolve(options)
+            except DataError as error:
+                return error
+            return self._read(body, resolved[key])
+
+        return self._predict(read(body, options) for body, options in rows)
+
+    def predict_tokenized(
+        self, bodies: Iterable[Words], cache: SearchCache | None = None
+    ) -> list[Prediction]:
+        """For a run's held-out rows, which are already cleaned and tokenized."""
+        return list(map(self.as_prediction, self._predict(self._requests(bodies, cache))))
+
+    def features(self, bodies: Iterable[Words], cache: SearchCache) -> Iterator[RerankFeatures]:
+        """What the reranker would be given for each body. Calibration fits its weights to these."""
+        for requests in _chunks(self._requests(bodies, cache), BATCH_SIZE):
+            batch = self._encode(requests)
+            beams = self._generate(batch)
+            yield from (self._features(batch, beams, row) for row in range(len(requests)))
+
+    def resolve(self, options: Mapping[str, object]) -> ResolvedOptions:
         """Raises `DataError` for options that are wrong, or that this model can't follow."""
-        return ResolvedOptions.of(checked_options(options), self.lexicon, self.tokenizer)
+        return ResolvedOptions.of(checked_options(options), self.lexicon.labels, self.tokenizer)
 
-    def answer(self, asked: Iterable[tuple[str, Mapping[str, object]]]) -> Iterator[Prediction]:
-        """As `stream`, with options for each body. Wrong ones cost only their own row."""
-        remaining = iter(asked)
-        while window := list(islice(remaining, WINDOW)):
-            results, read, briefs = {}, {}, dict[str, ResolvedOptions]()
-            for row, (body, options) in enumerate(window):
-                try:
-                    if (key := repr(options)) not in briefs:
-                        briefs[key] = self.brief(options)
-                    read[row] = self._read(body, briefs[key])
-                except DataError as error:
-                    results[row] = Prediction(model=self.name, error=str(error))
-            by_length = sorted(read, key=lambda row: len(read[row].reading.positions))
-            for start in range(0, len(by_length), BATCH_SIZE):
-                rows = by_length[start : start + BATCH_SIZE]
-                results.update(zip(rows, self._predict([read[row] for row in rows]), strict=True))
-            yield from (results[row] for row in range(len(window)))
+    def as_prediction(self, outcome: Prediction | Exception) -> Prediction:
+        if isinstance(outcome, Exception):
+            return Prediction(model=self.name, error=str(outcome))
+        return outcome
 
-    def evidence(self, bodies: Sequence[str]) -> Iterator[Evidence]:
-        """What each posting's choice would be made from, for calibration to weigh."""
-        brief = self.brief({})
-        for start in range(0, len(bodies), BATCH_SIZE):
-            sitting = self._sit([self._read(b, brief) for b in bodies[start : start + BATCH_SIZE]])
-            yield from map(sitting.evidence, range(len(sitting.requests)))
+    def _predict(self, requests: Iterable[Request | DataError]) -> Iterator[Outcome]:
+        for window in _chunks(requests, WINDOW):
+            outcomes: dict[int, Outcome] = {
+                row: error for row, error in enumerate(window) if isinstance(error, DataError)
+            }
+            valid = {row: item for row, item in enumerate(window) if isinstance(item, Request)}
+            by_length = sorted(valid, key=lambda row: len(valid[row].encoder_input.positions))
+            for rows in _chunks(by_length, BATCH_SIZE):
+                batch = self._predict_batch([valid[row] for row in rows])
+                outcomes.update(zip(rows, batch, strict=True))
+            yield from (outcomes[row] for row in range(len(window)))
 
-    def _read(self, body: str, brief: ResolvedOptions) -> Request:
-        limit = self.config.text.body_words
-        return Request.of(body, brief, self.tokenizer, self.salience, limit, self.lexicon)
+    @torch.inference_mode()
+    def _predict_batch(self, requests: Sequence[Request]) -> list[Outcome]:
+        batch = self._encode(requests)
 
-    def _sit(self, requests: Sequence[Request]) -> Sitting:
-        return Sitting(
-            self.network, self.lexicon, self._writers, self.past, self.calibration, requests
-        )
+        # Generate and filter: each proposal is checked as it enters its posting's pool.
+        beams = self._generate(batch)
+        errors = {row: e for row in range(len(requests)) if (e := _nothing_accepted(beams, row))}
 
-    def _predict(self, requests: Sequence[Request]) -> list[Prediction]:
-        sitting, joint = self._sit(requests), self.config.decode.joint
+        # Rerank.
         choices = {
-            row: choose(sitting.evidence(row), request.brief, self.calibration, joint)
+            row: self._reranker.rerank(self._features(batch, beams, row), request.options)
             for row, request in enumerate(requests)
-            if not sitting.unwritten(row)
+            if row not in errors
         }
-        shown = {
-            row: [c.drafts["headline"]] for row, c in choices.items() if "headline" in c.drafts
-        }
-        short = [row for row in shown if requests[row].brief.candidates > 1]
-        for attempt in range(sitting.MOST_ATTEMPTS + 1):
-            for row in short:
-                pool, brief = sitting.evidence(row).pools["headline"], requests[row].brief
-                shown[row] = alternatives(pool, choices[row], brief, self.calibration, joint)
-            short = [row for row in short if len(shown[row]) < requests[row].brief.candidates]
-            if not short or attempt == sitting.MOST_ATTEMPTS:
-                break
-            sitting.draft_other_headlines({row: shown[row] for row in short}, attempt)
+        alternatives = self._alternatives(batch, beams, choices)
         return [
-            self._prediction(request, choices[row], [draft.text for draft in shown.get(row, [])])
-            if row in choices
-            else Prediction(model=self.name, error=sitting.unwritten(row))
+            errors.get(row) or self._prediction(request, choices[row], alternatives.get(row))
             for row, request in enumerate(requests)
         ]
 
-    def _prediction(self, request: Request, choice: Choice, headlines: list[str]) -> Prediction:
-        labels, fixed = self.lexicon.labels, request.brief.phrase
+    def _read(self, body: str, options: ResolvedOptions) -> Request | DataError:
+        try:
+            words = self.tokenizer.split(options.prefix + clean_body(body))
+        except DataError as error:
+            return error
+        return self._request(body, words, options)
+
+    def _requests(self, bodies: Iterable[Words], cache: SearchCache | None) -> Iterator[Request]:
+        options = self.resolve({})
+        for words in bodies:
+            first_search = {} if cache is None else cache.setdefault(words.text, {})
+            yield replace(self._request(words.text, words, options), first_search=first_search)
+
+    def _request(self, body: str, words: Words, options: ResolvedOptions) -> Request:
+        max_words = self.config.text.body_words
+        return Request.of(body, words, options, self.lexicon, self.salience, max_words)
+
+    @torch.inference_mode()
+    def _encode(self, requests: Sequence[Request]) -> EncodedBatch:
+        encode, device = self.lexicon.vocabulary.encode, self.network.device
+        examples = Examples(
+            words=Ragged.of(encode(r.source_keys, r.source_keys) for r in requests),
+            cues=Ragged.of(r.encoder_input.cues for r in requests),
+            targets={},
+            subwords=ragged_subwords([r.encoder_input.subwords for r in requests]),
+        )
+        encoded = self.network.encoder(examples.batch(np.arange(len(requests))).to(device))
+        logits_BC = np.zeros((len(requests), 0), dtype=np.float32)
+        if self.lexicon.labels:
+            classifier = cast(Classifier, self.network.heads["category"])
+            logits_BC = classifier.logits(encoded).cpu().numpy()
+
+        retrieved, categories, labels = [], [], []
+        for request, logits in zip(requests, logits_BC, strict=True):
+            auxiliary, label = self.auxiliary, request.options.label
+            retrieved.append(
+                auxiliary.retriever.retrieve(request.tokens, label) if auxiliary else None
+            )
+            categories.append(body_features(logits, retrieved[-1], auxiliary))
+            labels.append(_first_guess(categories[-1]) if label is None else label)
+        return EncodedBatch(
+            requests, encoded, retrieved, categories, torch.tensor(labels, device=device)
+        )
+
+    @torch.inference_mode()
+    def _generate(self, batch: EncodedBatch) -> dict[TextTask, BeamGenerator]:
+        """Phrases come first, so that headlines can contain them."""
+        beams: dict[TextTask, BeamGenerator] = {}
+        for task, decoder in self._decoders.items():
+            fluency = self.auxiliary.fluency[task] if self.auxiliary else None
+            filter_ = Filter(task, decoder.guards, fluency, task in self.calibration.strict_fluency)
+            pools = [
+                CandidatePool(
+                    request,
+                    filter_,
+                    ExtendedVocabulary(decoder.vocabulary, request),
+                    self.tokenizer,
+                    decoder.max_words,
+                    neighbours=retrieved.neighbours[task] if retrieved else (),
+                    templates=self.auxiliary.templates if self.auxiliary else (),
+                    titles=self._titles(request, beams, row) if task == "headline" else (),
+                )
+                for row, (request, retrieved) in enumerate(
+                    zip(batch.requests, batch.retrieved, strict=True)
+                )
+            ]
+            beams[task] = BeamGenerator(decoder, batch.encoded, batch.labels_B, pools)
+            generate(beams[task], self.generators)
+        return beams
+
+    def _titles(
+        self, request: Request, beams: Mapping[TextTask, BeamGenerator], row: int
+    ) -> list[list[str]]:
+        """The caller's fixed phrase if there is one, then the generated ones, likeliest first."""
+        if not (request.options.phrase or self.calibration.headlines_contain_phrase):
+            return []
+        phrases = beams["phrase"].pools[row].clean if "phrase" in beams else []
+        phrases = sorted(phrases, key=lambda candidate: -candidate.log_prob_per_word)
+        return list(filter(None, [request.options.phrase_keys, *(c.keys for c in phrases)]))
+
+    def _features(
+        self, batch: EncodedBatch, beams: Mapping[TextTask, BeamGenerator], row: int
+    ) -> RerankFeatures:
+        candidates = {p.task: list(p.accepted) for p in _open_pools(beams, row) if p.accepted}
+        request, categories = batch.requests[row], batch.categories[row]
+        return extract_features(
+            request, candidates, categories, batch.retrieved[row], self.auxiliary
+        )
+
+    def _alternatives(
+        self,
+        batch: EncodedBatch,
+        beams: Mapping[TextTask, BeamGenerator],
+        choices: Mapping[int, Choice],
+    ) -> dict[int, list[Candidate]]:
+        """For the rows that asked for several headlines. The chosen one is never replaced."""
+        if (beam := beams.get("headline")) is None:
+            return {}
+        rows = {beam.pools[r]: r for r in choices if batch.requests[r].options.candidates > 1}
+
+        def select(pool: CandidatePool) -> list[Candidate]:
+            headlines = self._features(batch, beams, rows[pool]).outputs["headline"]
+            return self._reranker.alternatives(headlines, choices[rows[pool]], pool.request.options)
+
+        found = generate_alternatives(beam, list(rows), select)
+        return {rows[pool]: headlines for pool, headlines in found.items()}
+
+    def _prediction(
+        self, request: Request, choice: Choice, alternatives: list[Candidate] | None
+    ) -> Prediction:
+        names, label = self.lexicon.labels, choice.label
+        texts = {task: candidate.text for task, candidate in choice.outputs.items()}
+        headlines = [texts["headline"]] if "headline" in texts else []
         probabilities = [round(p, 4) for p in choice.probabilities.tolist()]
-        likeliest = (-choice.probabilities).argsort(kind="stable")[:_CATEGORIES_SHOWN]
-        flags = choice.flags + ["sex_or_age"] * limits_sex_or_age(fixed or "")
+        likeliest = (-choice.probabilities).argsort(kind="stable")[:_CATEGORIES_SHOWN].tolist()
         return Prediction(
-            category=None if choice.label is None else labels[choice.label],
-            phrase=choice.drafts["phrase"].text if "phrase" in choice.drafts else fixed,
-            headline=headlines[0] if headlines else None,
-            candidates=headlines,
-            confidence=None if choice.label is None else probabilities[choice.label],
+            category=None if label is None else names[label],
+            phrase=texts.get("phrase", request.options.phrase),
+            headline=texts.get("headline"),
+            candidates=[c.text for c in alternatives] if alternatives else headlines,
+            confidence=None if label is None else probabilities[label],
             categories=[
-                CategoryProbability(label=labels[at], probability=probabilities[at])
-                for at in likeliest.tolist()
+                CategoryProbability(label=names[n], probability=probabilities[n]) for n in likeliest
             ],
-            labels=[
-                labels[at] for at in self.calibration.applying(choice.probabilities, choice.label)
-            ],
-            flags=list(dict.fromkeys(flags)),
+            labels=[names[number] for number in choice.labels],
+            flags=choice.flags,
             passages=request.passages(),
             model=self.name,
         )
+
+
+def _first_guess(categories: CategoryFeatures[Floats]) -> int:
+    scores = np.array(PRIOR_CATEGORY_WEIGHTS) @ np.array(categories)
+    return int(scores.argmax()) if scores.size else NO_LABEL
+
+
+def _open_pools(beams: Mapping[TextTask, BeamGenerator], row: int) -> list[CandidatePool]:
+    """A row's pools for the outputs that the caller didn't fix."""
+    pools = [beam.pools[row] for beam in beams.values()]
+    return [pool for pool in pools if pool.task != "phrase" or not pool.request.options.phrase]
+
+
+def _nothing_accepted(beams: Mapping[TextTask, BeamGenerator], row: int) -> DataError | None:
+    for pool in _open_pools(beams, row):
+        if not pool.accepted:
+            return DataError(
+                f"No {pool.task} can be made from this posting within the options. "
+                "Give more text, raise max_chars or avoid fewer.",
+                "max_chars",
+            )
+    return None
+
+
+def _chunks(items: Iterable[Item], size: int) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])

@@ -1,114 +1,133 @@
-"""One posting with what was asked for it, checked and read."""
+"""One posting to predict for: its options, its words, and the part that the network reads."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
+from typing import Self
 
 import numpy as np
 
 from jobmtl.config.boards import Board, find_board
 from jobmtl.errors import DataError, SettingsError, suggest
 from jobmtl.guards.claims import SourceSupport
+from jobmtl.inference.beam import Hypothesis
 from jobmtl.model.inputs import EncoderInput
 from jobmtl.model.lexicon import Lexicon
 from jobmtl.schema import Options, Passage, TextTask
 from jobmtl.signals.salience import Salience
-from jobmtl.text.cleaning import clean, clean_body, offsets_in_body
+from jobmtl.text.cleaning import clean, offsets_in_body
 from jobmtl.text.hashing import HashedTokens
 from jobmtl.text.tokenizer import Tokenizer
 from jobmtl.text.words import PAUSE, Words, key_of
 
-# Half of a character, which JSON can carry in and UTF-8 can't carry out.
+# JSON can bring a lone surrogate in, but UTF-8 can't send it back.
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+FirstSearch = dict[TextTask, list[Hypothesis]]
+"""What each decoder's first, unguided beam search found for one posting."""
 
 
 @dataclass(frozen=True)
 class ResolvedOptions:
-    """The options, resolved against one model. Many postings may share one."""
+    """The caller's options, with the board looked up and the texts tokenized."""
 
     candidates: int
     max_chars: dict[TextTask, int | None]
     forbidden: list[re.Pattern[str]]
     avoid: list[list[str]]
-    """As keys."""
+    """The keys of each headline to avoid."""
     label: int | None
     phrase: str | None
     phrase_keys: list[str]
-    lead: str
+    prefix: str
     """The fixed phrase and the company, which are read as the posting's first lines."""
-    lead_words: int
+    prefix_words: int
 
     @classmethod
-    def of(cls, options: Options, lexicon: Lexicon, tokenizer: Tokenizer) -> "ResolvedOptions":
+    def of(cls, options: Options, labels: list[str], tokenizer: Tokenizer) -> Self:
         try:
             board = find_board(name) if (name := options.get("board")) else Board()
         except SettingsError as error:
-            raise DataError(f"board: {error}") from None
+            raise DataError(f"board: {error}", "board") from None
         limits = [n for n in (options.get("max_chars"), board.headline_chars) if n is not None]
-        phrase, company = (
-            " ".join(clean(text or "").split())
-            for text in (options.get("phrase"), options.get("company"))
-        )
-        lead = "".join(f"{line}\n" for line in (phrase, company) if line)
+        phrase = " ".join(clean(options.get("phrase") or "").split())
+        company = " ".join(clean(options.get("company") or "").split())
+        prefix = "".join(f"{line}\n" for line in (phrase, company) if line)
         return cls(
             candidates=options.get("candidates") or 1,
             max_chars={"headline": min(limits, default=None), "phrase": board.phrase_chars},
             forbidden=board.patterns,
             avoid=[tokenizer.split(clean(text)).keys for text in options.get("avoid") or []],
-            label=_label_number(options.get("category"), lexicon.labels),
+            label=_label_number(options.get("category"), labels),
             phrase=phrase or None,
             phrase_keys=tokenizer.split(phrase).keys,
-            lead=lead,
-            lead_words=len(tokenizer.split(lead).pieces),
+            prefix=prefix,
+            prefix_words=len(tokenizer.split(prefix).pieces),
         )
 
 
 @dataclass(frozen=True)
 class Request:
-    original: str
-    brief: ResolvedOptions
+    body: str
+    """As the caller gave it, before cleaning."""
+    options: ResolvedOptions
     words: Words
-    """Of the lead and the whole body."""
-    shaped: HashedTokens
-    reading: EncoderInput
-    backing: SourceSupport
+    """The options' prefix, then the whole cleaned body."""
+    tokens: HashedTokens
+    encoder_input: EncoderInput
+    support: SourceSupport
+    first_search: FirstSearch = field(default_factory=dict)
+    """Filled in by beam search, which skips that search if it is filled already."""
 
     @classmethod
     def of(
         cls,
         body: str,
-        brief: ResolvedOptions,
-        tokenizer: Tokenizer,
-        salience: Salience | None,
-        limit: int,
+        words: Words,
+        options: ResolvedOptions,
         lexicon: Lexicon,
-    ) -> "Request":
-        words = tokenizer.split(brief.lead + clean_body(body))
-        shaped = HashedTokens.of(words.pieces)
+        salience: Salience | None,
+        max_words: int,
+    ) -> Self:
+        tokens = HashedTokens.of(words.pieces)
         split = partial(lexicon.backbone.split, words) if lexicon.backbone else None
-        stressed = len(brief.phrase_keys)
-        reading = EncoderInput.of(shaped, salience, limit, split, brief.lead_words, stressed)
-        return cls(body, brief, words, shaped, reading, SourceSupport(words, lexicon.companies))
+        encoder_input = EncoderInput.of(
+            tokens, salience, max_words, split, options.prefix_words, len(options.phrase_keys)
+        )
+        return cls(
+            body, options, words, tokens, encoder_input, SourceSupport(words, lexicon.companies)
+        )
 
     @cached_property
-    def read_keys(self) -> list[str]:
-        return list(map(self.words.keys.__getitem__, self.reading.positions.tolist()))
+    def source_keys(self) -> list[str]:
+        """The words that the network reads, and so can copy."""
+        return list(map(self.words.keys.__getitem__, self.encoder_input.positions.tolist()))
+
+    @cached_property
+    def supported_keys(self) -> frozenset[str]:
+        """The whole posting's words, and the singular of each: "clerks" supports Clerk."""
+        keys = self.words.key_set
+        # A short word's s is seldom a plural: iOS doesn't support IO.
+        return keys.union([key[:-1] for key in keys if key[-1] == "s" and len(key) > 4])
 
     @cached_property
     def salience(self) -> dict[str, float]:
-        """Each read word's greatest."""
-        return dict(sorted(zip(self.read_keys, self.reading.salience.tolist(), strict=True)))
+        """The highest salience of each source word."""
+        scores = self.encoder_input.salience.tolist()
+        return dict(sorted(zip(self.source_keys, scores, strict=True)))
 
     def passages(self) -> list[Passage]:
-        lead, keys = len(self.brief.lead), self.words.keys
-        positions = self.reading.positions[self.reading.positions >= self.brief.lead_words]
+        """The runs of words that the network reads, as spans of the caller's own text."""
+        positions, keys = self.encoder_input.positions, self.words.keys
+        positions = positions[positions >= self.options.prefix_words]
         edges = []
         for run in np.split(positions, (np.diff(positions) > 1).nonzero()[0] + 1):
-            if visible := [at for at in run.tolist() if keys[at] != PAUSE]:
+            if visible := [position for position in run.tolist() if keys[position] != PAUSE]:
                 edges += [self.words.span(visible[0])[0], self.words.span(visible[-1])[1]]
-        offsets = offsets_in_body(self.original, [max(edge - lead, 0) for edge in edges])
+        edges = [max(edge - len(self.options.prefix), 0) for edge in edges]
+        offsets = offsets_in_body(self.body, edges)
         return [
-            Passage(start=start, end=end, text=_SURROGATE.sub("\ufffd", self.original[start:end]))
+            Passage(start=start, end=end, text=_SURROGATE.sub("\ufffd", self.body[start:end]))
             for start, end in zip(offsets[::2], offsets[1::2], strict=True)
         ]
 
@@ -116,9 +135,11 @@ class Request:
 def _label_number(category: str | None, labels: list[str]) -> int | None:
     if not category:
         return None
-    if not labels:
-        raise DataError("category: This model has learnt no categories. Leave the option out.")
-    for spelled in (str, key_of):
-        if spelled(category) in (known := list(map(spelled, labels))):
-            return known.index(spelled(category))
-    raise DataError(f"category: The model doesn't know {category!r}. {suggest(category, labels)}")
+    if category in labels:
+        return labels.index(category)
+    if key_of(category) in (keys := list(map(key_of, labels))):
+        return keys.index(key_of(category))
+    problem = "This model has learnt no categories. Leave the option out."
+    if labels:
+        problem = f"The model doesn't know {category!r}. {suggest(category, labels)}"
+    raise DataError(f"category: {problem}", "category")

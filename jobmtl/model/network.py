@@ -30,14 +30,14 @@ Weights = dict[str, Tensor]
 
 @dataclass(frozen=True)
 class Sizes:
-    """What the data decides of the network's shape."""
+    """The parts of the network's shape that depend on the training data."""
 
     vocabulary: int
     labels: int
     output_words: Mapping[TextTask, Sequence[int]]
     multi_label: bool = False
     architecture: Mapping[str, Any] | None = None
-    """A pretrained model's."""
+    """The pretrained model's config.json, if there is one."""
     output_subwords: Mapping[TextTask, Sequence[Sequence[int]]] = field(default_factory=dict)
 
     @classmethod
@@ -59,16 +59,16 @@ class Network(nn.Module):
 
     def __init__(self, config: Config, sizes: Sizes) -> None:
         super().__init__()
-        model, writes = config.model, bool(sizes.output_words)
+        model, has_decoders = config.model, bool(sizes.output_words)
         embedding = WordEmbedding(sizes.vocabulary, config.vectors.size, model.word_dropout)
         if sizes.architecture is None:
             self.encoder, size, t5 = Encoder(model, embedding), model.hidden_size, None
         else:
-            transformer = Transformer.build(sizes.architecture, decodes=writes)
+            transformer = Transformer.build(sizes.architecture, decodes=has_decoders)
             if config.pretrained.frozen_layers is not None:
                 transformer.freeze(config.pretrained.frozen_layers)
             size, t5 = transformer.size, transformer.t5
-            words = Encoder(model, embedding, size) if writes else None
+            words = Encoder(model, embedding, size) if has_decoders else None
             self.encoder = PretrainedEncoder(transformer, words)
 
         self.heads = nn.ModuleDict()
@@ -86,9 +86,8 @@ class Network(nn.Module):
                     model, t5, sizes.vocabulary, ids, subwords, sizes.labels
                 )
         if (variant := config.tags.variant) is not None:
-            self.heads["tags"] = PhraseTagger(
-                size, sizes.labels * (variant != "class_free"), binary
-            )
+            classes = 0 if variant == "class_free" else sizes.labels
+            self.heads["tags"] = PhraseTagger(size, classes, binary)
 
     @property
     def transformer(self) -> Transformer | None:
@@ -100,7 +99,7 @@ class Network(nn.Module):
 
     @torch.no_grad()
     def start_from(self, vectors_VE: Tensor, pretrained: Mapping[str, Any]) -> None:
-        """Word vectors, and the transformer's weights as arrays."""
+        """Initialises the embedding from word vectors, and the transformer from its own weights."""
         for name, parameter in self.transformer.named_parameters() if self.transformer else ():
             parameter.copy_(torch.tensor(pretrained[name]))
         for module in self.modules():
@@ -126,12 +125,10 @@ class Network(nn.Module):
         """Independent CPU copies, with each shared weight once."""
         return {name: p.detach().to("cpu", copy=True) for name, p in self.named_parameters()}
 
-    @classmethod
-    def restored(cls, config: Config, lexicon: Lexicon, weights: Weights) -> Network:
-        network = cls(config, Sizes.of(lexicon))
-        shapes = {name: parameter.shape for name, parameter in network.named_parameters()}
-        if shapes != {name: weight.shape for name, weight in weights.items()}:
+    def load_weights(self, weights: Weights, with_frozen: bool = True) -> None:
+        """Raises `ValueError` unless they fit. A checkpoint's weights lack the frozen ones."""
+        wanted = {n: p.shape for n, p in self.named_parameters() if with_frozen or p.requires_grad}
+        if wanted != {name: weight.shape for name, weight in weights.items()}:
             raise ValueError("the weights don't fit the settings")
-        # Not strict, since a shared weight is there under only one of its names.
-        network.load_state_dict(weights, strict=False)
-        return network
+        # Not strict, since a shared weight is saved under only one of its names.
+        self.load_state_dict(weights, strict=False)

@@ -9,7 +9,7 @@ import numpy as np
 from jobmtl.config import Config
 from jobmtl.data.check import SKETCHED_ROWS, Survey
 from jobmtl.data.splits import MIN_ROWS
-from jobmtl.reports.console import in_runs
+from jobmtl.reports.console import as_ranges
 
 # A category with fewer rows is seldom predicted, and may be missing from the held-out splits.
 _MIN_CATEGORY_ROWS = 20
@@ -26,7 +26,7 @@ class ReportLine(NamedTuple):
 
 def report_lines(survey: Survey, config: Config) -> Iterator[ReportLine]:
     for reason, numbers in survey.left_out.items():
-        yield ReportLine("Left out", f"Row {in_runs(numbers)}", reason)
+        yield ReportLine("Left out", f"Row {as_ranges(numbers)}", reason)
     if not survey.usable:
         yield ReportLine("Rows", "None is usable", "Name a target column: --column headline=NAME.")
         return
@@ -39,7 +39,7 @@ def report_lines(survey: Survey, config: Config) -> Iterator[ReportLine]:
     yield from _duplicates(survey)
     if survey.garbled:
         advice = "An earlier conversion used the wrong encoding. Export these rows again."
-        yield ReportLine("Garbled", f"Row {in_runs(survey.garbled, _RUNS_SHOWN)}", advice)
+        yield ReportLine("Garbled", f"Row {as_ranges(survey.garbled, _RUNS_SHOWN)}", advice)
     else:
         yield ReportLine("Garbled", "None")
 
@@ -111,7 +111,7 @@ def _duplicates(survey: Survey) -> Iterator[ReportLine]:
         fact += f" (only the first {SKETCHED_ROWS:,} rows were checked for near-duplicates)"
     yield ReportLine("Duplicates", fact)
     if conflicts := survey.conflicts:
-        examples = "; ".join(in_runs(group, 4) for group in conflicts[:3])
+        examples = "; ".join(as_ranges(group, 4) for group in conflicts[:3])
         fact = f"Categories differ within {len(conflicts):,} of the groups, such as rows {examples}"
         yield ReportLine("", fact, "No model can get all these rows right. Correct any mistakes.")
 

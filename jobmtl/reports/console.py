@@ -1,6 +1,7 @@
 """Results go to standard output; everything else goes to standard error."""
 
 from collections.abc import Sequence
+from contextvars import ContextVar
 from itertools import groupby
 
 from rich.console import Console
@@ -8,15 +9,18 @@ from rich.console import Console
 results = Console(highlight=False)
 notes = Console(stderr=True, highlight=False)
 
+HOW_TO_RESUME = ContextVar("how_to_resume", default="make the same call with resume=True")
+"""What an interrupted run tells the user. The command line sets it to the command to type."""
+
 
 def say(text: str) -> None:
-    """As it is: brackets in a path or a label are not markup, and a command isn't wrapped."""
+    """Verbatim, so that brackets in a path aren't taken for markup and a command isn't wrapped."""
     notes.print(text, markup=False, emoji=False, soft_wrap=True)
 
 
-def in_runs(numbers: Sequence[int], most: int | None = None) -> str:
-    """Such as `2, 5-9 and 40 more`."""
+def as_ranges(numbers: Sequence[int], most: int | None = None) -> str:
+    """Row numbers, such as `2, 5-9 and 40 more`, in at `most` so many ranges."""
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda x: x[1] - x[0])]
     text = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs[:most])
     more = len(numbers) - sum(map(len, runs[:most]))
-    return text + f" and {more:,} more" * bool(more)
+    return f"{text} and {more:,} more" if more else text

@@ -25,7 +25,7 @@ class Search:
     chosen: int
     space: Space
     config: Config
-    """The first trial's."""
+    """The first trial's settings."""
 
     @cached_property
     def importances(self) -> dict[str, float]:
@@ -67,7 +67,7 @@ class Search:
 
     @property
     def _scored(self) -> list[Trial]:
-        """In the order to draw them: the chosen one on top."""
+        """The scored trials in drawing order, so that the chosen one is on top."""
         scored = [trial for trial in self.trials if trial.is_scored]
         return sorted(scored, key=lambda t: (t.number == self.chosen, t.number == 1, not t.pruned))
 

@@ -1,4 +1,4 @@
-"""The models that Nishino et al. compare: every subset of the tasks, and every schedule."""
+"""Tables 4 to 7 of Nishino et al.: every subset of the tasks, and every loss schedule."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,12 +15,13 @@ from jobmtl.evaluation.bootstrap import Interval, bootstrap
 from jobmtl.evaluation.metrics import score_rows
 from jobmtl.evaluation.row_scores import Mask, RowScores
 from jobmtl.model.inputs import Ragged
-from jobmtl.runs.finish import Calibrator
 from jobmtl.schema import TEXT_TASKS, Head, Prediction, Task
+from jobmtl.training.calibrate import calibrated_predictor, fit_auxiliary
+from jobmtl.training.corpus import Corpus
 from jobmtl.training.events import Trained
 from jobmtl.training.prepare import Prepared
 
-# Table 7: no schedule, then these p_th of the phrase and the headline.
+# The rows of table 7: no schedule, then these p_th for the phrase and the headline.
 _SCHEDULES = (None, (0, 2), (2, 2), (1, 2))
 _OUTPUTS = {"category", "phrase", "headline", "labels"}
 
@@ -36,14 +37,13 @@ _METRICS: dict[Task, list[str]] = {
 @dataclass(frozen=True)
 class Variant:
     name: str
-    """Also that of its files."""
     tasks: tuple[Task, ...]
     settings: dict[str, Any]
 
     def of(self, prepared: Prepared) -> Prepared:
         """Every variant reads the same words, so that only what is learnt from them differs."""
         lexicon, examples = prepared.lexicon, prepared.examples
-        outputs = {task: own for task, own in lexicon.outputs.items() if task in self.tasks}
+        outputs = {task: value for task, value in lexicon.outputs.items() if task in self.tasks}
         labels = {} if "category" in self.tasks else {"labels": [], "multi_label": False}
         targets: dict[Head, Ragged] = {task: examples.targets[task] for task in self.tasks}
         return replace(
@@ -77,20 +77,34 @@ class Ablation:
         return list({v.name: v for v in (*self.subsets, *self.schedules.values())}.values())
 
 
-def held_out_predictions(splits: Splits, prepared: Prepared, trained: Trained) -> list[Prediction]:
-    """Only the outputs: passages would be most of what a run keeps."""
-    if not prepared.lexicon.labels:
-        unlabelled = ([replace(p, categories=()) for p in rows] for rows in vars(splits).values())
-        splits = Splits(*unlabelled)
-    predictor = Calibrator(splits, prepared).predictor(trained)
-    predictions = predictor.stream(posting.body for posting in splits.test)
+@dataclass(frozen=True)
+class Cell:
+    """One model to train: a variant on a fold, counted from 1."""
+
+    fold: int
+    variant: Variant
+
+    @property
+    def name(self) -> str:
+        return f"{self.variant.name}.{self.fold}"
+
+    @property
+    def file(self) -> str:
+        return f"predictions/{self.name}.json"
+
+
+def held_out_predictions(corpus: Corpus, prepared: Prepared, trained: Trained) -> list[Prediction]:
+    """With only their outputs, since the passages would be most of the run folder."""
+    auxiliary = fit_auxiliary(corpus, prepared) if trained.config.decode.joint else None
+    predictor = calibrated_predictor(corpus, prepared, trained, auxiliary, {})
+    predictions = predictor.predict_tokenized(corpus.test)
     return [Prediction(**prediction.model_dump(include=_OUTPUTS)) for prediction in predictions]
 
 
 def _subset(tasks: tuple[Task, ...], config: Config) -> Variant:
     settings: dict[str, Any] = {}
     if len(tasks) == 1:
-        # Made to wait for tasks that aren't there, it would be too easy to beat.
+        # A lone task that waited for absent ones would be too easy to beat.
         settings["schedule.kind"] = "constant"
     if "category" not in tasks and config.tags.variant != "class_free":
         settings["tags.variant"] = None
@@ -111,14 +125,14 @@ class Line(BaseModel):
     name: str
     scores: dict[str, float]
     gain: Interval | None
-    """In the table's first metric, over its first line."""
+    """The gain over the table's first line, in its first metric."""
     folds_ahead: int
-    """The interval takes each model as it is. This shows whether another training would agree."""
+    """Unlike the interval, this reflects the variation between training runs."""
 
 
 class Comparison(BaseModel):
     number: int
-    """Of the paper's table."""
+    """The table's number in the paper."""
     task: Task
     title: str
     metrics: list[str]
@@ -136,10 +150,10 @@ def tables(
     folds: Sequence[Splits],
     predictions: Mapping[str, Sequence[Sequence[Prediction]]],
 ) -> Tables:
-    """`predictions` has each fold's, under the name of each variant that has them all."""
+    """`predictions` has, for each variant that finished every fold, a list for each fold."""
     postings = [posting for fold in folds for posting in fold.test]
     fold_of = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
-    scored = {name: score_rows(postings, [*chain(*own)]) for name, own in predictions.items()}
+    scored = {name: score_rows(postings, [*chain(*value)]) for name, value in predictions.items()}
     leads = [Prediction(headline=first_sentence(posting.body)) for posting in postings]
     scored["first sentence"] = score_rows(postings, leads)
 

@@ -3,31 +3,26 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from functools import cached_property
 from uuid import uuid4
 
 from jobmtl.artifacts.folder import MANIFEST, Manifest, ModelFolder
-from jobmtl.artifacts.serialization import phrases_files, predictor_files, trained_rows_files
-from jobmtl.config import with_settings
+from jobmtl.artifacts.serialization import model_files
 from jobmtl.data.postings import read_postings
-from jobmtl.data.splits import Splits
 from jobmtl.evaluation.baselines import Baselines
 from jobmtl.evaluation.bootstrap import Intervals, bootstrap
-from jobmtl.evaluation.evaluate import Evaluation
+from jobmtl.evaluation.evaluate import Evaluation, evaluate_predictions
 from jobmtl.evaluation.metrics import overall, score, score_rows, with_overall
 from jobmtl.evaluation.training_set import TrainingSetStats
-from jobmtl.inference.predictor import Predictor
-from jobmtl.pipeline.scoring import evaluate
+from jobmtl.inference.predictor import SearchCache
 from jobmtl.runs.folder import RunFolder
 from jobmtl.sample import SAMPLE_PATH
-from jobmtl.schema import Posting, Prediction
-from jobmtl.signals.retriever import Past
-from jobmtl.signals.tfidf import Corpus
-from jobmtl.text.tokenizer import Tokenizer, dictionary_identity
-from jobmtl.training.calibrate import calibrate
+from jobmtl.schema import Posting, can_score
+from jobmtl.text.tokenizer import dictionary_identity
+from jobmtl.training.calibrate import calibrated_predictor, fit_auxiliary
+from jobmtl.training.corpus import Corpus
 from jobmtl.training.events import Trained
 from jobmtl.training.prepare import Prepared
-from jobmtl.training.subtask import top_phrases
+from jobmtl.training.subtask import with_tags
 
 FIRST_TRIAL = "first_trial"
 
@@ -37,80 +32,53 @@ class Finished:
     model: ModelFolder
     trained: Trained
     held_out: str
-    """`test`, or `valid` where there are no test rows to score."""
+    """The split that `evaluation` is on: `test`, or `valid` if there are no test rows."""
     evaluation: Evaluation
     gain: Intervals | None
-    """Over `FIRST_TRIAL`, on those rows, if a search found something better."""
+    """The gain over `FIRST_TRIAL` on that split, if a search found something better."""
 
     @property
     def rows_in_words(self) -> str:
-        return (
-            f"{self.evaluation.rows:,} {'test' if self.held_out == 'test' else 'validation'} rows"
-        )
-
-
-@dataclass
-class Calibrator:
-    """Turns weights into predictors. What needs no weights is fitted once for all of them."""
-
-    splits: Splits
-    prepared: Prepared
-
-    @cached_property
-    def tokenizer(self) -> Tokenizer:
-        return Tokenizer(self.prepared.lexicon.language, self.prepared.config.text.dictionary)
-
-    @cached_property
-    def corpus(self) -> Corpus:
-        return Corpus.of(self.splits.train, self.tokenizer)
-
-    @cached_property
-    def past(self) -> Past:
-        return Past.fit(self.corpus, self.prepared.lexicon, self.tokenizer)
-
-    def predictor(self, trained: Trained) -> Predictor:
-        config = with_settings(trained.config, {"train.precision": trained.best.precision})
-        network = self.prepared.new_network(config)
-        # Not strict, since frozen weights are absent and a shared one has only one of its names.
-        network.load_state_dict(trained.weights, strict=False)
-        past = self.past if config.decode.joint else None
-        predictor = Predictor(network, self.prepared.lexicon, config, self.prepared.salience, past)
-        predictor.calibration = calibrate(predictor, self.splits.valid)
-        return predictor
+        split = "test" if self.held_out == "test" else "validation"
+        return f"{self.evaluation.rows:,} {split} rows"
 
 
 def finish(
-    run: RunFolder, splits: Splits, prepared: Prepared, finalists: Sequence[Trained]
+    run: RunFolder, corpus: Corpus, prepared: Prepared, finalists: Sequence[Trained]
 ) -> Finished:
-    """Of a search's first trial and its best, keeps the better as a user would meet it."""
-    calibrator, lexicon, now = Calibrator(splits, prepared), prepared.lexicon, datetime.now(UTC)
-    predictors = [calibrator.predictor(trained) for trained in finalists]
-    on_valid = [_predicted(predictor, splits.valid) for predictor in predictors]
-    valid_scores = [score(splits.valid, predictions) for predictions in on_valid]
-    overalls = [overall(scores, prepared.config.score) for scores in valid_scores]
-    winner = overalls.index(max(overalls))
-    trained, predictor = finalists[winner], predictors[winner]
-    predictor.name = f"{now:%Y%m%d-%H%M%S}-{uuid4().hex[:6]}"
+    """`finalists` are one model, or a search's first trial and its best. The better is saved."""
+    splits, lexicon, weights = corpus.splits, prepared.lexicon, prepared.config.score
+    is_joint = any(trained.config.decode.joint for trained in finalists)
+    auxiliary = fit_auxiliary(corpus, prepared) if is_joint else None
 
-    has_test = any(posting.teaches(task) for posting in splits.test for task in lexicon.tasks)
-    held_out, rows = ("test", splits.test) if has_test else ("valid", splits.valid)
-    predicted = {
-        at: _predicted(predictors[at], rows) if has_test else on_valid[at] for at in {0, winner}
-    }
-    baselines = Baselines.fit(calibrator.corpus, predictor.tokenizer)
-    background = TrainingSetStats.fit(splits.train)
-    evaluation = evaluate(predictor, baselines, rows, background, predictions=predicted[winner])
+    # Compare the finalists after calibration, as a user would meet them.
+    predictors, on_valid = [], []
+    for trained in finalists:
+        searches: SearchCache = {}
+        predictors.append(calibrated_predictor(corpus, prepared, trained, auxiliary, searches))
+        on_valid.append(predictors[-1].predict_tokenized(corpus.valid, searches))
+    valid_scores = [score(splits.valid, predictions) for predictions in on_valid]
+    winner = max(range(len(finalists)), key=lambda n: overall(valid_scores[n], weights))
+    trained, predictor = finalists[winner], predictors[winner]
+
+    held_out, bodies, predicted = "valid", corpus.valid, dict(enumerate(on_valid))
+    if can_score(splits.test, lexicon.tasks):
+        held_out, bodies = "test", corpus.test
+        predicted = {n: predictors[n].predict_tokenized(bodies) for n in {0, winner}}
+    now, rows = datetime.now(UTC), splits.parts[held_out]
+    name = f"{now:%Y%m%d-%H%M%S}-{uuid4().hex[:6]}"
+    baselines, stats = Baselines.fit(corpus.index), TrainingSetStats.fit(splits.train)
+    evaluation = evaluate_predictions(
+        rows, predicted[winner], baselines.predict(bodies), stats, model=name
+    )
     gain = None
-    if winner:
-        ours, first = (
-            with_overall(score_rows(rows, predicted[at]), prepared.config.score)
-            for at in (winner, 0)
-        )
-        gain = bootstrap(ours, {FIRST_TRIAL: first})
+    if winner != 0:
+        best, first = (with_overall(score_rows(rows, predicted[n]), weights) for n in (winner, 0))
+        gain = bootstrap(best, {FIRST_TRIAL: first})
 
     dictionary = predictor.config.text.dictionary
     manifest = Manifest(
-        name=predictor.name,
+        name=name,
         created=now,
         tasks=lexicon.tasks,
         labels=lexicon.labels,
@@ -119,22 +87,19 @@ def finish(
         vector_coverage=prepared.vectors.coverage,
         best_epoch=trained.best.epoch,
         trained_on_sample=_is_sample(splits.train),
-        rows={split: len(postings) for split, postings in vars(splits).items()},
+        rows={split: len(postings) for split, postings in splits.parts.items()},
         scores={"valid": valid_scores[winner]} | {held_out: evaluation.scores},
     )
-    files = predictor_files(predictor) | baselines.files() | trained_rows_files(splits.train)
-    files |= phrases_files(top_phrases(prepared.examples, lexicon, trained.config.tags))
-    # A run that is resumed here may have left one.
+    # A checkpoint of format 1 doesn't hold the phrases.
+    phrases = trained.top_phrases or with_tags(prepared.examples, lexicon, trained.config.tags)[1]
+    files = model_files(predictor, baselines, stats, splits.sketches.of(splits.train), phrases)
+    # A run that was interrupted here may have left the manifest of an earlier model.
     (run.model / MANIFEST).remove()
-    model = ModelFolder.write(run.model, manifest, files | background.files())
-    # Without the precision, which is this machine's: bf16 would be slow on another.
+    model = ModelFolder.write(run.model, manifest, files)
+    # Not `predictor.config`, which has this machine's precision: bf16 may be slow on another.
     run.save_config(trained.config)
     run.save_json("history.json", trained.history)
     return Finished(model, trained, held_out, evaluation, gain)
-
-
-def _predicted(predictor: Predictor, postings: Sequence[Posting]) -> list[Prediction]:
-    return predictor.predict_many(posting.body for posting in postings)
 
 
 def _is_sample(train: Sequence[Posting]) -> bool:

@@ -1,9 +1,10 @@
 """The folder that a run leaves: the model, and what it takes to repeat or resume the run."""
 
 import hashlib
+import io
 import json
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
 import safetensors.numpy
@@ -11,29 +12,59 @@ import yaml
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from jobmtl.config import Config
-from jobmtl.config.loading import flatten
+from jobmtl.artifacts.folder import FORMAT_VERSION
+from jobmtl.config import Config, with_settings
+from jobmtl.config.loading import GivenSettings, StoredConfig, flatten
+from jobmtl.data.duplicates import SketchCache
 from jobmtl.data.output import write_rows
-from jobmtl.data.postings import as_row
+from jobmtl.data.postings import as_row, from_row
 from jobmtl.data.splits import Splits
 from jobmtl.errors import SettingsError
+from jobmtl.schema import Posting
 from jobmtl.storage import StoragePath
 from jobmtl.text.vectors import WordVectors
+from jobmtl.text.words import key_of
 
 Content = TypeVar("Content")
-
-RECIPE, TRIALS = "run.json", "trials.json"
-PREPARED = "prepared"
-"""How the names of the checkpoints that hold prepared data start."""
-_BEFORE_A_MODEL = (
-    *("checkpoints", "splits.json", "valid.jsonl", "test.jsonl"),
-    *("vectors.safetensors", TRIALS, RECIPE),
-)
-
 Command = Literal["train", "tune", "ablate"]
 
-# These don't decide the weights.
+SPEC, TRIALS, SPLIT_IDS = "run.json", "trials.json", "splits.json"
+# Under checkpoints/, beside a folder for each model in training.
+PREPARED, _ROWS = "prepared", "rows"
+_BEFORE_A_MODEL = (
+    *("checkpoints", SPLIT_IDS, "valid.jsonl", "test.jsonl"),
+    *("vectors.safetensors", TRIALS, SPEC),
+)
+# These don't affect the weights, so a resumed run may change them.
 _FREE_TO_CHANGE: dict[str, Any] = {"resources": True, "train": {"checkpoint_steps"}}
+
+
+class RunSpec(BaseModel):
+    """`run.json`: what a run was started with, and so goes on with when it is resumed."""
+
+    format_version: int = FORMAT_VERSION
+    command: Command
+    options: dict[str, Any]
+    """Those of the command that shape the result, such as `workers`."""
+    config: StoredConfig
+    data: str
+    """The `rows_digest` of its splits."""
+    files: str | None = None
+    """A digest of the bytes of the files that they came from. Format 1 has none."""
+    is_finished: bool = False
+
+    def conflict(self, settings: GivenSettings, options: Mapping[str, Any]) -> str | None:
+        """The first thing that the user asks for and that this run wasn't started with."""
+        known_options = {name: value for name, value in options.items() if name in self.options}
+        asked = _comparable(
+            with_settings(self.config, settings.values), self.options | known_options
+        )
+        saved = _comparable(self.config, self.options)
+        for key in saved | asked:
+            if saved.get(key) != asked.get(key):
+                was, now = (json.dumps(s.get(key), ensure_ascii=False) for s in (saved, asked))
+                return f"with {key}={was}, not {now}"
+        return None
 
 
 @dataclass(frozen=True)
@@ -50,13 +81,13 @@ class RunFolder:
 
     @property
     def checkpoints(self) -> StoragePath:
-        """A folder for each model in training, until the run is finished."""
+        """What resuming needs. It is removed when the run finishes."""
         return self.path / "checkpoints"
 
     def has_progress(self) -> bool:
         """Whether anything has been learnt that resuming would keep."""
-        started = [name for name in self.checkpoints.names() if not name.startswith(PREPARED)]
-        return bool(started or set(self.path.names()) - set(_BEFORE_A_MODEL))
+        models = [n for n in self.checkpoints.names() if not n.startswith((PREPARED, _ROWS))]
+        return bool(models or set(self.path.names()) - set(_BEFORE_A_MODEL))
 
     def clear(self) -> None:
         for name in _BEFORE_A_MODEL:
@@ -65,9 +96,40 @@ class RunFolder:
         if not (self.path.is_local or self.path.names()):
             self.path.remove()
 
+    def save_rows(self, folds: Sequence[Splits]) -> None:
+        """Every row as it was cleaned and split, which a later version may do differently."""
+        numbers: dict[Posting, int] = {}
+        members = [
+            [
+                [numbers.setdefault(row, len(numbers)) for row in rows]
+                for rows in fold.parts.values()
+            ]
+            for fold in folds
+        ]
+        write_rows(map(as_row, numbers), self.checkpoints / _ROWS / "postings.jsonl")
+        (self.checkpoints / _ROWS / "folds.json").write(to_json(members))
+
+    def read_rows(self) -> list[Splits] | None:
+        """None if `save_rows` hasn't run, or its files are damaged."""
+        try:
+            postings = self.read_postings(f"checkpoints/{_ROWS}/postings.jsonl")
+            members = json.loads((self.checkpoints / _ROWS / "folds.json").read())
+            folds = [[[postings[number] for number in rows] for rows in fold] for fold in members]
+        except (OSError, ValueError, LookupError):
+            return None
+        sketches = SketchCache()
+        return [Splits(train, valid, test, sketches) for train, valid, test in folds]
+
+    def read_postings(self, name: str) -> list[Posting]:
+        """Exactly as they were saved, with no cleaning."""
+        if not (file := self.path / name).exists():
+            return []
+        with file.open() as raw:
+            return [from_row(json.loads(line)) for line in io.BufferedReader(raw)]  # type: ignore[type-var]
+
     def save_inputs(self, splits: Splits, vectors: WordVectors) -> None:
-        ids = {name: [posting.id for posting in rows] for name, rows in vars(splits).items()}
-        self.save_json("splits.json", ids)
+        ids = {name: [posting.id for posting in rows] for name, rows in splits.parts.items()}
+        self.save_json(SPLIT_IDS, ids)
         for name, rows in (("valid", splits.valid), ("test", splits.test)):
             if rows:
                 write_rows(map(as_row, rows), self.path / f"{name}.jsonl")
@@ -89,42 +151,23 @@ class RunFolder:
             return TypeAdapter(kind).validate_json(file.read())
         except ValidationError:
             raise SettingsError(
-                f"{file} is damaged, or is a newer jobmtl's. Start again with another --out."
+                f"{file} is damaged, or a newer jobmtl wrote it. Start again with another --out."
             ) from None
 
 
-class RunSpec(BaseModel):
-    format_version: int = 1
-    """Of everything under `checkpoints/` too."""
-    command: Command
-    options: dict[str, Any]
-    config: Config
-    data: str
-    """A digest of the rows as they were read and split, in whatever file."""
-    is_finished: bool = False
+def rows_digest(folds: Sequence[Splits]) -> str:
+    digest = hashlib.sha256()
+    for rows in (rows for fold in folds for rows in fold.parts.values()):
+        for p in rows:
+            fields = [p.id, p.body, p.headline, p.phrase, p.categories, p.company]
+            digest.update(json.dumps(fields).encode())
+        digest.update(b"\n")
+    return digest.hexdigest()
 
-    @classmethod
-    def of(
-        cls, command: Command, splits: Sequence[Splits], config: Config, **options: Any
-    ) -> "RunSpec":
-        digest = hashlib.sha256()
-        for rows in (rows for one in splits for rows in vars(one).values()):
-            for posting in rows:
-                digest.update(json.dumps(astuple(posting)).encode())
-            digest.update(b"\n")
-        return cls(command=command, options=options, config=config, data=digest.hexdigest())
 
-    def difference(self, asked: "RunSpec") -> str | None:
-        """The first way in which this run was started that `asked` doesn't repeat."""
-        if self.command != asked.command:
-            return f"by jobmtl {self.command}"
-        ours, theirs = self._settings(), asked._settings()
-        for key in ours | theirs:
-            if ours.get(key) != theirs.get(key):
-                was, now = (json.dumps(s.get(key), ensure_ascii=False) for s in (ours, theirs))
-                return f"with {key}={was}, not {now}"
-        return "on other data" if self.data != asked.data else None
-
-    def _settings(self) -> dict[str, Any]:
-        options = self.model_dump(mode="json", include={"options"})["options"]
-        return dict(flatten(options | self.config.model_dump(exclude=_FREE_TO_CHANGE)))
+def _comparable(config: Config, options: Mapping[str, Any]) -> dict[str, Any]:
+    settings = config.model_dump(exclude=_FREE_TO_CHANGE)
+    # The run saved each column as the file spells it, and the user may spell it otherwise.
+    columns = config.data.columns.items()
+    settings["data"]["columns"] = {role: list(map(key_of, names)) for role, names in columns}
+    return dict(flatten({**options, **settings}))

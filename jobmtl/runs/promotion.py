@@ -2,22 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 
 from jobmtl.artifacts.folder import ModelFolder
-from jobmtl.artifacts.serialization import load_predictor, unseen_by
+from jobmtl.artifacts.serialization import load_predictor, trained_on
 from jobmtl.artifacts.store import Promotion, Store
+from jobmtl.data.duplicates import SketchCache
 from jobmtl.data.labels import LabelMap, changes, renamed
 from jobmtl.errors import ModelError
 from jobmtl.evaluation.metrics import overall, score
 from jobmtl.evaluation.row_scores import Scores
-from jobmtl.schema import Posting, Prediction
+from jobmtl.schema import Posting, Prediction, can_score
 
 # Fewer rows than this say nothing about which model is better.
 MIN_COMPARED_ROWS = 30
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Decision:
     promoted: bool
     reason: str
     rows: int = 0
@@ -25,65 +27,72 @@ class Verdict:
     """Under `new` and `current`, on the `rows` that neither trained on."""
 
 
-def promote_if_better(store: Store, new: ModelFolder, held_out: Sequence[Posting]) -> Verdict:
+def promote_if_better(
+    store: Store, new: ModelFolder, held_out: Sequence[Posting], sketches: SketchCache
+) -> Decision:
     """`new` is already in the store."""
     latest = store.latest()
     try:
-        verdict = _judge(store, latest, new, held_out)
+        decision = _decide(store, latest, new, held_out, sketches)
     except ModelError as error:
-        return Verdict(False, f"the current model can't be compared with it. {error}".rstrip("."))
-    if not verdict.promoted:
-        return verdict
+        return Decision(False, f"the current model can't be compared with it. {error}".rstrip("."))
+    if not decision.promoted:
+        return decision
     store.record(new.manifest.name, "search", after=latest)
-    if store.current().manifest.name != new.manifest.name:
-        return Verdict(False, "another model was promoted meanwhile", verdict.rows, verdict.scores)
-    return verdict
+    if store.current_name() != new.manifest.name:
+        return Decision(
+            False, "another model was promoted meanwhile", decision.rows, decision.scores
+        )
+    return decision
 
 
-def _judge(
-    store: Store, latest: Promotion | None, new: ModelFolder, held_out: Sequence[Posting]
-) -> Verdict:
+def _decide(
+    store: Store,
+    latest: Promotion | None,
+    new: ModelFolder,
+    held_out: Sequence[Posting],
+    sketches: SketchCache,
+) -> Decision:
     if latest is None:
-        return Verdict(True, "the store had no current model")
+        return Decision(True, "the store had no current model")
     current = store.get(latest.model)
-    ours, theirs = new.manifest, current.manifest
-    if theirs.trained_on_sample and not latest.by_hand:
-        return Verdict(True, "the model before it was trained on the bundled sample")
+    candidate, incumbent = new.manifest, current.manifest
+    if incumbent.trained_on_sample and not latest.by_hand:
+        return Decision(True, "the model before it was trained on the bundled sample")
 
-    rows = [
-        posting
-        for posting in unseen_by(current, unseen_by(new, held_out))
-        if any(posting.teaches(task) for task in ours.tasks)
-    ]
+    seen = trained_on(new, held_out, sketches) | trained_on(current, held_out, sketches)
+    rows = [row for row in compress(held_out, ~seen) if can_score([row], candidate.tasks)]
     scores = {
-        role: score(rows, _predicted(model, rows, ours.config.data.labels))
+        role: score(rows, _predicted(model, rows, candidate.config.data.labels))
         for role, model in (("new", new), ("current", current))
     }
     if latest.by_hand:
-        reason = f"the current model, {theirs.name}, was chosen by hand"
-    elif ours.trained_on_sample:
+        reason = f"the current model, {incumbent.name}, was chosen by hand"
+    elif candidate.trained_on_sample:
         reason = "it was trained on the bundled sample"
-    elif ours.tasks != theirs.tasks:
-        reason = f"its outputs differ: it {changes(theirs.tasks, ours.tasks)}"
-    elif ours.labels != theirs.labels:
-        reason = f"its labels differ: it {changes(theirs.labels, ours.labels)}"
+    elif candidate.tasks != incumbent.tasks:
+        reason = f"its outputs differ: it {changes(incumbent.tasks, candidate.tasks)}"
+    elif candidate.labels != incumbent.labels:
+        reason = f"its labels differ: it {changes(incumbent.labels, candidate.labels)}"
     elif len(rows) < MIN_COMPARED_ROWS:
         reason = f"only {len(rows)} held-out rows are new to both models, too few to compare them"
-    elif overall(scores["new"], ours.config.score) <= overall(scores["current"], ours.config.score):
-        reason = f"it doesn't beat the current model, {theirs.name}"
+    elif overall(scores["new"], candidate.config.score) <= overall(
+        scores["current"], candidate.config.score
+    ):
+        reason = f"it doesn't beat the current model, {incumbent.name}"
     else:
-        return Verdict(True, f"it beats {theirs.name}", len(rows), scores)
-    return Verdict(False, reason, len(rows), scores)
+        return Decision(True, f"it beats {incumbent.name}", len(rows), scores)
+    return Decision(False, reason, len(rows), scores)
 
 
 def _predicted(model: ModelFolder, rows: Sequence[Posting], labels: LabelMap) -> list[Prediction]:
-    """Under the new names, so that a model isn't marked down for calling a category by its old."""
+    """With categories renamed, so that a model isn't marked down for using an old name."""
     return [
-        guess.model_copy(
+        prediction.model_copy(
             update={
-                "category": labels.get(guess.category or "", guess.category),
-                "labels": list(renamed(guess.labels, labels)),
+                "category": labels.get(prediction.category or "", prediction.category),
+                "labels": list(renamed(prediction.labels, labels)),
             }
         )
-        for guess in load_predictor(model).stream(posting.body for posting in rows)
+        for prediction in load_predictor(model).stream(posting.body for posting in rows)
     ]

@@ -1,79 +1,100 @@
-"""Taking hold of a run folder: a new one, or one that the same command left unfinished."""
+"""Claiming a run folder for one process, and finding what an interrupted run left in it."""
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
-from uuid import uuid4
 
+from jobmtl.artifacts.folder import FORMAT_VERSION
+from jobmtl.data.splits import Splits
 from jobmtl.errors import JobmtlError, SettingsError
-from jobmtl.runs.folder import RECIPE, RunFolder, RunSpec
+from jobmtl.runs.folder import PREPARED, SPEC, SPLIT_IDS, Command, RunFolder, RunSpec
+from jobmtl.schema import Posting
 from jobmtl.storage import StoragePath
+from jobmtl.text.vocabulary import FIRST_WORD
+from jobmtl.text.words import key_of
 
-
-def new_path(runs: StoragePath) -> StoragePath:
-    return runs / f"{datetime.now():%Y%m%d-%H%M%S}-{uuid4().hex[:4]}"
-
-
-def unfinished_path(runs: StoragePath, asked: RunSpec) -> StoragePath:
-    """The latest run like this one; or else the latest, for `claimed` to say how it differs."""
-    unfinished = []
-    for name in runs.names():
-        with suppress(JobmtlError, OSError):
-            recipe = RunFolder(runs / name).read_json(RECIPE, RunSpec)
-            if recipe and not recipe.is_finished and recipe.command == asked.command:
-                unfinished.append((recipe.difference(asked) is None, name))
-    if not unfinished:
-        raise SettingsError(
-            f"{runs} holds no unfinished run of jobmtl {asked.command}. "
-            "Name its folder with --out, or leave out --resume."
-        )
-    return runs / max(unfinished)[1]
+# A row is recognised if it has this share of the words that the run prepared under its id, and a
+# file is if it has this share of the run's rows. A change of cleaning alters far less.
+_MIN_SHARE_OF_WORDS, _MIN_SHARE_OF_ROWS = 0.9, 0.95
 
 
 @contextmanager
-def claimed(path: StoragePath, asked: RunSpec, resume: bool) -> Iterator[RunFolder]:
-    """The run is finished if the block is. One that failed with nothing learnt leaves nothing."""
-    run = RunFolder(path)
-    with _locked(path):
-        _check(run, asked, resume)
-        run.save_json(RECIPE, asked)
+def claimed(folder: RunFolder, spec: RunSpec, resume: bool) -> Iterator[None]:
+    """The run is finished if the block is. One that fails with nothing learnt leaves nothing."""
+    with _locked(folder.path):
+        if folder.path.names():
+            earlier = read_spec(folder)
+            if earlier is None or earlier.is_finished:
+                raise SettingsError(f"{folder.path} already holds something. Give another --out.")
+            if not resume:
+                raise SettingsError(
+                    f"{folder.path} holds an unfinished run. Add --resume, or give another --out."
+                )
+        folder.save_json(SPEC, spec)
         try:
-            yield run
+            yield
         except JobmtlError:
-            if not run.has_progress():
-                run.clear()
+            if not folder.has_progress():
+                folder.clear()
             raise
-        run.save_json(RECIPE, asked.model_copy(update={"is_finished": True}))
-        run.checkpoints.remove()
+        folder.save_json(SPEC, spec.model_copy(update={"is_finished": True}))
+        folder.checkpoints.remove()
 
 
-class AlreadyFinished(Exception):
-    """No error: there is only nothing left to do."""
+def read_spec(folder: RunFolder) -> RunSpec | None:
+    spec = folder.read_json(SPEC, RunSpec)
+    if spec is not None and spec.format_version > FORMAT_VERSION:
+        raise SettingsError(f"{folder.path} was started by a newer jobmtl. Upgrade to resume it.")
+    return spec
 
 
-def _check(run: RunFolder, asked: RunSpec, resume: bool) -> None:
-    if not run.path.names():
-        return
-    earlier = run.read_json(RECIPE, RunSpec)
-    if earlier is None or (earlier.is_finished and not resume):
-        raise SettingsError(f"{run.path} already holds something. Give another --out.")
-    if not resume:
+def unfinished_runs(parent: StoragePath, command: Command) -> list[tuple[RunFolder, RunSpec]]:
+    """Those that `command` left under `parent`, latest first."""
+    found = []
+    for name in reversed(parent.names()):
+        with suppress(JobmtlError, OSError):
+            spec = read_spec(folder := RunFolder(parent / name))
+            if spec and not spec.is_finished and spec.command == command:
+                found.append((folder, spec))
+    if not found:
         raise SettingsError(
-            f"{run.path} holds an unfinished run. Add --resume, or give another --out."
+            f"{parent} holds no unfinished run of jobmtl {command}. "
+            "Name its folder with --out, or leave out --resume."
         )
-    if earlier.format_version > asked.format_version:
-        raise SettingsError(f"{run.path} was started by a newer jobmtl. Upgrade to resume it.")
-    if difference := earlier.difference(asked):
-        raise SettingsError(
-            f"The run in {run.path} was started {difference}. "
-            "Resume it as it was started, or start anew with another --out."
-        )
-    if earlier.is_finished:
-        run.checkpoints.remove()
-        raise AlreadyFinished
+    return found
+
+
+def recover_format_1_splits(folder: RunFolder, postings: Sequence[Posting]) -> Splits | None:
+    """Format 1 saved the held-out rows, but of the training rows only their ids and word ids.
+
+    This finds those rows again among `postings`, which may have been cleaned differently since.
+    """
+    from jobmtl.artifacts.serialization import load_prepared  # these import torch
+    from jobmtl.training.checkpoint import CheckpointFolder
+
+    ids = folder.read_json(SPLIT_IDS, dict[str, list[int | str]])
+    content = CheckpointFolder(folder.checkpoints / PREPARED).latest()
+    if ids is None or content is None:
+        return None
+    lexicon, _, _, examples = load_prepared(content)
+    vocabulary, by_id, train = lexicon.vocabulary, defaultdict(list), []
+    for posting in postings:
+        if set(posting.categories).issubset(lexicon.labels):
+            by_id[posting.id].append(posting)
+    for id_, (start, end) in zip(ids["train"], pairwise(examples.words.offsets), strict=True):
+        words = [n for n in examples.words.values[start:end].tolist() if n < len(vocabulary)]
+        keys = [key for n in words if (key := vocabulary.keys[n - FIRST_WORD]).isalnum()]
+        hits = [sum(map(key_of(row.body).__contains__, keys)) for row in by_id[id_]]
+        if hits and max(hits) >= _MIN_SHARE_OF_WORDS * len(keys):
+            train.append(by_id[id_].pop(hits.index(max(hits))))
+    valid = folder.read_postings("valid.jsonl")
+    if not valid or len(train) < _MIN_SHARE_OF_ROWS * len(ids["train"]):
+        return None
+    return Splits(train, valid, folder.read_postings("test.jsonl"))
 
 
 @contextmanager
@@ -98,7 +119,7 @@ def _locked(path: StoragePath) -> Iterator[None]:
                 f"The run in {path} is still going. Wait for it, or give another --out."
             ) from None
         except OSError:
-            pass  # Nor have some network file systems.
+            pass  # Some network file systems have no locks either.
         yield
     finally:
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""The trials of a search, and Optuna's view of them. Nothing else is kept, so a search resumes."""
+"""The trials of a search. Optuna's study is rebuilt from them each time, so a search resumes."""
 
 import warnings
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ from jobmtl.config.search import Range, Space, setting
 from jobmtl.training.events import EpochEnd, best_of
 
 _RANDOM_TRIALS = 5
-# With fewer, any ranking of the settings is noise.
+# With fewer trials, any ranking of the settings is noise.
 MIN_TRIALS_TO_RANK_SETTINGS = 8
 
 
@@ -96,7 +96,7 @@ def _study(
 
 
 def epochs_with_all_on(history: Sequence[EpochEnd]) -> int:
-    """The clock by which trials are compared, so that a late p_th costs a trial nothing."""
+    """Trials are compared after equally many of these, so that a late p_th is no handicap."""
     return sum(epoch.all_switched_on for epoch in history)
 
 

@@ -9,9 +9,11 @@ if TYPE_CHECKING:
 
 def build(args: Mapping[str, Any]) -> "Application":
     """What `serve/app.py` names."""
-    # Not above: Serve's controller and proxies import `scaling` and `routing`, and need no torch.
+    # Imported here, since Serve's controller and proxies import `load`, and need no torch.
+    from jobmtl.artifacts.store import find_source
     from jobmtl.config.loading import checked
     from jobmtl.config.serving import ServeSettings
     from jobmtl.serving.deployment import application
 
-    return application(checked(ServeSettings, args))
+    settings = checked(ServeSettings, args)
+    return application(find_source(settings.model), settings)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, SkipValidation, WithJsonSchem
 
 from jobmtl.config.boards import board_limits
 from jobmtl.errors import DataError
+from jobmtl.inference.predictor import Predictor
 from jobmtl.schema import (
     MAX_BODY_CHARS,
     MAX_POSTINGS_PER_REQUEST,
@@ -18,7 +19,7 @@ from jobmtl.schema import (
     Prediction,
     Predictions,
 )
-from jobmtl.serving.batching import FAILED, Asked
+from jobmtl.serving.batching import Outcome, Row
 from jobmtl.serving.editor import editor_page
 from jobmtl.serving.refusals import (
     DOCS_FILES,
@@ -47,15 +48,15 @@ class Replica(Protocol):
     models: ModelReloader
 
     async def predict(
-        self, postings: list[Asked], shared: Mapping[str, Any]
-    ) -> list[Prediction]: ...
+        self, postings: list[Row], shared: Mapping[str, Any]
+    ) -> tuple[Predictor, list[Outcome]]: ...
 
     async def check_health(self) -> None: ...
 
 
 @with_config(ConfigDict(extra="forbid", json_schema_extra={"examples": [_EXAMPLE]}))
 class PostingRequest(Options):
-    # The model checks it, so that one that is too long or no text costs only its row of a batch.
+    # The model validates the body, so that a bad one fails only its own row of a batch.
     body: Annotated[SkipValidation[str], WithJsonSchema(_BODY)]
 
 
@@ -80,22 +81,19 @@ def create_api(replica: Replica, key: str | None) -> FastAPI:
     @api.post("/v1/predict", response_model=Prediction, responses=_REFUSALS, openapi_extra=_KEYED)
     async def predict(posting: PostingRequest) -> Response:
         """A category, a job title and a headline for one posting."""
-        (prediction,) = await replica.predict([(posting["body"], _options_in(posting))], {})
-        if prediction.error == FAILED:
-            return refusal(500, FAILED)
-        if prediction.error:
-            raise DataError(prediction.error)
-        return _as_json(prediction)
+        _, (outcome,) = await replica.predict([(posting["body"], _options_in(posting))], {})
+        if isinstance(outcome, DataError):
+            raise outcome
+        return _as_json(outcome) if isinstance(outcome, Prediction) else refusal(500, str(outcome))
 
     @api.post(
         "/v1/predict/batch", response_model=Predictions, responses=_REFUSALS, openapi_extra=_KEYED
     )
     async def predict_batch(batch: BatchRequest) -> Response:
         """One result for each posting, in order. One that can't be read gets only `error`."""
-        postings: list[Asked] = [(one["body"], _options_in(one)) for one in batch["postings"]]
-        return _as_json(
-            Predictions(predictions=await replica.predict(postings, _options_in(batch)))
-        )
+        postings: list[Row] = [(one["body"], _options_in(one)) for one in batch["postings"]]
+        predictor, outcomes = await replica.predict(postings, _options_in(batch))
+        return _as_json(Predictions(predictions=list(map(predictor.as_prediction, outcomes))))
 
     @api.get("/v1/model", responses={401: _REFUSALS[401]}, openapi_extra=_KEYED)
     async def model() -> ModelInfo:
@@ -118,7 +116,7 @@ def create_api(replica: Replica, key: str | None) -> FastAPI:
     async def page(request: Request) -> Response:
         return editor_page(request.headers.get("Accept-Language", ""))
 
-    # The gate checks the key. This gives /docs a place to enter it.
+    # The middleware checks the key. This gives /docs a place to enter it.
     api.openapi()["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     return api
 
@@ -128,5 +126,5 @@ def _options_in(request: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _as_json(answer: BaseModel) -> Response:
-    """Directly, as FastAPI would first validate what the predictor has just made."""
+    """Serialized here, since FastAPI would needlessly validate the predictions again."""
     return Response(answer.model_dump_json(), media_type="application/json")

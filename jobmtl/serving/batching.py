@@ -7,13 +7,15 @@ from dataclasses import dataclass
 from itertools import groupby, islice
 from typing import Any
 
+from jobmtl.errors import DataError, ModelError
 from jobmtl.inference.predictor import Predictor
 from jobmtl.schema import Prediction
 
-Asked = tuple[str, Mapping[str, Any]]
+Row = tuple[str, Mapping[str, Any]]
 """A body with its options."""
 
-FAILED = "The model failed on this posting. Please report it, with the server's log."
+Outcome = Prediction | DataError | ModelError
+_CRASHED = "The model failed on this posting. Please report it, with the server's log."
 
 # Tokenizing this many characters takes about as long as all the rest of a posting.
 _CHARS_FOR_A_POSTING = 10_000
@@ -26,15 +28,17 @@ class Part:
     """As much of one request as fits in a batch."""
 
     predictor: Predictor
-    rows: dict[int, Asked]
-    """Under their places in the request."""
+    rows: dict[int, Row]
+    """Under their positions in the request."""
     size: int
 
 
-def parts_of(postings: Sequence[Asked], predictor: Predictor, batch_size: int) -> Iterator[Part]:
-    """Alike lengths go together, which saves padding, and a very long text counts as several."""
-    lengths = [_chars(body) + sum(map(_chars, own.get("avoid") or ())) for body, own in postings]
-    rows, size = dict[int, Asked](), 0
+def parts_of(postings: Sequence[Row], predictor: Predictor, batch_size: int) -> Iterator[Part]:
+    """Similar lengths go together, to save padding. A very long text counts as several rows."""
+    lengths = [
+        _chars(body) + sum(map(_chars, options.get("avoid") or ())) for body, options in postings
+    ]
+    rows, size = dict[int, Row](), 0
     for row in sorted(range(len(postings)), key=lengths.__getitem__):
         cost = min(1 + lengths[row] // _CHARS_FOR_A_POSTING, batch_size)
         if size + cost > batch_size:
@@ -46,26 +50,27 @@ def parts_of(postings: Sequence[Asked], predictor: Predictor, batch_size: int) -
         yield Part(predictor, rows, size)
 
 
-def predict_parts(parts: Sequence[Part]) -> list[dict[int, Prediction]]:
+def predict_parts(parts: Sequence[Part]) -> list[dict[int, Outcome]]:
     """Just after a promotion, the parts of one batch may be for two models."""
     results = []
     for predictor, group in groupby(parts, lambda part: part.predictor):
-        own = list(group)
-        answers = iter(_answer(predictor, [asked for part in own for asked in part.rows.values()]))
-        results += [dict(zip(p.rows, islice(answers, len(p.rows)), strict=True)) for p in own]
+        same = list(group)
+        outcomes = iter(_predict(predictor, [row for part in same for row in part.rows.values()]))
+        results += [dict(zip(p.rows, islice(outcomes, len(p.rows)), strict=True)) for p in same]
     return results
 
 
-def _answer(predictor: Predictor, postings: list[Asked]) -> list[Prediction]:
+def _predict(predictor: Predictor, postings: list[Row]) -> list[Outcome]:
+    """If the batch crashes, its postings are tried one by one, so that only the cause fails."""
     try:
-        return list(predictor.answer(postings))
+        return list(predictor.predict_each(postings))
     except Exception as error:
         if len(postings) > 1:
-            return [answer for one in postings for answer in _answer(predictor, [one])]
+            return [outcome for one in postings for outcome in _predict(predictor, [one])]
         # Without its message, which may quote the posting.
         frames = "".join(traceback.format_tb(error.__traceback__))
         _log.error(f"A posting raised {type(error).__name__}:\n{frames}")
-        return [Prediction(model=predictor.name, error=FAILED)]
+        return [ModelError(_CRASHED)]
 
 
 def _chars(text: object) -> int:

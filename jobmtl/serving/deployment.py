@@ -10,7 +10,7 @@ from ray.serve.config import (
     RequestRouterConfig,
 )
 
-from jobmtl.artifacts.store import find_source
+from jobmtl.artifacts.store import Source
 from jobmtl.cluster.session import on_this_node
 from jobmtl.config.serving import ServeSettings
 from jobmtl.serving.load import CountingRouter, by_postings
@@ -24,8 +24,7 @@ _SCALING |= {"upscale_delay_s", "downscale_delay_s"}
 _REPLICA_ENVIRONMENT = {"RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD": "0"}
 
 
-def application(settings: ServeSettings) -> serve.Application:
-    source = find_source(settings.model)
+def application(source: Source, settings: ServeSettings) -> serve.Application:
     resources: dict[str, Any] = {"num_cpus": settings.cpus, "num_gpus": settings.gpus}
     # Other nodes can't be assumed to have this one's disk.
     resources |= on_this_node() if source.path.is_local else {}

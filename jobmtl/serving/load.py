@@ -3,8 +3,9 @@
 import asyncio
 from typing import Any
 
-from ray.serve._private.request_router.pow_2_router import PowerOfTwoChoicesRequestRouter
 from ray.serve.config import AutoscalingContext
+
+from jobmtl.cluster.ray_compat import router_class
 
 FURTHER_POSTINGS = "further_postings"
 """What a replica reports: the postings that it holds, beyond one for each request."""
@@ -18,7 +19,7 @@ def by_postings(context: AutoscalingContext) -> tuple[float, dict[str, Any]]:
     return postings / context.config.get_target_ongoing_requests(), {}
 
 
-class CountingRouter(PowerOfTwoChoicesRequestRouter):
+class CountingRouter(router_class()):  # type: ignore[misc]
     """Serve's router, made to keep its queue bounded when a batch frees many places at once.
 
     Left alone, it then sends every waiting request before it has counted the first. The replica

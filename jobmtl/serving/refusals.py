@@ -2,7 +2,6 @@
 
 import hashlib
 import hmac
-import re
 from dataclasses import dataclass
 
 from fastapi import FastAPI, Request
@@ -14,11 +13,10 @@ from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from jobmtl.errors import BusyError, DataError
-from jobmtl.schema import MAX_REQUEST_BYTES, Options
+from jobmtl.schema import MAX_REQUEST_BYTES
 
 RETRY_AFTER_SECONDS = 1
 _LONGEST_FIELD = 100
-_FIELD = re.compile(rf"^(?:{'|'.join(Options.__annotations__)})\b|\b(?:body|max_chars)\b")
 _NOT_JSON = "The request is no JSON object. Send one in UTF-8, as Content-Type: application/json."
 
 DOCS_FILES = "/docs/files"
@@ -42,8 +40,7 @@ def refusal(
 def answer_errors_as_json(api: FastAPI) -> None:
     @api.exception_handler(DataError)
     async def wrong_value(request: Request, error: DataError) -> JSONResponse:
-        named = _FIELD.search(str(error))
-        return refusal(422, str(error), named[0] if named else None)
+        return refusal(422, str(error), error.field)
 
     @api.exception_handler(RequestValidationError)
     async def wrong_shape(request: Request, error: RequestValidationError) -> JSONResponse:

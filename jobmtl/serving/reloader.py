@@ -2,17 +2,16 @@
 
 import logging
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 from jobmtl.artifacts.folder import Manifest, ModelFolder
 from jobmtl.artifacts.serialization import load_predictor
-from jobmtl.artifacts.store import Store
+from jobmtl.artifacts.store import Source, Store
 from jobmtl.errors import JobmtlError, ModelError
 from jobmtl.inference.predictor import Predictor
 
-Source = Store | ModelFolder
-
-# The cause may pass, as when a bucket can't be reached.
+# A refused model is tried again, since the cause may pass, as when a bucket can't be reached.
 _SECONDS_TO_RETRY = 30
 _WARM_UP = "経理担当を募集します。月次決算をお任せします。 We are hiring an accountant. "
 
@@ -44,9 +43,9 @@ class ModelReloader:
         self._refused_at = 0.0
         self.refusal: str | None = None
         """Why the store's current model isn't the one being served."""
-        self.served = self._first()
+        self.served = self._load_first()
 
-    def catch_up(self) -> None:
+    def reload_if_promoted(self) -> None:
         """Requests go on being answered by the old model until the new one is ready."""
         if not isinstance(self._source, Store):
             return
@@ -65,16 +64,18 @@ class ModelReloader:
         except Exception as error:
             self._refuse(name, error)
 
-    def _first(self) -> Served:
+    def _load_first(self) -> Served:
         """A replica that starts after a bad promotion serves what the others still do."""
         if isinstance(self._source, ModelFolder):
             return Served.load(self._source, self._device)
-        for name in self._source.lineage():
-            try:
-                return Served.load(self._source.get(name), self._device)
-            except JobmtlError as error:
-                if self.refusal is None:
-                    self._refuse(name, error)
+        name = self._source.current_name()
+        try:
+            return Served.load(self._source.get(name), self._device)
+        except JobmtlError as error:
+            self._refuse(name, error)
+        for earlier in self._source.earlier_names():
+            with suppress(JobmtlError):
+                return Served.load(self._source.get(earlier), self._device)
         raise ModelError(self.refusal)
 
     def _refuse(self, name: str | None, error: Exception) -> None:

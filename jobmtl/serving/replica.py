@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from typing import Any
@@ -12,18 +12,20 @@ from fastapi import FastAPI
 from ray import serve
 from ray.serve import metrics
 
-from jobmtl.cluster.ray_compat import keep_replica_port_on_node_address, listening_host
+from jobmtl.artifacts.store import Source
+from jobmtl.cluster.ray_compat import bind_replica_to_node_address, replica_host
 from jobmtl.config.access import api_key, check_access
 from jobmtl.config.serving import ServeSettings
 from jobmtl.errors import BusyError
+from jobmtl.inference.predictor import Predictor
 from jobmtl.model.runtime import dedicate_process
 from jobmtl.schema import MAX_POSTINGS_PER_REQUEST, Prediction
 from jobmtl.serving.api import create_api
-from jobmtl.serving.batching import Asked, Part, parts_of, predict_parts
+from jobmtl.serving.batching import Outcome, Part, Row, parts_of, predict_parts
 from jobmtl.serving.load import FURTHER_POSTINGS
-from jobmtl.serving.reloader import ModelReloader, Source
+from jobmtl.serving.reloader import ModelReloader
 
-_SECONDS_BETWEEN_LOOKS = 1
+_POLL_SECONDS = 1
 _SECONDS_UNTIL_STUCK = 120
 _MOST_WAITING = 4 * MAX_POSTINGS_PER_REQUEST
 
@@ -34,8 +36,8 @@ _SECONDS = [0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30]
 class Endpoint:
     def __init__(self, source: Source, settings: ServeSettings) -> None:
         self._key = api_key()
-        check_access(listening_host(), has_key=self._key is not None)
-        keep_replica_port_on_node_address()
+        check_access(replica_host(), has_key=self._key is not None)
+        bind_replica_to_node_address()
         self._batch_size = settings.batch_size
         self._predict_together.set_max_batch_size(settings.batch_size)  # type: ignore[attr-defined]
         self._thread = ThreadPoolExecutor(1, "model", dedicate_process, (settings.cpus,))
@@ -46,37 +48,40 @@ class Endpoint:
         self._turn = asyncio.Lock()
         self._requests = self._batches = self._waiting = 0
         self._busy_since: float | None = None
-        self._following = asyncio.get_running_loop().create_task(self._follow())
+        self._watching = asyncio.get_running_loop().create_task(self._watch_store())
         # Otherwise each full collection walks all of torch and Ray, for a tenth of a second.
         gc.freeze()
 
     def __serve_build_asgi_app__(self) -> FastAPI:
         return create_api(self, self._key)
 
-    async def predict(self, postings: list[Asked], shared: Mapping[str, Any]) -> list[Prediction]:
-        """Raises `DataError` if the `shared` options are wrong."""
+    async def predict(
+        self, postings: list[Row], shared: Mapping[str, Any]
+    ) -> tuple[Predictor, list[Outcome]]:
+        """With the model that answered. Raises `DataError` if the `shared` options are wrong."""
         is_batch = len(postings) > 1
         is_full = self._waiting + len(postings) > _MOST_WAITING
-        # A replica has two batches' worth of places, and half stay free for single postings.
+        # A replica takes 2 × batch_size requests at once. Half are kept for single postings.
         if is_batch and (is_full or self._batches >= self._batch_size):
             raise BusyError("Too many batches are waiting. Try again in a moment.")
         is_large = is_batch and len(postings) > self._batch_size // 4
         started, predictor = time.monotonic(), self.models.served.predictor
-        results: dict[int, Prediction] = {}
-        self._hold(1, len(postings))
+        results: dict[int, Outcome] = {}
+        self._count_waiting(1, len(postings))
         try:
             if shared:
-                await asyncio.to_thread(predictor.brief, shared)
-            asked: list[Asked] = [(body, {**shared, **own}) for body, own in postings]
-            for part in parts_of(asked, predictor, self._batch_size):
+                await asyncio.to_thread(predictor.resolve, shared)
+            rows: list[Row] = [(body, {**shared, **options}) for body, options in postings]
+            for part in parts_of(rows, predictor, self._batch_size):
                 async with self._turn if is_large else nullcontext():
                     results |= await self._predict_together(part)
         finally:
-            self._hold(-1, len(postings))
+            self._count_waiting(-1, len(postings))
         kind = "batch" if is_batch else "single"
         self._metrics.seconds.observe(time.monotonic() - started, {"kind": kind})
-        self._metrics.count(predictions := [results[row] for row in range(len(postings))])
-        return predictions
+        outcomes = [results[row] for row in range(len(postings))]
+        self._metrics.count(map(predictor.as_prediction, outcomes))
+        return predictor, outcomes
 
     async def check_health(self) -> None:
         """Serve calls this too, and replaces a replica that fails it."""
@@ -88,7 +93,7 @@ class Endpoint:
 
     # No waiting: a lone request starts at once, and those that arrive meanwhile go together.
     @serve.batch(batch_wait_timeout_s=0, batch_size_fn=lambda parts: sum(p.size for p in parts))
-    async def _predict_together(self, parts: list[Part]) -> list[dict[int, Prediction]]:
+    async def _predict_together(self, parts: list[Part]) -> list[dict[int, Outcome]]:
         self._metrics.batch_size.observe(sum(len(part.rows) for part in parts))
         self._busy_since = time.monotonic()
         try:
@@ -96,20 +101,22 @@ class Endpoint:
         finally:
             self._busy_since = None
 
-    def _hold(self, requests: int, postings: int) -> None:
+    def _count_waiting(self, requests: int, postings: int) -> None:
         self._requests += requests
         self._batches += requests * (postings > 1)
         self._waiting += requests * postings
 
-    async def _follow(self) -> None:
+    async def _watch_store(self) -> None:
         while True:
             self._metrics.waiting.set(self._waiting)
             self._metrics.refused_model.set(self.models.refusal is not None)
-            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
-            await asyncio.to_thread(self.models.catch_up)
+            await asyncio.sleep(_POLL_SECONDS)
+            await asyncio.to_thread(self.models.reload_if_promoted)
 
 
 class Metrics:
+    """What a replica tells Prometheus, through Ray. Serve adds its own for statuses."""
+
     def __init__(self) -> None:
         self.seconds = metrics.Histogram(
             "jobmtl_request_seconds", "From a request's arrival to its answer.", _SECONDS, ("kind",)
@@ -127,7 +134,7 @@ class Metrics:
             ("model", "outcome"),  # type: ignore[arg-type]
         )
 
-    def count(self, predictions: Sequence[Prediction]) -> None:
+    def count(self, predictions: Iterable[Prediction]) -> None:
         for prediction in predictions:
             outcome = "error" if prediction.error else "flagged" if prediction.flags else "plain"
             self._postings.inc(tags={"model": prediction.model or "", "outcome": outcome})

@@ -1,22 +1,21 @@
 """Running the application for as long as a command does."""
 
 import logging
-import os
 import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from unittest.mock import patch
 
 import httpx
 import ray
 from ray import serve
 
-from jobmtl.artifacts.store import find_source
+from jobmtl.artifacts.store import Source
 from jobmtl.cluster import cluster_address
-from jobmtl.cluster.ray_compat import running_http_options
-from jobmtl.cluster.session import failure_cause, ray_session
+from jobmtl.cluster.ray_compat import serve_address
+from jobmtl.cluster.resources import how_many_fit
+from jobmtl.cluster.session import environment, failure_cause, node_resources, ray_session
 from jobmtl.config.access import api_key, check_access
 from jobmtl.config.serving import ServeSettings
 from jobmtl.errors import AccessError, EndpointError, SettingsError
@@ -38,7 +37,7 @@ class Running:
 
 @contextmanager
 def serving(
-    settings: ServeSettings, host: str, port: int, metrics_port: int | None = None
+    source: Source, settings: ServeSettings, host: str, port: int, metrics_port: int | None = None
 ) -> Iterator[Running]:
     """Yields once it answers. On the way out, removes this application and no other."""
     # Serve would retry a bad key, port or model for minutes, and then bury the cause.
@@ -49,13 +48,13 @@ def serving(
             _check_free("127.0.0.1", metrics_port, "--metrics-port")
     elif metrics_port:
         raise SettingsError("A cluster has its own metrics port. Leave out --metrics-port.")
-    model = ModelReloader(find_source(settings.model), "cpu").served.manifest.name
+    model = ModelReloader(source, "cpu").served.manifest.name
 
     logging.getLogger("ray.serve").addFilter(lambda record: record.levelno >= logging.WARNING)
-    with patch.dict(os.environ, PROXY_ENVIRONMENT), ray_session(metrics_port):
-        was_running = running_http_options() is not None
+    with environment(PROXY_ENVIRONMENT), ray_session(metrics_port):
+        was_running = serve_address() is not None
         if cluster_address() is None:
-            settings = _within_this_machine(settings)
+            settings = _capped_to_this_machine(settings)
         else:
             _check_cluster(host, port)
         if not was_running:
@@ -63,7 +62,7 @@ def serving(
             serve.start(http_options={"host": host, "port": port}, logging_config=quiet)
         try:
             try:
-                serve.run(application(settings), name=APPLICATION)
+                serve.run(application(source, settings), name=APPLICATION)
             except RuntimeError as error:
                 raise EndpointError(f"No replica could start: {failure_cause(error)}") from None
             (node, *_) = ray.nodes()
@@ -95,11 +94,11 @@ def _check_cluster(host: str, port: int) -> None:
             "JOBMTL_API_KEY is set here but not on the cluster, whose endpoint would be open. "
             "Set it before `ray start`, or unset it here."
         )
-    if (running := running_http_options()) is None:
+    if (running := serve_address()) is None:
         _check_free(host, port, "--host or --port")
-    elif (running.host, running.port) != (host, port):
+    elif running != (host, port):
         raise EndpointError(
-            f"Serve already runs on this cluster, at {running.host} port {running.port}, and "
+            f"Serve already runs on this cluster, at {running[0]} port {running[1]}, and "
             "can't move. Give that --host and --port, or end it with `serve shutdown`."
         )
     elif APPLICATION in serve.status().applications:
@@ -108,10 +107,8 @@ def _check_cluster(host: str, port: int) -> None:
         )
 
 
-def _within_this_machine(settings: ServeSettings) -> ServeSettings:
-    has = ray.cluster_resources()
-    needs = {"CPU": settings.cpus, "GPU": settings.gpus}.items()
-    room = int(min(has.get(kind, 0) / each + 1e-9 for kind, each in needs if each))
+def _capped_to_this_machine(settings: ServeSettings) -> ServeSettings:
+    room = how_many_fit(node_resources(), {"CPU": settings.cpus, "GPU": settings.gpus})
     if room < max(settings.min_replicas, 1):
         raise SettingsError(
             f"This machine has room for {room} replicas, not {max(settings.min_replicas, 1)}. "
@@ -121,7 +118,7 @@ def _within_this_machine(settings: ServeSettings) -> ServeSettings:
 
 
 def _drain(url: str) -> None:
-    """Serve finishes what a replica holds, but drops its own queue, so go through that first."""
+    """Waits for Serve's queue to empty, since shutting down would drop the requests in it."""
     deadline = time.monotonic() + _SECONDS_TO_DRAIN
     with suppress(httpx.HTTPError), httpx.Client(trust_env=False) as client:
         while (left := deadline - time.monotonic()) > 0:

@@ -1,1 +1,1 @@
-"""What is fitted to the training rows without gradients."""
+"""Models that are fitted to the training rows without gradients."""

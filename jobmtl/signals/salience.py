@@ -49,14 +49,6 @@ class Salience:
         logits = (units @ output[:-1] + output[-1])[:, 0]
         return np.where(body.shapes > Shape.GLUE, (1 + np.tanh(logits / 2)) / 2, 0)
 
-    def arrays(self) -> dict[str, NDArray[Any]]:
-        names = ("lifts", "familiarity", "hidden", "output")
-        return dict(zip(names, (self.lifts, self.log_counts, *self.layers), strict=True))
-
-    @classmethod
-    def from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> "Salience":
-        return cls(arrays["lifts"], arrays["familiarity"], [arrays["hidden"], arrays["output"]])
-
     def _features(self, body: HashedTokens) -> Floats:
         """The perceptron's inputs, one row for each feature. Saved models depend on their order."""
         indices, positions = _table_indices(body), np.arange(len(body))

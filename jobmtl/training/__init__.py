@@ -1,1 +1,1 @@
-"""The one pipeline behind `train` and `tune`: prepare, fit, save. No Ray."""
+"""Training one model, with no Ray: prepare the data, run the loop, calibrate."""

@@ -1,9 +1,10 @@
-"""Weigh the joint choice's evidence on validation rows, which nothing else was fitted to.
+"""Fits the reranker's weights and thresholds on the validation rows.
 
-Each fit has a dozen numbers at most, and is drawn to the defaults, so that a few rows do no harm.
+Each fit has a dozen parameters at most and is regularised towards a prior, so few rows do no harm.
 """
 
 from collections.abc import Sequence
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -12,147 +13,190 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from jobmtl.config import with_settings
 from jobmtl.evaluation.metrics import ScoredWords, is_japanese, rouge_l_f
 from jobmtl.guards.form import OFTEN
-from jobmtl.inference.calibration import Calibration
-from jobmtl.inference.evidence import CATEGORY_EVIDENCE, DRAFT_EVIDENCE, Floats, Pool
-from jobmtl.inference.predictor import Predictor
-from jobmtl.model.lexicon import Lexicon
+from jobmtl.inference.features import (
+    PRIOR_CANDIDATE_WEIGHTS,
+    PRIOR_CATEGORY_WEIGHTS,
+    CategoryFeatures,
+    NBestList,
+    RerankFeatures,
+)
+from jobmtl.inference.predictor import Predictor, SearchCache
+from jobmtl.inference.rerank import Calibration
 from jobmtl.schema import Posting, TextTask
+from jobmtl.signals.auxiliary import AuxiliaryModels
 from jobmtl.signals.classifiers import log_softmax
+from jobmtl.signals.ngrams import BigramFluency
 from jobmtl.text.hashing import content_of
+from jobmtl.text.tokenizer import Tokenizer
+from jobmtl.training.corpus import Corpus
+from jobmtl.training.events import Trained
+from jobmtl.training.prepare import Prepared
 
-_MAX_ROWS = 3000
-_ROWS_TO_TRY_A_RULE = 500
-_DRAFT_PULL = 3.0
-# The shares of validation rows that would be flagged as unlikely, and as unfamiliar.
-_UNLIKELY_SHARE, _UNFAMILIAR_SHARE = 0.03, 0.01
+_MAX_ROWS, _MAX_FLUENCY_ROWS = 3000, 500
+_CANDIDATE_L2, _CATEGORY_L2 = 3.0, 0.5
+# Each posting counts as this many observations in the regression on its candidates.
+_POSTING_WEIGHT = 5
+# The shares of validation rows that would be flagged `low_confidence` and `unfamiliar`.
+_LOW_CONFIDENCE_SHARE, _UNFAMILIAR_SHARE = 0.03, 0.01
+_THRESHOLD_GRID = np.linspace(0.05, 0.95, 37)
+# With this many validation rows, a category's threshold is midway between the shared and its best.
+_THRESHOLD_SHRINKAGE = 50
 
-_PULL = 0.5
-_CUTS = np.linspace(0.05, 0.95, 37)
-# A category with this many validation rows gets a threshold halfway from the shared one to its own.
-_ROWS_FOR_HALF = 50
+
+def fit_auxiliary(corpus: Corpus, prepared: Prepared) -> AuxiliaryModels:
+    lexicon = prepared.lexicon
+    return AuxiliaryModels.fit(corpus.index, lexicon.labels, [*lexicon.outputs], corpus.tokenizer)
 
 
-def calibrate(predictor: Predictor, valid: Sequence[Posting]) -> Calibration:
-    valid = valid[:: -(-len(valid) // _MAX_ROWS)]
-    cases = list(zip(valid, predictor.evidence([posting.body for posting in valid]), strict=True))
-    start = CATEGORY_EVIDENCE if predictor.past else Calibration().category_weights
-    japanese = is_japanese(valid)
-    draft_weights, least_likelihood = {}, {}
+def calibrated_predictor(
+    corpus: Corpus,
+    prepared: Prepared,
+    trained: Trained,
+    auxiliary: AuxiliaryModels | None,
+    searches: SearchCache,
+) -> Predictor:
+    """`searches` gets the validation rows' beam searches, so that scoring needn't repeat them."""
+    config = with_settings(trained.config, {"train.precision": trained.best.precision})
+    network = prepared.new_network(config)
+    network.load_weights(trained.weights, with_frozen=False)
+    auxiliary = auxiliary if config.decode.joint else None
+    build = partial(Predictor, network, prepared.lexicon, config, prepared.salience, auxiliary)
+    return build(_calibrate(build(), corpus, searches))
+
+
+def _calibrate(predictor: Predictor, corpus: Corpus, searches: SearchCache) -> Calibration:
+    rows = range(0, len(corpus.valid), -(-len(corpus.valid) // _MAX_ROWS))
+    valid, auxiliary = [corpus.splits.valid[row] for row in rows], predictor.auxiliary
+    features = list(predictor.features((corpus.valid[row] for row in rows), searches))
+
+    candidate_weights, min_log_probs = {}, {}
     for task in predictor.lexicon.outputs:
-        pools = [(row.answer(task), own.pools[task]) for row, own in cases if task in own.pools]
+        pairs = zip(valid, features, strict=True)
+        lists = [(row.answer(task), f.outputs[task]) for row, f in pairs if task in f.outputs]
         if predictor.config.decode.joint:
-            draft_weights[task] = _fit_drafts([(a, pool) for a, pool in pools if a], japanese)
-        best = [max(draft.likelihood for draft in pool.drafts) for _, pool in pools]
-        least_likelihood[task] = float(np.quantile(best or [-100], _UNLIKELY_SHARE))
-    familiarities = [own.familiarity for _, own in cases]
+            answered = [(answer, nbest) for answer, nbest in lists if answer]
+            candidate_weights[task] = _fit_candidate_weights(answered, is_japanese(valid))
+        best = [max(c.log_prob_per_word for c in nbest.candidates) for _, nbest in lists]
+        min_log_probs[task] = float(np.quantile(best or [-100], _LOW_CONFIDENCE_SHARE))
+
+    familiarity = np.quantile([f.familiarity for f in features], _UNFAMILIAR_SHARE)
+    body_words = np.quantile([f.body_words for f in features], _UNFAMILIAR_SHARE)
     return Calibration(
-        **fit_categories(valid, [own.categories for _, own in cases], predictor.lexicon, start),
-        draft_weights=draft_weights,
-        # A new posting is always a little less familiar than those of the export's own time.
-        least_familiarity=0.9 * float(np.quantile(familiarities, _UNFAMILIAR_SHARE)),
-        least_length=int(np.quantile([own.length for _, own in cases], _UNFAMILIAR_SHARE) / 3),
-        least_likelihood=least_likelihood,
-        strict_junctions=_strict_junctions(valid, predictor),
-        phrase_in_headline=_phrase_in_headline(valid, predictor) if predictor.past else 0,
+        **_fit_category_weights(valid, features, predictor),
+        candidate_weights=candidate_weights,
+        # New postings are always a little less familiar than those of the same export.
+        min_familiarity=0.9 * float(familiarity),
+        min_body_words=int(body_words / 3),
+        min_log_prob_per_word=min_log_probs,
+        strict_fluency=[
+            task
+            for task, fluency in (auxiliary.fluency if auxiliary else {}).items()
+            if _are_references_fluent(task, fluency, corpus, rows[:_MAX_FLUENCY_ROWS])
+        ],
+        phrase_in_headline=_phrase_in_headline(valid, corpus.tokenizer) if auxiliary else 0,
     )
 
 
-def _fit_drafts(pools: Sequence[tuple[str, Pool]], japanese: bool) -> dict[str, float]:
-    """Ridge regression of ROUGE-L on the evidence, both measured from their posting's mean."""
-    prior = np.array(list(DRAFT_EVIDENCE.values()))
-    squares, products = _DRAFT_PULL * np.eye(len(prior)), _DRAFT_PULL * prior
+def _fit_candidate_weights(
+    lists: Sequence[tuple[str, NBestList]], japanese: bool
+) -> dict[str, float]:
+    """Ridge regression of each candidate's ROUGE-L on its features, centred within its posting."""
+    prior = np.array(PRIOR_CANDIDATE_WEIGHTS)
+    covariance, correlation = _CANDIDATE_L2 * np.eye(len(prior)), _CANDIDATE_L2 * prior
     splitters = [ScoredWords(japanese, content_only).tokenize for content_only in (False, True)]
-    for answer, pool in pools:
-        truths = [(split, split(answer)) for split in splitters]
-        gains = [
-            fmean(rouge_l_f(t, split(draft.text)) for split, t in truths) for draft in pool.drafts
+    for answer, nbest in lists:
+        references = [(split, split(answer)) for split in splitters]
+        rouges = [
+            fmean(rouge_l_f(reference, split(candidate.text)) for split, reference in references)
+            for candidate in nbest.candidates
         ]
-        # Only drafts that have a chance matter, so the least likely count for little.
-        likelihoods = np.array([draft.likelihood for draft in pool.drafts])
-        shares = np.exp(log_softmax(likelihoods))
-        features = pool.features - shares @ pool.features
-        squares += 5 * features.T * shares @ features
-        products += 5 * features.T * shares @ gains
-    return dict(zip(DRAFT_EVIDENCE, np.linalg.solve(squares, products).tolist(), strict=True))
+        # Unlikely candidates never win, so they get little weight.
+        weights = np.exp(log_softmax(np.array([c.log_prob_per_word for c in nbest.candidates])))
+        centred = nbest.features - weights @ nbest.features
+        covariance += _POSTING_WEIGHT * centred.T * weights @ centred
+        correlation += _POSTING_WEIGHT * centred.T * weights @ rouges
+    fitted = np.linalg.solve(covariance, correlation).tolist()
+    return dict(zip(PRIOR_CANDIDATE_WEIGHTS._fields, fitted, strict=True))
 
 
-def _strict_junctions(valid: Sequence[Posting], predictor: Predictor) -> list[TextTask]:
-    split, strict = predictor.tokenizer.split, list[TextTask]()
-    for task, junctions in (predictor.past.junctions if predictor.past else {}).items():
-        oddities = [
-            junctions.oddity(split(answer).keys, split(posting.body))
-            for posting in valid[:_ROWS_TO_TRY_A_RULE]
-            if (answer := posting.answer(task))
-        ]
-        if sum(oddity >= 1 for oddity in oddities) < OFTEN * len(oddities):
-            strict.append(task)
-    return strict
-
-
-def _phrase_in_headline(valid: Sequence[Posting], predictor: Predictor) -> float:
-    def content(text: str) -> frozenset[str]:
-        return content_of(predictor.tokenizer.split(text).keys)
-
-    both = [(content(p.phrase), content(p.headline)) for p in valid if p.headline and p.phrase]
-    return fmean([len(phrase & headline) / len(phrase) for phrase, headline in both] or [0])
-
-
-def fit_categories(
-    valid: Sequence[Posting], evidence: Sequence[Floats], lexicon: Lexicon, start: dict[str, float]
+def _fit_category_weights(
+    valid: Sequence[Posting], features: Sequence[RerankFeatures], predictor: Predictor
 ) -> dict[str, Any]:
-    """Fields of `Calibration`. Maximum likelihood both joins the classifiers and calibrates them.
+    """Fields of `Calibration`. Maximum likelihood both combines the classifiers and calibrates.
 
-    Shapes: R rows, E kinds of evidence, C categories.
+    Shapes: R rows, F features, C categories.
     """
-    several = lexicon.multi_label
-    truth_RC = np.array([[label in row.categories for label in lexicon.labels] for row in valid])
-    usable_R = truth_RC.any(axis=1) if several else truth_RC.sum(axis=1) == 1
+    labels, multi_label = predictor.lexicon.labels, predictor.lexicon.multi_label
+    start = PRIOR_CATEGORY_WEIGHTS if predictor.auxiliary else CategoryFeatures(1.0, 0, 0, 0, 0)
+    truth_RC = np.array([[label in row.categories for label in labels] for row in valid])
+    usable_R = truth_RC.any(axis=1) if multi_label else truth_RC.sum(axis=1) == 1
     if not usable_R.any():
-        return {"category_weights": start, "thresholds": Calibration.unfitted(lexicon).thresholds}
-    truth_RC, evidence_REC = truth_RC[usable_R], np.array(evidence, dtype=np.float64)[usable_R]
-    # The bias is the weight of one more kind, which is always one.
-    evidence_REC = np.concatenate([evidence_REC, np.ones_like(evidence_REC[:, :1])], axis=1)
-    prior = np.array([*start.values(), 0])
+        return {"category_weights": start._asdict(), "thresholds": predictor.calibration.thresholds}
+    truth_RC = truth_RC[usable_R]
+    features_RFC = np.array([f.categories for f in features], np.float32).astype(float)[usable_R]
+    # The bias is the weight of one more feature, which is always 1.
+    features_RFC = np.concatenate([features_RFC, np.ones_like(features_RFC[:, :1])], axis=1)
+    prior = np.array([*start, 0])
 
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        logits_RC, pull = weights @ evidence_REC, _PULL * (weights - prior)
-        if several:
-            expected_RC = expit(logits_RC)
-            surprise = np.logaddexp(0, logits_RC).sum() - logits_RC[truth_RC].sum()
+    def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        logits_RC, l2_gradient = weights @ features_RFC, _CATEGORY_L2 * (weights - prior)
+        if multi_label:
+            predicted_RC = expit(logits_RC)
+            loss = np.logaddexp(0, logits_RC).sum() - logits_RC[truth_RC].sum()
         else:
-            logs_RC = log_softmax(logits_RC).astype(np.float64)
-            expected_RC, surprise = np.exp(logs_RC), -logs_RC[truth_RC].sum()
-        slope = np.einsum("rec,rc->e", evidence_REC, expected_RC - truth_RC)
-        return pull @ (weights - prior) / 2 + surprise, pull + slope
+            log_probs_RC = log_softmax(logits_RC).astype(np.float64)
+            predicted_RC, loss = np.exp(log_probs_RC), -log_probs_RC[truth_RC].sum()
+        gradient = np.einsum("rfc,rc->f", features_RFC, predicted_RC - truth_RC)
+        return l2_gradient @ (weights - prior) / 2 + loss, l2_gradient + gradient
 
-    # No evidence may count against what it speaks for.
-    bounds = [(0.01, None), *[(0, None)] * (len(start) - 1), (None, None) if several else (0, 0)]
-    fitted = minimize(loss, prior, jac=True, bounds=bounds).x
+    # No weight may be negative, and the network always counts. A softmax has no use for a bias.
+    bias = (None, None) if multi_label else (0, 0)
+    bounds = [(0.01, None), *[(0, None)] * (len(start) - 1), bias]
+    fitted = minimize(loss_and_gradient, prior, jac=True, bounds=bounds).x
     return {
-        "category_weights": dict(zip(CATEGORY_EVIDENCE, fitted[:-1].tolist(), strict=True)),
+        "category_weights": dict(zip(start._fields, fitted[:-1].tolist(), strict=True)),
         "category_bias": float(fitted[-1]),
-        "thresholds": thresholds(expit(fitted @ evidence_REC), truth_RC) if several else [],
+        "thresholds": thresholds(expit(fitted @ features_RFC), truth_RC) if multi_label else [],
     }
 
 
 def thresholds(probabilities_RC: np.ndarray, truth_RC: NDArray[np.bool_]) -> list[float]:
-    """The best for micro-F1, moved towards each category's own best as far as its rows warrant."""
+    """Each category's best threshold for F1, shrunk towards the one that is best for micro-F1."""
     likeliest_RC = probabilities_RC == probabilities_RC.max(axis=1, keepdims=True)
-    rights, sizes = [], []
-    for cut in _CUTS:
-        chosen_RC = likeliest_RC | (probabilities_RC >= cut)
-        rights.append((chosen_RC & truth_RC).sum(axis=0))
+    hits, sizes = [], []
+    for threshold in _THRESHOLD_GRID:
+        chosen_RC = likeliest_RC | (probabilities_RC >= threshold)
+        hits.append((chosen_RC & truth_RC).sum(axis=0))
         sizes.append(chosen_RC.sum(axis=0) + truth_RC.sum(axis=0))
 
-    def best(halves: np.ndarray) -> np.ndarray:
-        """The middle of the cuts that tie."""
-        ties = halves == halves.max(axis=0)
-        middles: np.ndarray = _CUTS @ ties / ties.sum(axis=0)
-        return middles
+    def best(scores: np.ndarray) -> np.ndarray:
+        """The mean of the thresholds that tie for the best score."""
+        ties = scores == scores.max(axis=0)
+        return np.asarray(_THRESHOLD_GRID @ ties / ties.sum(axis=0))
 
-    shared = best(np.sum(rights, axis=1) / np.sum(sizes, axis=1))
-    own_C, rows_C = best(np.array(rights) / np.maximum(sizes, 1)), truth_RC.sum(axis=0)
-    moved_C = shared + (own_C - shared) * rows_C / (rows_C + _ROWS_FOR_HALF)
-    return [round(threshold, 3) for threshold in moved_C.tolist()]
+    shared = best(np.sum(hits, axis=1) / np.sum(sizes, axis=1))
+    best_C, rows_C = best(np.array(hits) / np.maximum(sizes, 1)), truth_RC.sum(axis=0)
+    shrunk_C = shared + (best_C - shared) * rows_C / (rows_C + _THRESHOLD_SHRINKAGE)
+    return [round(threshold, 3) for threshold in shrunk_C.tolist()]
+
+
+def _are_references_fluent(
+    task: TextTask, fluency: BigramFluency, corpus: Corpus, rows: Sequence[int]
+) -> bool:
+    is_disfluent = [
+        fluency.disfluency(corpus.tokenizer.split(answer).keys, corpus.valid[row]) >= 1
+        for row in rows
+        if (answer := corpus.splits.valid[row].answer(task))
+    ]
+    return sum(is_disfluent) < OFTEN * len(is_disfluent)
+
+
+def _phrase_in_headline(valid: Sequence[Posting], tokenizer: Tokenizer) -> float:
+    def content(text: str) -> frozenset[str]:
+        return content_of(tokenizer.split(text).keys)
+
+    both = [(content(p.phrase), content(p.headline)) for p in valid if p.headline and p.phrase]
+    return fmean([len(phrase & headline) / len(phrase) for phrase, headline in both] or [0])

@@ -1,4 +1,7 @@
-"""Keeping a checkpoint's bytes safe: the last two, each under its checksum."""
+"""Checkpoints: what one holds, and a folder that keeps the last two under their checksums.
+
+Batch order and dropout aren't saved, since they derive from the seed and the step.
+"""
 
 import hashlib
 from dataclasses import dataclass
@@ -14,10 +17,12 @@ from jobmtl.model.runtime import Precision
 from jobmtl.schema import Head
 from jobmtl.storage import StoragePath
 from jobmtl.training.events import EpochEnd, Trained
+from jobmtl.training.subtask import TopPhrases
 
 _SUFFIX = ".safetensors"
 
-_BEST = "best/"
+# Keys in the file, beside those of `Learner.state`.
+_STATE, _BEST = "standing", "best/"
 
 
 class CheckpointStore(Protocol):
@@ -37,12 +42,12 @@ class CheckpointFolder:
         number = int(earlier[-1].partition("-")[0]) + 1 if earlier else 1
         name = f"{number:08}-{_checksum(content)}{_SUFFIX}"
         (self.path / name).write(content)
-        # This also clears the half that a killed writer left.
+        # This also removes any partial file that a killed writer left.
         for stale in set(self.path.names()) - {name, *earlier[-1:]}:
             (self.path / stale).remove()
 
     def latest(self) -> bytes | None:
-        """The newest that is whole."""
+        """The newest checkpoint that matches its checksum."""
         for name in reversed(self._names()):
             if _checksum(content := (self.path / name).read()) in name:
                 return content
@@ -56,17 +61,18 @@ def _checksum(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:16]
 
 
-class TrainState(BaseModel):
-    """How far a model has got."""
+class TrainState(BaseModel, extra="forbid"):
+    """How far a model's training has got."""
 
     precision: Precision
     history: list[EpochEnd] = []
     steps: int = 0
-    """Of the epoch under way."""
+    """Steps taken in the current epoch."""
     losses: dict[Head, float] = {}
-    """Summed over those steps."""
+    """Each head's loss, summed over those steps."""
     seconds: float = 0
     is_over: bool = False
+    top_phrases: TopPhrases = {}
 
 
 @dataclass(frozen=True)
@@ -74,12 +80,12 @@ class Checkpoint:
     state: TrainState
     best: Weights
     learner: Weights
-    """Empty once training is over."""
+    """The current weights and the optimizer's state. Empty once training is over."""
 
     def save(self, checkpoints: CheckpointStore) -> None:
         text = bytearray(self.state.model_dump_json().encode())
         tensors = {_BEST + name: weight for name, weight in self.best.items()} | self.learner
-        tensors["standing"] = torch.frombuffer(text, dtype=torch.uint8)
+        tensors[_STATE] = torch.frombuffer(text, dtype=torch.uint8)
         checkpoints.save(safetensors.torch.save(tensors))
 
     @classmethod
@@ -87,14 +93,14 @@ class Checkpoint:
         if (content := checkpoints.latest()) is None:
             return None
         tensors = safetensors.torch.load(content)
-        state = TrainState.model_validate_json(tensors.pop("standing").numpy().tobytes())
+        state = TrainState.model_validate_json(tensors.pop(_STATE).numpy().tobytes())
         names = [name for name in tensors if name.startswith(_BEST)]
         best = {name.removeprefix(_BEST): tensors.pop(name) for name in names}
         return cls(state, best, tensors)
 
 
 def final_model(checkpoints: CheckpointStore, config: Config) -> Trained | None:
-    """None unless training went to its end."""
+    """The trained model, or None if training hasn't reached its end."""
     if (checkpoint := Checkpoint.latest(checkpoints)) is None or not checkpoint.state.is_over:
         return None
-    return Trained(config, checkpoint.state.history, checkpoint.best)
+    return Trained(config, checkpoint.state.history, checkpoint.best, checkpoint.state.top_phrases)

@@ -1,63 +1,90 @@
-"""The training rows as words, with each body an array of numbers."""
+"""A run's rows as words. Each body is tokenized once, by whichever step first needs it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from jobmtl.config.tree import TextConfig
-from jobmtl.schema import TEXT_TASKS, Posting, TextTask
+from jobmtl.config import Config
+from jobmtl.data.splits import Splits
+from jobmtl.schema import TEXT_TASKS, TextTask
+from jobmtl.signals.tfidf import TfIdfIndex
 from jobmtl.text.hashing import HashedTokens
-from jobmtl.text.tokenizer import Language, TokenizedTexts, Tokenizer, detect_language
+from jobmtl.text.subwords import Backbone
+from jobmtl.text.tokenizer import TokenizedTexts, Tokenizer, detect_language
 from jobmtl.text.words import Words, key_of
+from jobmtl.training.hub import open_backbone
+
+
+class Corpus:
+    def __init__(self, splits: Splits, config: Config) -> None:
+        self.splits, self.config = splits, config
+        language = config.text.language
+        if language == "auto":
+            language = detect_language([posting.body for posting in splits.train])
+        self.tokenizer = Tokenizer(language, config.text.dictionary)
+        self.train, self.valid, self.test = (
+            TokenizedTexts([posting.body for posting in rows], self.tokenizer)
+            for rows in splits.parts.values()
+        )
+
+    @cached_property
+    def backbone(self) -> Backbone | None:
+        return open_backbone(self.config.pretrained, self.splits.train)
+
+    @cached_property
+    def index(self) -> TfIdfIndex:
+        train = self.train
+        return TfIdfIndex.build(self.splits.train, lambda row: HashedTokens.of(train[row].pieces))
+
+    def completed(self) -> Self:
+        """With all that calibration and testing need, so that workers with a copy don't redo it."""
+        self.valid.completed(), self.test.completed()
+        if self.config.decode.joint:
+            _ = self.index
+        return self
 
 
 @dataclass(frozen=True)
-class Tokenized:
-    language: Language
+class TrainingText:
+    """The training rows as arrays, so that preparation needs no Python loop over their words."""
+
     bodies: list[NDArray[np.int32]]
-    """Whole, as numbers into the next three."""
+    """Each whole body, as indices into `spellings`, `keys` and `hashed`."""
     spellings: list[str]
     keys: NDArray[np.object_]
-    shaped: HashedTokens
+    hashed: HashedTokens
     targets: dict[TextTask, list[Words]]
 
     @classmethod
-    def of(cls, postings: Sequence[Posting], config: TextConfig) -> "Tokenized":
-        language = config.language
-        if language == "auto":
-            language = detect_language([posting.body for posting in postings])
-        tokenizer = Tokenizer(language, config.dictionary)
-        numbering = TokenizedTexts([posting.body for posting in postings], tokenizer)
-        bodies = [numbering.numbers(row) for row in range(len(postings))]
+    def of(cls, corpus: Corpus) -> Self:
+        rows, split, config = corpus.splits.train, corpus.tokenizer.split, corpus.config.text
+        bodies = list(map(corpus.train.numbers, range(len(rows))))
         targets = {
             # One word past the limit tells a target that was cut from one that ends there.
-            task: [
-                tokenizer.split(p.answer(task) or "", config.max_words(task) + 1) for p in postings
-            ]
+            task: [split(row.answer(task) or "", config.max_words(task) + 1) for row in rows]
             for task in TEXT_TASKS
-            if any(posting.teaches(task) for posting in postings)
+            if task in corpus.splits.tasks
         }
-        spellings = numbering.spellings
+        spellings = corpus.train.spellings
         keys = np.array(list(map(key_of, spellings)), dtype=object)
-        return cls(language, bodies, spellings, keys, HashedTokens.of(spellings), targets)
+        return cls(bodies, spellings, keys, HashedTokens.of(spellings), targets)
 
     def matches(self, row: int, pieces: Sequence[str]) -> NDArray[np.bool_]:
-        """For each piece and each word of a body, whether they are one word."""
-        same: NDArray[np.bool_] = (
-            HashedTokens.of(pieces).hashes[:, None] == self.shaped.hashes[self.bodies[row]]
-        )
-        return same
+        """`pieces` by the body's words: true where the two have the same key."""
+        body = self.hashed.hashes[self.bodies[row]]
+        return np.asarray(HashedTokens.of(pieces).hashes[:, None] == body)
 
-    def lacked(self, row: int, words: Words) -> set[str]:
-        """The keys that a body doesn't have."""
-        found = self.matches(row, words.pieces).sum(axis=1).tolist()
-        return {key for key, is_found in zip(words.keys, found, strict=True) if not is_found}
+    def not_in_body(self, row: int, target: Words) -> set[str]:
+        is_found = self.matches(row, target.pieces).sum(axis=1).tolist()
+        return {key for key, found in zip(target.keys, is_found, strict=True) if not found}
 
     def write(self, path: Path) -> None:
-        """For fastText, which learns from whole bodies and not only from what the model reads."""
+        """For fastText, which learns from whole bodies and not only from what the network reads."""
         with path.open("w", encoding="utf-8") as text:
             text.writelines(" ".join(self.keys[body].tolist()) + "\n" for body in self.bodies)
             for rows in self.targets.values():

@@ -1,4 +1,4 @@
-"""What training tells whoever runs it: along the way, and at the end."""
+"""The events that the training loop yields, and the model that it ends with."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from jobmtl.config import Config
 from jobmtl.model.network import Weights
 from jobmtl.model.runtime import Precision
 from jobmtl.schema import Head
+from jobmtl.training.subtask import TopPhrases
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class EpochEnd:
     all_switched_on: bool
     """Whether every task was on from the epoch's start."""
     scores: dict[str, float]
-    """On the validation rows."""
+    """The validation scores."""
     overall: float
     is_best: bool
     precision: Precision
@@ -41,7 +42,7 @@ class Resumed:
 
 @dataclass(frozen=True)
 class Diverged:
-    """The weights stopped being numbers. Training ends, with an earlier epoch's."""
+    """The loss or the weights became NaN. Training ends with the best earlier epoch."""
 
     epoch: int
 
@@ -54,7 +55,8 @@ class Trained:
     config: Config
     history: list[EpochEnd]
     weights: Weights
-    """Of the best epoch, less any that are frozen."""
+    """The best epoch's weights, without the frozen ones."""
+    top_phrases: TopPhrases
 
     @property
     def best(self) -> EpochEnd:
@@ -62,5 +64,5 @@ class Trained:
 
 
 def best_of(history: Sequence[EpochEnd]) -> EpochEnd:
-    """The last that the loop marked, which is the one whose weights were kept."""
+    """The epoch whose weights were kept."""
     return [epoch for epoch in history if epoch.is_best][-1]

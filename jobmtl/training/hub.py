@@ -34,7 +34,7 @@ def open_backbone(config: PretrainedConfig, train: Sequence[Posting]) -> Backbon
 
 
 def pretrained_weights(name: str, backbone: Backbone) -> dict[str, NDArray[np.float32]]:
-    """Under the names that `Transformer` gives them."""
+    """The model's weights, under the names that `Transformer` gives them."""
     with _loading(name) as source:
         model, report = model_class(backbone.architecture).from_pretrained(
             source, trust_remote_code=False, dtype=torch.float32, output_loading_info=True
@@ -77,7 +77,7 @@ def _loading(name: str) -> Iterator[str]:
     transformers_library().logging.disable_progress_bar()
     try:
         yield str(Path(name).expanduser()) if name.startswith("~") else name
-    # Each layer of the library has errors of its own, for a name, a network or a damaged file.
+    # transformers raises many kinds of error, for a wrong name, no network or a damaged file.
     except Exception as error:
         cause = (str(error).strip() or type(error).__name__).splitlines()[0].split(". ")[0]
         raise SettingsError(

@@ -25,7 +25,7 @@ _STEPS_PER_PROGRESS = 10
 
 
 class TrainingLoop:
-    """Iterate over it to train. Every worker of a team gets the same events in the same order."""
+    """Iterate over it to train. Every worker gets the same events in the same order."""
 
     def __init__(
         self,
@@ -37,17 +37,17 @@ class TrainingLoop:
     ) -> None:
         """At `deadline`, a Unix time, the epoch under way is cut short, validated, and the last.
 
-        If the `checkpoints` has a checkpoint, training goes on from there.
+        Training goes on from the latest of `checkpoints`, if there is one.
         """
         self.prepared = prepared
-        self.examples = with_tags(prepared.examples, prepared.lexicon, config.tags)
+        self.examples, top_phrases = with_tags(prepared.examples, prepared.lexicon, config.tags)
         self.config = config
         self.group = group
         self.deadline = deadline
         self.checkpoints = checkpoints
         steps_per_epoch = -(-len(prepared.examples) // (config.train.batch_size * group.size))
         self.learner = Learner(prepared.new_network(config), config, group, steps_per_epoch)
-        self.state = TrainState(precision=self.learner.precision)
+        self.state = TrainState(precision=self.learner.precision, top_phrases=top_phrases)
         self.best: Weights = {}
         if checkpoints is not None and (checkpoint := Checkpoint.latest(checkpoints)):
             self.state, self.best = checkpoint.state, checkpoint.best
@@ -65,24 +65,26 @@ class TrainingLoop:
             yield Resumed(self.epochs_done, list(self.state.history))
         while not self.state.is_over:
             yield from self._steps()
-            ending = self._end_epoch() if self._is_sound() else self._give_up()
+            ending = self._end_epoch() if self._is_finite() else self._end_diverged()
             self._save()
             yield ending
 
     def validate(self) -> Scores:
         """Each row is predicted by one worker, and every worker scores them all."""
         valid, group = self.prepared.valid, self.group
-        own = valid[group.rank :: group.size]
+        bodies = (
+            self.prepared.valid_bodies[row] for row in range(group.rank, len(valid), group.size)
+        )
         predictor = Predictor(
             self.learner.averaged, self.prepared.lexicon, self.config, self.prepared.salience
         )
-        shards = group.gather(predictor.predict_many(posting.body for posting in own))
+        shards = group.gather(predictor.predict_tokenized(bodies))
         return score(
             valid, [shards[row % group.size][row // group.size] for row in range(len(valid))]
         )
 
     def _steps(self) -> Iterator[Progress]:
-        """What is left of the epoch."""
+        """Takes the steps that are left of the current epoch."""
         train, state, epoch = self.config.train, self.state, len(self.state.history)
         size = train.batch_size * self.group.size
         batches = epoch_batches(self.examples, size, train.seed, epoch)
@@ -91,24 +93,24 @@ class TrainingLoop:
             losses += self.learner.step(shard, epoch * len(batches) + state.steps)
             state.steps += 1
             if state.steps % train.checkpoint_steps == 0 and state.steps < len(batches):
-                self._add_up(losses)
-                if not self._is_sound():
+                self._record_losses(losses)
+                if not self._is_finite():
                     break
                 self._save()
             if state.steps % _STEPS_PER_PROGRESS == 0:
                 yield Progress(self.epochs_done, time.monotonic() - self._started)
                 if self._out_of_time():
                     break
-        self._add_up(losses)
+        self._record_losses(losses)
 
-    def _add_up(self, losses: Tensor) -> None:
-        """Moves every worker's sums into the standing. Only this waits for a GPU."""
+    def _record_losses(self, losses: Tensor) -> None:
+        """Adds every worker's summed losses to the state. Only this waits for a GPU."""
         totals = zip(*self.group.gather(losses.tolist()), strict=True)
         for task, parts in zip(self.examples.targets, totals, strict=True):
             self.state.losses[task] = self.state.losses.get(task, 0) + sum(parts)
         losses.zero_()
 
-    def _is_sound(self) -> bool:
+    def _is_finite(self) -> bool:
         return math.isfinite(sum(self.state.losses.values())) and self.learner.is_finite()
 
     def _end_epoch(self) -> EpochEnd:
@@ -134,8 +136,8 @@ class TrainingLoop:
         state.steps, state.losses, state.is_over = 0, {}, is_done or self._out_of_time()
         return epoch
 
-    def _give_up(self) -> Diverged:
-        """An earlier epoch is a model only if every task had its turn in it."""
+    def _end_diverged(self) -> Diverged:
+        """After a NaN. An earlier epoch is worth keeping only if every task was on in it."""
         state, history = self.state, self.state.history
         if not (history and best_of(history).all_switched_on):
             raise TrainingError(
@@ -162,8 +164,8 @@ def train_alone(
     deadline: float | None = None,
     checkpoints: CheckpointStore | None = None,
 ) -> Trained:
-    """In this process, as a team of one."""
+    """Trains in this process, with no Ray."""
     loop = TrainingLoop(prepared, config, ProcessGroup(device=device), deadline, checkpoints)
     for event in loop:
         on_event(event)
-    return Trained(config, loop.state.history, loop.best)
+    return Trained(config, loop.state.history, loop.best, loop.state.top_phrases)

@@ -1,19 +1,20 @@
-"""Training rows to a lexicon, word vectors and examples. No other row has a say in them."""
+"""Training rows to a lexicon, word vectors and examples. Held-out rows affect none of them."""
 
 import tempfile
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from jobmtl.artifacts.serialization import PreparedData
 from jobmtl.config import Config, with_settings
-from jobmtl.config.tree import TextConfig
-from jobmtl.data.duplicates import duplicate_groups, sketch
+from jobmtl.data.duplicates import duplicate_groups
 from jobmtl.guards.claims import company_key
 from jobmtl.guards.form import FormRules
 from jobmtl.guards.free_words import Use, free_words
@@ -24,15 +25,14 @@ from jobmtl.schema import Head, Posting, TextTask
 from jobmtl.signals.salience import FOLDS, Salience, SalienceExample, fit_salience
 from jobmtl.text.detokenizer import Detokenizer
 from jobmtl.text.hashing import Shape
-from jobmtl.text.subwords import Backbone
-from jobmtl.text.tokenizer import Tokenizer
+from jobmtl.text.tokenizer import TokenizedTexts
 from jobmtl.text.vectors import WordVectors, word_vectors
 from jobmtl.text.vocabulary import END, Vocabulary
-from jobmtl.training.corpus import Tokenized
-from jobmtl.training.hub import open_backbone, pretrained_weights
+from jobmtl.training.corpus import Corpus, TrainingText
+from jobmtl.training.hub import pretrained_weights
 
 _SHORTLIST_MIN_COUNT = 2
-# A word that bodies write with a small letter less often than this is a name.
+# An English word is a name if fewer than this share of the bodies that have it use lower case.
 _LOWER_CASE_SHARE = 0.02
 
 
@@ -41,185 +41,167 @@ class Prepared:
     """All that a worker needs in order to train."""
 
     config: Config
+    """With the language and the embedding size that preparation found."""
     lexicon: Lexicon
     salience: Salience | None
     vectors: WordVectors
     examples: Examples
     valid: list[Posting]
+    valid_bodies: TokenizedTexts
     pretrained: dict[str, NDArray[np.float32]]
     """The weights to start from, so that no worker needs the hub or a shared disk."""
 
     @classmethod
-    def of(
-        cls,
-        config: Config,
-        lexicon: Lexicon,
-        salience: Salience | None,
-        vectors: WordVectors,
-        examples: Examples,
-        valid: Sequence[Posting],
-    ) -> "Prepared":
-        """Fills what preparation found out into the settings."""
-        found = {"text.language": lexicon.language, "vectors.size": vectors.matrix.shape[1]}
-        weights = {}
-        if config.pretrained.model and lexicon.backbone:
-            weights = pretrained_weights(config.pretrained.model, lexicon.backbone)
-        config = with_settings(config, found)
-        return cls(config, lexicon, salience, vectors, examples, list(valid), weights)
+    def of(cls, corpus: Corpus, data: PreparedData) -> Self:
+        lexicon, name = data.lexicon, corpus.config.pretrained.model
+        found = {"text.language": lexicon.language, "vectors.size": data.vectors.matrix.shape[1]}
+        return cls(
+            with_settings(corpus.config, found),
+            *data,
+            corpus.splits.valid,
+            corpus.valid.completed(),
+            pretrained_weights(name, lexicon.backbone) if name and lexicon.backbone else {},
+        )
+
+    @property
+    def data(self) -> PreparedData:
+        return PreparedData(self.lexicon, self.salience, self.vectors, self.examples)
 
     def new_network(self, config: Config) -> Network:
-        """As training starts from it. `config` may differ in what a search can vary."""
+        """With its initial weights. `config` may differ in the settings that a search varies."""
         torch.manual_seed(config.train.seed)
         network = Network(config, Sizes.of(self.lexicon))
         network.start_from(torch.tensor(self.vectors.matrix), self.pretrained)
         return network
 
 
-def prepare(train: Sequence[Posting], valid: Sequence[Posting], config: Config) -> Prepared:
-    tokenized = Tokenized.of(train, config.text)
-    backbone = open_backbone(config.pretrained, train)
-    salience, by_row = _saliences(train, tokenized, config.text)
-    readings = _read(train, tokenized, by_row, backbone, config.text)
-    lexicon = _lexicon(train, tokenized, readings, backbone, config.text)
+def prepare(corpus: Corpus) -> Prepared:
+    text = TrainingText.of(corpus)
+    salience, salience_by_row = _fit_salience(corpus, text)
+    inputs = _encoder_inputs(corpus, text, salience_by_row)
+    lexicon = _lexicon(corpus, text, inputs)
     with tempfile.TemporaryDirectory(prefix="jobmtl-") as scratch:
-        tokenized.write(Path(scratch, "words.txt"))
-        vectors = word_vectors(config.vectors, lexicon.vocabulary, Path(scratch, "words.txt"))
-    examples = _encode(train, tokenized, readings, lexicon, config.text)
-    return Prepared.of(config, lexicon, salience, vectors, examples, valid)
+        text.write(words := Path(scratch, "words.txt"))
+        vectors = word_vectors(corpus.config.vectors, lexicon.vocabulary, words)
+    examples = _examples(corpus, text, inputs, lexicon)
+    return Prepared.of(corpus, PreparedData(lexicon, salience, vectors, examples))
 
 
-def _saliences(
-    postings: Sequence[Posting], tokenized: Tokenized, config: TextConfig
+def _fit_salience(
+    corpus: Corpus, text: TrainingText
 ) -> tuple[Salience | None, Sequence[Salience | None]]:
-    """The model's, and for each row one that saw neither it nor its near-duplicates."""
-    if not (config.passages and tokenized.targets):
-        return None, [None] * len(postings)
+    """The model's salience, and for each row one that saw neither it nor its near-duplicates."""
+    train = corpus.splits.train
+    if not (corpus.config.text.passages and text.targets):
+        return None, [None] * len(train)
     answers = [
         [piece for words in row for piece in words.pieces]
-        for row in zip(*tokenized.targets.values(), strict=True)
+        for row in zip(*text.targets.values(), strict=True)
     ]
 
     def example(row: int) -> SalienceExample:
-        body = tokenized.shaped[tokenized.bodies[row]]
-        return body, tokenized.matches(row, answers[row]).any(axis=0) & (body.shapes > Shape.GLUE)
+        body = text.hashed[text.bodies[row]]
+        return body, text.matches(row, answers[row]).any(axis=0) & (body.shapes > Shape.GLUE)
 
-    folds = duplicate_groups(sketch([posting.body for posting in postings])) % FOLDS
+    folds = duplicate_groups(corpus.splits.sketches.of(train)) % FOLDS
     salience, by_fold = fit_salience(example, folds, np.flatnonzero(list(map(len, answers))))
     return salience, [by_fold[fold] for fold in folds]
 
 
-def _read(
-    postings: Sequence[Posting],
-    tokenized: Tokenized,
-    saliences: Sequence[Salience | None],
-    backbone: Backbone | None,
-    config: TextConfig,
+def _encoder_inputs(
+    corpus: Corpus, text: TrainingText, saliences: Sequence[Salience | None]
 ) -> list[EncoderInput]:
-    tokenizer, readings = Tokenizer(tokenized.language, config.dictionary), []
-    for posting, body, salience in zip(postings, tokenized.bodies, saliences, strict=True):
-        split = partial(backbone.split, tokenizer.split(posting.body)) if backbone else None
-        readings.append(EncoderInput.of(tokenized.shaped[body], salience, config.body_words, split))
-    return readings
+    backbone, max_words, inputs = corpus.backbone, corpus.config.text.body_words, []
+    for row, salience in enumerate(saliences):
+        split = partial(backbone.split, corpus.train[row]) if backbone else None
+        inputs.append(EncoderInput.of(text.hashed[text.bodies[row]], salience, max_words, split))
+    return inputs
 
 
-def _lexicon(
-    postings: Sequence[Posting],
-    tokenized: Tokenized,
-    readings: list[EncoderInput],
-    backbone: Backbone | None,
-    config: TextConfig,
-) -> Lexicon:
-    pairs = zip(tokenized.bodies, readings, strict=True)
-    counts = np.bincount(np.concatenate([body[reading.positions] for body, reading in pairs]))
-    spellings = Counter({tokenized.spellings[n]: int(counts[n]) for n in counts.nonzero()[0]})
-    used = {}
-    for task, rows in tokenized.targets.items():
+def _lexicon(corpus: Corpus, text: TrainingText, inputs: list[EncoderInput]) -> Lexicon:
+    train, config = corpus.splits.train, corpus.config.text
+    read = [body[chosen.positions] for body, chosen in zip(text.bodies, inputs, strict=True)]
+    counts = np.bincount(np.concatenate(read))
+    spellings = Counter({text.spellings[n]: int(counts[n]) for n in counts.nonzero()[0]})
+    target_counts = {}
+    for task, rows in text.targets.items():
         spellings.update(piece for words in rows for piece in words.pieces)
-        used[task] = Counter(key for words in rows for key in dict.fromkeys(words.keys))
-    # A word that a decoder should generate needs a place, however rare it is in bodies.
-    wanted = [
+        target_counts[task] = Counter(key for words in rows for key in dict.fromkeys(words.keys))
+    # A word that a decoder should generate needs an id, however rare it is in bodies.
+    generated = [
         key
-        for key, count in sum(used.values(), Counter[str]()).most_common()
+        for key, count in sum(target_counts.values(), Counter[str]()).most_common()
         if count >= config.output_min_count > 0
     ]
-    vocabulary = Vocabulary.build(spellings, config.vocabulary_size, first=wanted)
+    vocabulary = Vocabulary.build(spellings, config.vocabulary_size, first=generated)
+    lower_case = _lower_case_words(text) if corpus.tokenizer.language == "en" else set()
     return Lexicon(
-        language=tokenized.language,
+        language=corpus.tokenizer.language,
         words=vocabulary.spellings,
-        labels=sorted({label for posting in postings for label in posting.categories}),
-        outputs=output_words(postings, tokenized, used, vocabulary, config),
-        companies=frozenset(map(company_key, {row.company for row in postings if row.company})),
-        multi_label=any(len(posting.categories) > 1 for posting in postings),
-        backbone=backbone,
+        labels=sorted({label for posting in train for label in posting.categories}),
+        outputs={
+            task: _output_words(task, corpus, text, target_counts[task], vocabulary, lower_case)
+            for task in text.targets
+        },
+        companies=frozenset(map(company_key, {row.company for row in train if row.company})),
+        multi_label=any(len(posting.categories) > 1 for posting in train),
+        backbone=corpus.backbone,
     )
 
 
-def _encode(
-    postings: Sequence[Posting],
-    tokenized: Tokenized,
-    readings: list[EncoderInput],
-    lexicon: Lexicon,
-    config: TextConfig,
-) -> Examples:
-    encode = lexicon.vocabulary.encode
-    words, cues = [], []
-    targets: dict[Head, list[list[int]]] = {task: [] for task in lexicon.tasks}
-    labels = {label: number for number, label in enumerate(lexicon.labels)}
-    for row, (posting, whole) in enumerate(zip(postings, tokenized.bodies, strict=True)):
-        body = tokenized.keys[whole[readings[row].positions]].tolist()
-        words.append(np.array(encode(body, body), dtype=np.int32))
-        cues.append(readings[row].cues)
-        if labels:
-            targets["category"].append([labels[label] for label in posting.categories])
-        for task, rows in tokenized.targets.items():
-            ids = [*encode(rows[row].keys, body), END] if rows[row].keys else []
-            targets[task].append(ids[: config.max_words(task) + 1])
-    return Examples(
-        Ragged.of(words),
-        Ragged.of(cues),
-        {t: Ragged.of(x) for t, x in targets.items()},
-        ragged_subwords([reading.subwords for reading in readings]),
-    )
-
-
-def output_words(
-    postings: Sequence[Posting],
-    tokenized: Tokenized,
-    used: Mapping[TextTask, Counter[str]],
+def _output_words(
+    task: TextTask,
+    corpus: Corpus,
+    text: TrainingText,
+    counts: Counter[str],
     vocabulary: Vocabulary,
-    config: TextConfig,
-) -> dict[TextTask, OutputWords]:
-    """`used` counts the answers that have each word."""
-    ids, outputs = vocabulary.ids, {}
-    lower_case = _lower_case(tokenized) if tokenized.language == "en" else set()
-    for task, rows in tokenized.targets.items():
-        answered = [row for row, words in enumerate(rows) if words.pieces]
-        answers = [rows[row] for row in answered]
-        uses = [
-            Use(rows[row].keys, tokenized.lacked(row, rows[row]), postings[row].company)
-            for row in answered
-        ]
-        ranked = sorted(ids, key=used[task].__getitem__, reverse=True)
-        outputs[task] = OutputWords(
-            ids=[ids[key] for key in ranked if used[task][key] >= config.output_min_count],
-            shortlist=sum(used[task][key] >= _SHORTLIST_MIN_COUNT for key in ranked),
-            free=frozenset(free_words(uses, task, tokenized.language, lower_case)),
-            style=Detokenizer.learn(answers, keep=ids),
-            form=FormRules.learn(
-                [words.keys for words in answers], sum(w.span(-1)[1] for w in answers)
-            ),
-        )
-    return outputs
+    lower_case: set[str],
+) -> OutputWords:
+    """What one decoder may generate, and its style. `counts` is of targets with each word."""
+    targets = {row: words for row, words in enumerate(text.targets[task]) if words.pieces}
+    uses = [
+        Use(words.keys, text.not_in_body(row, words), corpus.splits.train[row].company)
+        for row, words in targets.items()
+    ]
+    ids, answers = vocabulary.ids, list(targets.values())
+    ranked = sorted(ids, key=counts.__getitem__, reverse=True)
+    return OutputWords(
+        ids=[ids[key] for key in ranked if counts[key] >= corpus.config.text.output_min_count],
+        shortlist=sum(counts[key] >= _SHORTLIST_MIN_COUNT for key in ranked),
+        free=frozenset(free_words(uses, task, corpus.tokenizer.language, lower_case)),
+        style=Detokenizer.learn(answers, keep=ids),
+        form=FormRules.learn([w.keys for w in answers], sum(w.span(-1)[1] for w in answers)),
+    )
 
 
-def _lower_case(tokenized: Tokenized) -> set[str]:
-    counts = np.zeros(len(tokenized.spellings), dtype=np.int64)
-    for body in tokenized.bodies:
+def _lower_case_words(text: TrainingText) -> set[str]:
+    counts = np.zeros(len(text.spellings), dtype=np.int64)
+    for body in text.bodies:
         counts[body] += 1
     every, lower = Counter[str](), Counter[str]()
-    for spelling, key, count in zip(
-        tokenized.spellings, tokenized.keys, counts.tolist(), strict=True
-    ):
+    for spelling, key, count in zip(text.spellings, text.keys, counts.tolist(), strict=True):
         every[key] += count
-        lower[key] += count * spelling.islower()
+        lower[key] += count if spelling.islower() else 0
     return {key for key, count in every.items() if lower[key] > _LOWER_CASE_SHARE * count}
+
+
+def _examples(
+    corpus: Corpus, text: TrainingText, inputs: list[EncoderInput], lexicon: Lexicon
+) -> Examples:
+    encode, words = lexicon.vocabulary.encode, []
+    targets: dict[Head, list[list[int]]] = {task: [] for task in lexicon.tasks}
+    labels = {label: number for number, label in enumerate(lexicon.labels)}
+    for row, posting in enumerate(corpus.splits.train):
+        source = text.keys[text.bodies[row][inputs[row].positions]].tolist()
+        words.append(np.array(encode(source, source), dtype=np.int32))
+        if labels:
+            targets["category"].append([labels[label] for label in posting.categories])
+        for task, rows in text.targets.items():
+            ids = [*encode(rows[row].keys, source), END] if rows[row].keys else []
+            targets[task].append(ids[: corpus.config.text.max_words(task) + 1])
+    return Examples(
+        Ragged.of(words),
+        Ragged.of(chosen.cues for chosen in inputs),
+        {head: Ragged.of(rows) for head, rows in targets.items()},
+        ragged_subwords([chosen.subwords for chosen in inputs]),
+    )

@@ -7,9 +7,9 @@ from contextlib import suppress
 import pytest
 
 from jobmtl.artifacts.store import Store, find_model
-from jobmtl.cli.inputs import read_inputs
-from jobmtl.cli.models import promote
 from jobmtl.errors import ModelError, SettingsError
+from jobmtl.pipeline.inputs import read_splits
+from jobmtl.pipeline.models import promote
 from jobmtl.storage import StoragePath
 from tests.support import english, save_postings, save_run, tiny
 
@@ -102,7 +102,7 @@ def test_renamed_and_retired_categories_reach_training_promotion_and_evaluation(
 ):
     data = save_postings(english(90), tmp_path / "data.jsonl")
     labels = {"data.labels": {"Care": "Health", "Transport": None}}
-    splits, _ = read_inputs(str(data), None, None, tiny(labels), None)
+    splits, _ = read_splits(data, None, None, tiny(labels))
     assert {posting.categories for posting in splits.train} == {("Office",), ("Health",), ()}
     save_run(tmp_path / "new", splits.train, splits.valid + splits.test, labels)
 

@@ -6,18 +6,16 @@ import ray.train
 import torch
 from ray.train.torch import TorchTrainer
 
-from jobmtl.cluster.job import Job, RemoteCheckpoints
+from jobmtl.cluster.job import Job
 from jobmtl.cluster.resources import Plan
 from jobmtl.cluster.session import ray_session
 from jobmtl.cluster.train import FileRendezvous, join_process_group, train_with_ddp
 from jobmtl.config import with_settings
 from jobmtl.storage import StoragePath
 from jobmtl.training.batching import shard_of
-from jobmtl.training.checkpoint import final_model
 from jobmtl.training.loop import TrainingLoop, train_alone
-from jobmtl.training.prepare import prepare
 from jobmtl.training.step import ProcessGroup
-from tests.support import CPU, english, tiny
+from tests.support import CPU, english, prepare, tiny
 
 pytestmark = pytest.mark.ray
 # Like dropout, hints are drawn by each worker for its own rows.
@@ -63,9 +61,8 @@ def test_a_whole_run_is_that_of_one_worker_whatever_the_row_counts(tmp_path, val
     settings = NO_DRAWS | {"train.epochs": 2, "train.batch_size": 4}
     prepared = prepare(english(33), english(valid_rows, seed=1), tiny(settings))
     plan = Plan(workers=2, cpus=1, gpus=0, runs_at_once=1, is_private=True)
-    job = Job.of(prepared, plan, RemoteCheckpoints.under(StoragePath.at(tmp_path)))
-    train_with_ddp(job, lambda event: None)
-    two = final_model(job.checkpoints, job.config)
+    job = Job.of(prepared, plan, StoragePath.at(tmp_path))
+    two = train_with_ddp(job, lambda event: None)
     joined = with_settings(prepared.config, {"train.batch_size": 8})
     one = train_alone(prepared, joined, lambda event: None, CPU)
 

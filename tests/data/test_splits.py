@@ -14,7 +14,7 @@ from tests.support import english, sample
 
 def homes(postings):
     splits = split(postings, DataConfig())
-    return {posting.id: name for name, rows in vars(splits).items() for posting in rows}
+    return {posting.id: name for name, rows in splits.parts.items() for posting in rows}
 
 
 def test_shares_are_near_the_settings():

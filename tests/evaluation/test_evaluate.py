@@ -2,17 +2,15 @@ from dataclasses import replace
 
 import pytest
 
-from jobmtl.artifacts.folder import ModelFolder
-from jobmtl.artifacts.store import find_model
+from jobmtl.artifacts.serialization import load_stats
 from jobmtl.evaluation import agreement
-from jobmtl.evaluation.evaluate import assess
+from jobmtl.evaluation.evaluate import evaluate_predictions
 from jobmtl.evaluation.training_set import TrainingSetStats
 from jobmtl.schema import Posting, Prediction
-from jobmtl.storage import StoragePath
-from tests.support import english
+from tests.support import english, save_run
 
 TRAIN = [replace(posting, company="Acme Inc.") for posting in english(30)]
-BACKGROUND = TrainingSetStats.fit(TRAIN)
+STATS = TrainingSetStats.fit(TRAIN)
 
 
 def echo(posting, **changes):
@@ -24,7 +22,7 @@ def test_calibration_and_confusion_by_hand():
     rows = [("a", 1.0), ("b", 0.9), ("a", 0.95), ("a", 0.25)]
     postings = [Posting(1, "x", categories=("a",))] * 4 + [Posting(2, "x")]
     guesses = [Prediction(category=label, confidence=p) for label, p in [*rows, ("b", 0.5)]]
-    found = assess(postings, guesses, {}, BACKGROUND)
+    found = evaluate_predictions(postings, guesses, {}, STATS)
     assert [(each.low, each.rows) for each in found.calibration.bins] == [(0.2, 1), (0.9, 3)]
     assert found.calibration.error == pytest.approx((0.75 + 3 * (0.95 - 2 / 3)) / 4)
     assert found.confusion == {"a": {"a": 3, "b": 1}}
@@ -35,7 +33,7 @@ def test_agreement_of_each_pair_beside_the_references():
     postings = english(4, seed=1)
     changes = [{"headline": "Night Nurse"}, {"category": "Office"}, {"phrase": ""}, {}]
     guesses = [echo(posting, **change) for posting, change in zip(postings, changes, strict=True)]
-    rates = assess(postings, guesses, {}, BACKGROUND).agreement.rates
+    rates = evaluate_predictions(postings, guesses, {}, STATS).agreement.rates
     assert {name: (rate.model, rate.reference) for name, rate in rates.items()} == {
         "all": (0.25, 1),
         "category_phrase": (0.5, 1),
@@ -47,7 +45,9 @@ def test_agreement_of_each_pair_beside_the_references():
 def test_agreement_with_two_outputs_and_two_categories_or_none():
     train = [replace(p, phrase=None) for p in TRAIN if p.categories != ("Care",)]
     guesses = [echo(train[0]), echo(train[1], category="Office")]
-    rates = assess(train[:2], guesses, {}, TrainingSetStats.fit(train)).agreement.rates
+    rates = evaluate_predictions(
+        train[:2], guesses, {}, TrainingSetStats.fit(train)
+    ).agreement.rates
     assert list(rates) == ["all", "category_headline"]
     assert (rates["all"].model, rates["all"].reference) == (0.5, 1)
     assert (
@@ -63,7 +63,7 @@ def test_the_judges_size_is_bounded(monkeypatch):
 def test_claims_and_form_beside_the_references():
     postings = [Posting(1, "A private body.", "Nurse"), Posting(2, "x", "Temp", company="Initech")]
     guesses = [Prediction(headline="Initech Nurse (Boston"), Prediction(error="The body is empty.")]
-    found = assess(postings, guesses, {}, BACKGROUND, max_chars=10)
+    found = evaluate_predictions(postings, guesses, {}, STATS, max_chars=10)
     claims, form = found.unsupported_claims, found.form["headline"].rates
     assert {
         k: (r.model, r.reference) for k, r in claims.rates.items() if r.model or r.reference
@@ -82,7 +82,10 @@ def test_claims_and_form_beside_the_references():
     }
     assert "failed on 1 of these 2 rows" in found.warnings[0]
     assert "private" not in found.model_dump_json()
-    assert "over_limit" not in assess(postings, guesses, {}, BACKGROUND).form["headline"].rates
+    assert (
+        "over_limit"
+        not in evaluate_predictions(postings, guesses, {}, STATS).form["headline"].rates
+    )
 
 
 def test_subsets_and_flags_are_scored_apart():
@@ -91,7 +94,7 @@ def test_subsets_and_flags_are_scored_apart():
     postings = [old, replace(new, company="Initech"), other]
     guesses = [echo(old), echo(new, category="Office", flags=["unfamiliar"]), echo(other)]
     baselines = {"fixed": [Prediction(category="Care")] * 3}
-    found = assess(postings, guesses, baselines, BACKGROUND, trained_on=[other])
+    found = evaluate_predictions(postings, guesses, baselines, STATS, trained_on=[other])
     parts = found.subsets | found.flags
     assert {name: (part.rows, part.scores["accuracy"]) for name, part in parts.items()} == {
         "trained_on": (1, 1),
@@ -112,14 +115,12 @@ def test_subsets_and_flags_are_scored_apart():
 def test_the_worst_rows_come_first_and_right_ones_never():
     postings = english(3)
     guesses = [echo(postings[0], phrase="Data"), echo(postings[1]), echo(postings[2], category="?")]
-    worst = assess(postings, guesses, {}, BACKGROUND).examples["lowest_scores"]
+    worst = evaluate_predictions(postings, guesses, {}, STATS).examples["lowest_scores"]
     assert [example.posting for example in worst] == [postings[2], postings[0]]
 
 
-def test_the_background_survives_saving(english_run, tmp_path):
-    manifest = find_model(english_run).manifest
-    loaded = TrainingSetStats.load(
-        ModelFolder.write(StoragePath.at(tmp_path / "with"), manifest, BACKGROUND.files())
-    )
-    assert loaded.files() == BACKGROUND.files()
+def test_the_training_sets_stats_survive_saving(tmp_path):
+    loaded = load_stats(save_run(tmp_path, TRAIN, english(4, seed=1)))
+    assert (loaded.companies, loaded.usage) == (STATS.companies, STATS.usage)
+    assert loaded.headlines.tolist() == STATS.headlines.tolist()
     assert loaded.judge.categories(["Nurse", "ＤＲＩＶＥＲ"]) == ["Care", "Transport"]

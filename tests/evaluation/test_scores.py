@@ -5,9 +5,7 @@ import pytest
 from jobmtl.evaluation.baselines import Baselines, best_constant
 from jobmtl.evaluation.metrics import ScoredWords, overall, score
 from jobmtl.schema import Posting, Prediction
-from jobmtl.signals.tfidf import Corpus
-from jobmtl.text.tokenizer import Tokenizer
-from tests.support import english
+from tests.support import corpus_of, english, tiny
 
 
 def test_japanese_rouge_by_hand():
@@ -60,9 +58,8 @@ def test_the_best_constant_shares_most_with_the_rest():
 def test_baselines_with_any_number_of_labels(jobs):
     train = [posting for row, posting in enumerate(english(60)) if row % 3 < jobs]
     train[0] = replace(train[0], phrase=None)
-    rows = Baselines.fit(Corpus.of(train, Tokenizer("en")), Tokenizer("en")).predict(
-        [p.body for p in train[:jobs]]
-    )
+    corpus = corpus_of(train, train[:jobs], tiny())
+    rows = Baselines.fit(corpus.index).predict(corpus.valid)
     for row, posting in enumerate(train[:jobs]):
         assert rows["linear_classifier"][row].category == posting.categories[0]
         assert rows["nearest_posting"][row].headline == posting.headline

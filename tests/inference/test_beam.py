@@ -95,12 +95,14 @@ def test_each_ending_has_the_score_that_the_decoder_gives_it(seed, beam_size):
 
 
 @given(seeds, st.integers(2, 12), st.sampled_from([(OPENS, CLOSES), (OPENS + 3, CLOSES + 3)]))
-def test_steering_finds_the_likeliest_output_that_fits_and_is_whole(seed, room, brackets):
+def test_a_constrained_search_finds_the_likeliest_output_that_fits_and_is_whole(
+    seed, room, brackets
+):
     chain, (word, opener, closer) = Chain.random(seed, rows=1), WORDS
     kinds = torch.tensor([[LOOSE] * FIRST_WORD + [PLAIN, *brackets]])
     widths = torch.tensor([[0] * FIRST_WORD + [2, 1, 1]])
     free = torch.zeros(1, SLOTS)
-    steering = BeamConstraints(
+    constraints = BeamConstraints(
         free, free, kinds, widths, torch.tensor([[room]]), torch.tensor([[0]])
     )
 
@@ -114,7 +116,7 @@ def test_steering_finds_the_likeliest_output_that_fits_and_is_whole(seed, room, 
 
     outputs = [list(words) for length in range(1, 5) for words in product(WORDS, repeat=length)]
     config = DecodeConfig(beam_size=64, length_penalty=0, no_repeat=0)
-    (endings,) = beam_search(chain, free.bool(), 4, config, steering)
+    (endings,) = beam_search(chain, free.bool(), 4, config, constraints)
     assert all(is_allowed(ending.slots) for ending in endings)
     assert endings[0].slots == max(filter(is_allowed, outputs), key=likelihood)
 

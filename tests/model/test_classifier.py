@@ -10,7 +10,7 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from jobmtl.model.batch import NO_LABEL
 from jobmtl.model.heads import label_loss
 from jobmtl.model.recurrent import StackedBiLSTM
-from jobmtl.training.subtask import top_phrases
+from jobmtl.training.subtask import with_tags
 from tests.support import batch_of, english, learner_for, shard
 
 SHINRA = {"classifier.kind": "linear", "classifier.lstm_layers": 2, "classifier.dropout_samples": 5}
@@ -78,7 +78,7 @@ def test_a_phrase_holds_no_special_token_and_no_word_that_the_vocabulary_lacks(b
     _, prepared = learner_for(
         postings, {"tags.variant": "without_common", "text.output_min_count": 0}
     )
-    found = top_phrases(prepared.examples, prepared.lexicon, prepared.config.tags)
+    found = with_tags(prepared.examples, prepared.lexicon, prepared.config.tags)[1]
     assert found["Care"] == ["Night Nurse"]
     postings = [replace(posting, body=posting.phrase) for posting in postings]
     _, prepared = learner_for(postings, {"tags.variant": "with_common"}, bert)

@@ -14,12 +14,10 @@ from jobmtl.inference.beam import BeamConstraints
 from jobmtl.inference.predictor import Predictor
 from jobmtl.model import runtime
 from jobmtl.model.decoder import CopyState
-from jobmtl.model.network import Network
 from jobmtl.training import step as learning
 from jobmtl.training.loop import train_alone
-from jobmtl.training.prepare import prepare
 from jobmtl.training.step import ProcessGroup
-from tests.support import CPU, batch_of, english, learner_for, shard, tiny
+from tests.support import CPU, batch_of, english, learner_for, prepare, shard, tiny
 
 META = torch.device("meta")
 both_presets = pytest.mark.parametrize("preset", ["default", "paper"])
@@ -48,11 +46,11 @@ def test_the_beam_reads_no_value_before_its_eighth_word(preset, monkeypatch):
         state = CopyState.start(network.heads["headline"].for_search(3), encoded)
         ids, biases = state.words_BX, state.words_BX.float()
         state = state.hinted(ids[:, 0], ids[:, 0], 9)
-        steering = BeamConstraints(biases, biases, ids, ids, ids[:, :1], ids[:, :1])
+        constraints = BeamConstraints(biases, biases, ids, ids, ids[:, :1], ids[:, :1])
         search = partial(beam.beam_search, state, ids < 0, config=prepared.config.decode)
-        assert search(max_words=6, steering=steering) == [[], []]
+        assert search(max_words=6, constraints=constraints) == [[], []]
         with pytest.raises((RuntimeError, NotImplementedError), match="meta"):
-            search(max_words=7, steering=steering)
+            search(max_words=7, constraints=constraints)
 
 
 @pytest.mark.parametrize(("native", "expected"), [(True, "bf16"), (False, "fp32")])
@@ -74,7 +72,9 @@ def test_weights_leave_as_independent_copies_even_from_one_flat_buffer():
     weights, before = learner.network.weights(), flat.clone()
     flat.zero_()
     saved = safetensors.torch.load(safetensors.torch.save(weights))
-    restored = Network.restored(prepared.config, prepared.lexicon, saved)
+    restored = prepared.new_network(prepared.config)
+    torch.nn.init.zeros_(restored.encoder.embedding.weight)
+    restored.load_weights(saved)
     assert torch.equal(torch.nn.utils.parameters_to_vector(restored.parameters()), before)
     assert restored.heads["phrase"].embedding is restored.encoder.embedding
 
@@ -88,7 +88,8 @@ def test_a_model_trained_on_a_gpu_predicts_alike_on_a_cpu(preset):
     assert trained.best.scores["accuracy"] == 1
 
     def headlines(device):
-        network = Network.restored(prepared.config, prepared.lexicon, trained.weights).to(device)
+        network = prepared.new_network(prepared.config).to(device)
+        network.load_weights(trained.weights)
         predictor = Predictor(network, prepared.lexicon, prepared.config, prepared.salience)
         return [
             result.headline for result in predictor.predict_many(p.body for p in prepared.valid)

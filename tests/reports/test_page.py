@@ -3,7 +3,7 @@ from itertools import combinations
 
 import pytest
 
-from jobmtl.evaluation.evaluate import assess
+from jobmtl.evaluation.evaluate import evaluate_predictions
 from jobmtl.evaluation.training_set import TrainingSetStats
 from jobmtl.reports.page import Matrix, evaluation_page
 from jobmtl.schema import TASKS, Posting, Prediction
@@ -31,7 +31,9 @@ def test_markup_stays_text_and_nothing_is_loaded():
     places = ["id", "body", "headline", "phrase", "label", "guess", "written", "model", "file"]
     posting = Posting(*map(markup, places[:4]), categories=(markup("label"),))
     guess = Prediction(category=markup("guess"), phrase="", headline=markup("written"))
-    evaluation = assess([posting], [guess], {}, TrainingSetStats(), model=markup("model"))
+    evaluation = evaluate_predictions(
+        [posting], [guess], {}, TrainingSetStats(), model=markup("model")
+    )
     html = evaluation_page(evaluation, markup("file"))
     page = Parsed(html)
     assert [place for place in places if markup(place) not in page.text] == []
@@ -47,7 +49,7 @@ def test_the_sections_follow_the_outputs(tasks, rows):
     answers = {"category": "Office", "phrase": "Data Analyst", "headline": "Remote Data Analyst"}
     guess = Prediction(**{task: answers[task] for task in tasks}, flags=["unfamiliar"])
     guesses = [guess.model_copy(update={"confidence": 0.9 if guess.category else None})] * rows
-    evaluation = assess(
+    evaluation = evaluate_predictions(
         postings, guesses, {"best_constant": guesses}, TrainingSetStats.fit(english(30, 1))
     )
     text = Parsed(evaluation_page(evaluation, "rows.csv")).text

@@ -10,6 +10,7 @@ from jobmtl.data.splits import Splits, cross_validation
 from jobmtl.errors import DataError
 from jobmtl.runs.ablation import Ablation, held_out_predictions, tables
 from jobmtl.schema import TASKS, Prediction
+from jobmtl.training.corpus import Corpus
 from jobmtl.training.loop import train_alone
 from jobmtl.training.prepare import prepare
 from tests.support import CPU, english, tiny
@@ -46,12 +47,13 @@ def test_every_subset_and_schedule_is_trained_once(preset, tasks, subsets, sched
 @pytest.mark.parametrize("subtask", [None, "without_common"])
 def test_a_variant_learns_and_predicts_only_its_own_tasks(subtask):
     splits = Splits(english(12), english(4, seed=1), english(3, seed=2))
-    whole = prepare(splits.train, splits.valid, tiny({"tags.variant": subtask}))
+    corpus = Corpus(splits, tiny({"tags.variant": subtask}))
+    whole = prepare(corpus)
     for variant in Ablation.of(TASKS, whole.config).subsets:
         prepared = variant.of(whole)
         trained = train_alone(prepared, prepared.config, lambda event: None, CPU)
         assert set(trained.best.losses) - {"tags"} == set(variant.tasks)
-        prediction = held_out_predictions(splits, prepared, trained)[0]
+        prediction = held_out_predictions(corpus, prepared, trained)[0]
         assert tuple(task for task in TASKS if prediction.answer(task)) == variant.tasks
 
 

@@ -2,7 +2,9 @@ from dataclasses import replace
 
 import pytest
 
+from jobmtl.artifacts.serialization import trained_on
 from jobmtl.artifacts.store import Store, find_model
+from jobmtl.data.duplicates import SketchCache
 from jobmtl.runs import promotion
 from jobmtl.runs.promotion import promote_if_better
 from tests.support import english, sample, save_run
@@ -32,9 +34,9 @@ def judge(models):
         store = Store()
         if current:
             store.record(store.add(models[current]).manifest.name, action, after=None)
-        verdict = promote_if_better(store, store.add(models[new]), rows)
-        assert store.current().manifest == models[new if verdict.promoted else current].manifest
-        return verdict
+        decision = promote_if_better(store, store.add(models[new]), rows, SketchCache())
+        assert store.current().manifest == models[new if decision.promoted else current].manifest
+        return decision
 
     return judge
 
@@ -57,9 +59,9 @@ def test_a_search_replaces_nothing_the_sample_or_a_worse_model(judge, current):
     ],
 )
 def test_otherwise_it_only_compares(judge, new, current, action, reason):
-    verdict = judge(new, current, action)
-    assert not verdict.promoted and reason in verdict.reason
-    assert verdict.rows == len(FRESH) and set(verdict.scores) == {"new", "current"}
+    decision = judge(new, current, action)
+    assert not decision.promoted and reason in decision.reason
+    assert decision.rows == len(FRESH) and set(decision.scores) == {"new", "current"}
 
 
 def test_the_sample_never_replaces_a_real_model(judge):
@@ -68,8 +70,8 @@ def test_the_sample_never_replaces_a_real_model(judge):
 
 def test_rows_that_either_model_trained_on_do_not_count(judge):
     seen = [replace(row, body=f"{row.body} !") for row in english(40) + english(40, seed=2)]
-    verdict = judge("good", "poor", rows=seen + FRESH[:5])
-    assert (verdict.promoted, verdict.rows) == (False, 5)
+    decision = judge("good", "poor", rows=seen + FRESH[:5])
+    assert (decision.promoted, decision.rows) == (False, 5)
 
 
 def test_a_promotion_by_hand_during_the_comparison_wins(models, monkeypatch):
@@ -77,10 +79,10 @@ def test_a_promotion_by_hand_during_the_comparison_wins(models, monkeypatch):
     good, poor, chosen = (store.add(models[name]) for name in ("good", "poor", "no phrase"))
     store.record(poor.manifest.name, "search", after=None)
 
-    def promote_meanwhile(model, rows):
+    def promote_meanwhile(*arguments):
         store.record(chosen.manifest.name, "promote", after=store.latest())
-        return rows
+        return trained_on(*arguments)
 
-    monkeypatch.setattr(promotion, "unseen_by", promote_meanwhile)
-    assert not promote_if_better(store, good, FRESH).promoted
+    monkeypatch.setattr(promotion, "trained_on", promote_meanwhile)
+    assert not promote_if_better(store, good, FRESH, SketchCache()).promoted
     assert store.current().manifest == chosen.manifest

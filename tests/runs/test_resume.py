@@ -1,219 +1,136 @@
-"""CheckpointFolder and run folders, without Ray."""
+"""Which runs may be resumed, and what they go on with. No Ray starts here."""
 
 import json
+import shutil
 from dataclasses import replace
-from functools import cache
-from itertools import islice
 
 import pytest
-import torch
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from jobmtl.config import with_settings
-from jobmtl.data.splits import Splits
+from jobmtl.config import loading
 from jobmtl.errors import SettingsError, TrainingError
-from jobmtl.runs.folder import RunSpec
-from jobmtl.runs.resume import AlreadyFinished, claimed, unfinished_path
-from jobmtl.storage import StoragePath
-from jobmtl.training.checkpoint import CheckpointFolder, final_model
-from jobmtl.training.events import Diverged, EpochEnd, Resumed
-from jobmtl.training.loop import TrainingLoop, train_alone
-from jobmtl.training.prepare import prepare
-from jobmtl.training.step import Learner, ProcessGroup
-from tests.support import CPU, english, tiny
-
-# Twelve steps an epoch, with all that is drawn at random switched on.
-SETTINGS = {"train.epochs": 3, "train.batch_size": 2, "train.checkpoint_steps": 5}
-SETTINGS |= {"model.dropout": 0.3, "model.word_dropout": 0.1}
-SPLITS = Splits(english(24), english(5, seed=1), [])
+from jobmtl.pipeline.run import RunRequest, given_settings, load_run
+from jobmtl.runs.folder import rows_digest
+from jobmtl.training.checkpoint import CheckpointFolder
+from tests.support import TINY, english, save_postings
 
 
-@cache
-def prepared():
-    return prepare(SPLITS.train, SPLITS.valid, tiny(SETTINGS))
+@pytest.fixture
+def load(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    save_postings(english(40), "data.jsonl")
+
+    def load(out="run", resume=True, command="train", data="data.jsonl", valid=None, **asked):
+        settings = TINY | asked.pop("settings", {})
+        given = given_settings(asked.pop("config", None), settings, asked.pop("columns", None))
+        request = RunRequest(command, data, valid, None, given, asked, {"workers": 1, "folds": 3})
+        return load_run(request, out, resume)
+
+    return load
 
 
-@cache
-def undisturbed():
-    return train_alone(prepared(), prepared().config, lambda event: None, CPU)
-
-
-def resume(checkpoints, data=None):
-    events, data = [], data or prepared()
-    return train_alone(data, data.config, events.append, CPU, checkpoints=checkpoints), events
-
-
-def stop_before_step(number, checkpoints, data=None):
-    data = data or prepared()
-    loop = TrainingLoop(data, data.config, ProcessGroup(), checkpoints=checkpoints)
-    step = loop.learner.step
-
-    def fragile(shard, at):
-        if at == number:
-            raise KeyboardInterrupt
-        return step(shard, at)
-
-    loop.learner.step = fragile
-    with pytest.raises(KeyboardInterrupt):
-        list(loop)
-
-
-def assert_same(one, other):
-    torch.testing.assert_close(one.weights, other.weights, rtol=0, atol=0)
-    for ours, theirs in zip(one.history, other.history, strict=True):
-        assert replace(ours, seconds=0) == replace(theirs, seconds=0)
-
-
-@settings(max_examples=6)
-@given(st.sets(st.integers(5, 35), min_size=1, max_size=2).map(sorted))
-def test_a_run_stopped_anywhere_loses_under_an_interval_and_ends_the_same(tmp_path_factory, stops):
-    checkpoints = CheckpointFolder(StoragePath.at(tmp_path_factory.mktemp("shelf")))
-    for step in stops:
-        stop_before_step(step, checkpoints)
-    trained, events = resume(checkpoints)
-    assert 0 <= stops[-1] - round(events[0].epochs_done * 12) < 5
-    assert_same(trained, undisturbed())
-    assert_same(final_model(checkpoints, trained.config), trained)
-    assert len(checkpoints.path.names()) == 2
-
-
-def test_a_checkpoint_cut_short_gives_way_to_the_one_before(tmp_path):
-    checkpoints = CheckpointFolder(StoragePath.at(tmp_path))
-    stop_before_step(23, checkpoints)
-    latest = max(tmp_path.iterdir())
-    latest.write_bytes(latest.read_bytes()[:-9])
-    (tmp_path / ".half.partial").write_bytes(b"x")
-    assert final_model(checkpoints, prepared().config) is None
-    trained, events = resume(checkpoints)
-    assert round(events[0].epochs_done * 12) == 17
-    assert_same(trained, undisturbed())
-    assert len(checkpoints.path.names()) == 2
-
-
-def test_a_finished_model_is_not_trained_again(tmp_path):
-    checkpoints = CheckpointFolder(StoragePath.at(tmp_path))
-    resume(checkpoints)
-    trained, events = resume(checkpoints)
-    assert list(map(type, events)) == [Resumed]
-    assert_same(trained, undisturbed())
-
-
-def test_a_pretrained_model_resumes_too_and_its_frozen_weights_are_not_saved(tmp_path, bert):
-    data = prepare(SPLITS.train, SPLITS.valid, tiny(SETTINGS | {"train.epochs": 1}, bert))
-    checkpoints = CheckpointFolder(StoragePath.at(tmp_path))
-    stop_before_step(7, checkpoints, data)
-    trained, _ = resume(checkpoints, data)
-    assert_same(trained, resume(None, data)[0])
-    assert not [name for name in trained.weights if "word_embeddings" in name]
-
-
-def test_a_resumed_run_keeps_the_precision_that_it_chose(tmp_path, monkeypatch):
-    checkpoints = CheckpointFolder(StoragePath.at(tmp_path))
-    stop_before_step(7, checkpoints)
-    monkeypatch.setattr("jobmtl.training.step.choose_precision", lambda *_: "bf16")
-    assert_same(resume(checkpoints)[0], undisturbed())
-
-
-def poison(monkeypatch, number):
-    step = Learner.step
-
-    def poisoned(learner, shard, at):
-        if at == number:
-            next(learner.network.parameters()).data.fill_(torch.nan)
-        return step(learner, shard, at)
-
-    monkeypatch.setattr(Learner, "step", poisoned)
-
-
-def test_a_late_nan_leaves_the_best_epoch_before_it(tmp_path, monkeypatch):
-    before = TrainingLoop(prepared(), prepared().config, ProcessGroup())
-    list(islice((event for event in before if isinstance(event, EpochEnd)), 2))
-    poison(monkeypatch, 26)
-    trained, events = resume(checkpoints := CheckpointFolder(StoragePath.at(tmp_path)))
-    assert events[-1] == Diverged(3) and trained.best.epoch == 2
-    torch.testing.assert_close(
-        final_model(checkpoints, trained.config).weights, before.best, rtol=0, atol=0
-    )
-
-
-def test_a_nan_before_every_task_had_its_turn_leaves_no_model(tmp_path, monkeypatch):
-    poison(monkeypatch, 14)
-    with pytest.raises(TrainingError, match="diverged in epoch 2"):
-        resume(checkpoints := CheckpointFolder(StoragePath.at(tmp_path)))
-    assert final_model(checkpoints, prepared().config) is None
-
-
-def recipe(command="train", splits=SPLITS, changes=None, workers=1):
-    return RunSpec.of(command, [splits], with_settings(tiny(), changes or {}), workers=workers)
-
-
-def interrupt(path, asked):
-    with pytest.raises(KeyboardInterrupt), claimed(path, asked, resume=False):
+def interrupted(run):
+    with pytest.raises(KeyboardInterrupt), run.in_progress():
         raise KeyboardInterrupt
+    return run
 
 
 @pytest.mark.parametrize(
     ("asked", "message"),
     [
-        (recipe("tune"), "by jobmtl train"),
-        (recipe(workers=2), "with workers=1, not 2"),
-        (recipe(changes={"train.epochs": 2}), "with train.epochs=1, not 2"),
-        (recipe(changes={"data.labels.Care": "Health"}), "data.labels"),
-        (recipe(splits=replace(SPLITS, train=SPLITS.train[1:])), "on other data"),
-        (recipe(splits=replace(SPLITS, valid=english(5, seed=2))), "on other data"),
+        ({"command": "tune"}, "by jobmtl train"),
+        ({"workers": 2}, "with workers=1, not 2"),
+        ({"settings": {"train.epochs": 2}}, "with train.epochs=1, not 2"),
+        ({"settings": {"data.labels.Care": "Health"}}, "data.labels"),
+        ({"config": "paper"}, 'preset="default", not "paper"'),
+        ({"columns": {"phrase": None}}, "data.columns.phrase"),
+        ({"data": "edited.jsonl"}, "on other data"),
+        ({"valid": "edited.jsonl"}, "on other data"),
     ],
 )
-def test_resuming_as_something_else_is_refused_and_loses_nothing(tmp_path, asked, message):
-    interrupt(path := StoragePath.at(tmp_path), recipe())
-    with pytest.raises(SettingsError, match=message), claimed(path, asked, resume=True):
+def test_resuming_as_something_else_is_refused_and_loses_nothing(load, asked, message):
+    save_postings([replace(english(1)[0], headline="Edited"), *english(40)[1:]], "edited.jsonl")
+    started = interrupted(load(resume=False))
+    with pytest.raises(SettingsError, match=message):
+        load(**asked)
+    resumed = load(settings={"resources.cpus": 1, "train.checkpoint_steps": 9})
+    assert resumed.folds == started.folds and resumed.is_resumed
+    assert (resumed.spec.config.resources.cpus, resumed.spec.config.train.checkpoint_steps) == (
+        1,
+        9,
+    )
+    with resumed.in_progress():
         pass
-    free = {"resources.cpus": 1, "train.checkpoint_steps": 9}
-    with claimed(path, recipe(changes=free), resume=True):
-        pass
-    with pytest.raises(AlreadyFinished), claimed(path, recipe(), resume=True):
-        pass
+    assert load().spec.is_finished
 
 
-def test_a_run_is_not_resumed_by_accident_nor_while_it_runs(tmp_path):
-    interrupt(path := StoragePath.at(tmp_path), recipe())
-    with pytest.raises(SettingsError, match="Add --resume"), claimed(path, recipe(), False):
+def test_the_same_rows_may_come_from_another_file_under_another_spelling_of_a_column(load):
+    started = interrupted(load(resume=False, columns={"body": "ＢＯＤＹ"}))
+    assert load(data=save_postings(english(40), "data.csv"), columns={"body": "Body"}).folds == (
+        started.folds
+    )
+
+
+@pytest.mark.parametrize("command", ["train", "ablate"])
+def test_a_run_keeps_its_settings_and_rows_under_new_defaults_cleaning_and_splitting(
+    load, monkeypatch, tmp_path, command
+):
+    started = interrupted(load(resume=False, command=command))
+    presets = shutil.copytree(loading.PRESETS, tmp_path / "presets")
+    (presets / "default.yaml").write_text("{decode: {beam_size: 9}, data: {valid_share: 0.3}}")
+    monkeypatch.setattr(loading, "PRESETS", presets)
+    monkeypatch.setattr("jobmtl.data.postings.clean_body", str.upper)
+
+    resumed, new = load(command=command), load("new", resume=False, command=command)
+    assert (resumed.spec.config, resumed.folds) == (started.spec.config, started.folds)
+    assert new.spec.config.decode.beam_size == 9 and rows_digest(new.folds) != started.spec.data
+
+
+def test_damaged_saved_rows_are_read_again_from_the_data(load, tmp_path):
+    started = interrupted(load(resume=False))
+    saved = tmp_path / "run/checkpoints/rows/postings.jsonl"
+    for damaged in (saved.read_text().replace("Nurse", "Purse"), "{"):
+        saved.write_text(damaged)
+        assert load().folds == started.folds
+
+
+def test_a_run_is_not_resumed_by_accident_nor_while_it_runs(load):
+    interrupted(load(resume=False))
+    with pytest.raises(SettingsError, match="Add --resume"), load(resume=False).in_progress():
         pass
     with (
-        claimed(path, recipe(), resume=True),
+        load().in_progress(),
         pytest.raises(SettingsError, match="still going"),
-        claimed(path, recipe(), resume=True),
+        load().in_progress(),
     ):
         pass
 
 
-def test_a_newer_or_damaged_run_says_so(tmp_path):
-    interrupt(path := StoragePath.at(tmp_path), recipe())
-    saved = json.loads((tmp_path / "run.json").read_text())
+def test_a_newer_or_damaged_run_says_so(load, tmp_path):
+    interrupted(load(resume=False))
+    saved = json.loads((spec := tmp_path / "run/run.json").read_text())
     for text, message in [(json.dumps(saved | {"format_version": 9}), "Upgrade"), ("{", "damaged")]:
-        (tmp_path / "run.json").write_text(text)
-        with pytest.raises(SettingsError, match=message), claimed(path, recipe(), resume=True):
-            pass
+        spec.write_text(text)
+        with pytest.raises(SettingsError, match=message):
+            load()
 
 
-def test_without_a_folder_the_latest_run_like_this_one_is_resumed(tmp_path):
-    runs = StoragePath.at(tmp_path)
+def test_without_a_folder_the_latest_run_like_this_one_is_resumed(load, tmp_path):
     with pytest.raises(SettingsError, match="no unfinished run"):
-        unfinished_path(runs, recipe())
-    for name, asked in {"1": recipe(), "2": recipe(), "3": recipe(workers=2)}.items():
-        interrupt(runs / name, asked)
-    with claimed(runs / "4", recipe(), resume=False):
+        load(None)
+    other_data = {"data": save_postings(english(40, seed=1), "other.jsonl")}
+    variants = [{}, {}, {"workers": 2}, {"settings": {"train.seed": 5}}, other_data]
+    for number, asked in enumerate(variants, 1):
+        interrupted(load(f"runs/{number}", resume=False, **asked))
+    with load("runs/9", resume=False).in_progress():
         pass
-    (tmp_path / "notes.txt").write_text("")
-    assert unfinished_path(runs, recipe()).name == "2"
+    (tmp_path / "runs/notes.txt").write_text("")
+    assert [load(None, **asked).folder.path.name for asked in variants] == list("22345")
 
 
 @pytest.mark.parametrize(("name", "is_kept"), [("prepared", False), ("model", True)])
-def test_a_failed_run_keeps_its_folder_only_if_it_learnt_something(tmp_path, name, is_kept):
-    with (
-        pytest.raises(TrainingError),
-        claimed(StoragePath.at(tmp_path / "a/b"), recipe(), False) as run,
-    ):
-        CheckpointFolder(run.checkpoints / name).save(b"x")
+def test_a_failed_run_keeps_its_folder_only_if_it_learnt_something(load, tmp_path, name, is_kept):
+    run = load("a/b", resume=False)
+    with pytest.raises(TrainingError), run.in_progress():
+        CheckpointFolder(run.folder.checkpoints / name).save(b"x")
         raise TrainingError
     assert (tmp_path / "a").exists() == is_kept

@@ -18,11 +18,11 @@ from jobmtl.runs.finish import FIRST_TRIAL, finish
 from jobmtl.runs.folder import RunFolder
 from jobmtl.runs.trials import Trial, finalists, importances, next_trial
 from jobmtl.storage import StoragePath
+from jobmtl.training.corpus import Corpus
 from jobmtl.training.events import EpochEnd
 from jobmtl.training.loop import train_alone
 from jobmtl.training.memory import worker_bytes
-from jobmtl.training.prepare import prepare
-from tests.support import CPU, english, tiny
+from tests.support import CPU, english, prepare, tiny
 
 SPACE = {"model.dropout": Range(low=0, high=0.9), "model.encoder_layers": [1, 2]}
 
@@ -104,23 +104,24 @@ def test_memory_is_estimated_for_the_heaviest_settings_in_the_space():
 @pytest.fixture(scope="module")
 def contest():
     splits = Splits(english(60), english(20, seed=1), english(20, seed=2))
-    prepared = prepare(splits.train, splits.valid, tiny({"decode.joint": False}))
+    corpus = Corpus(splits, tiny({"decode.joint": False}))
+    prepared = prepare(splits.train, splits.valid, corpus.config)
     poor, good = (
         train_alone(prepared, with_settings(prepared.config, changes), lambda event: None, CPU)
         for changes in ({"train.learning_rate": 1e-9}, {"train.epochs": 8, "train.patience": 8})
     )
-    return splits, prepared, poor, good
+    return corpus, prepared, poor, good
 
 
 def test_the_first_trial_is_kept_unless_the_finished_model_beats_it(contest, tmp_path):
-    splits, prepared, poor, good = contest
-    finished = finish(RunFolder(StoragePath.at(tmp_path)), splits, prepared, [good, poor])
+    corpus, prepared, poor, good = contest
+    finished = finish(RunFolder(StoragePath.at(tmp_path)), corpus, prepared, [good, poor])
     assert finished.trained is good and finished.gain is None
 
 
 def test_the_report_has_the_gain_the_trials_and_the_plots(contest, tmp_path):
-    splits, prepared, poor, good = contest
-    finished = finish(RunFolder(StoragePath.at(tmp_path)), splits, prepared, [poor, good])
+    corpus, prepared, poor, good = contest
+    finished = finish(RunFolder(StoragePath.at(tmp_path)), corpus, prepared, [poor, good])
     gain = finished.gain.differences[FIRST_TRIAL]["overall"]
     assert finished.trained is good and 0 < gain.low < gain.value < gain.high
     assert finished.gain.model["overall"].value == pytest.approx(

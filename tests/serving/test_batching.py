@@ -3,8 +3,9 @@ from types import SimpleNamespace
 from hypothesis import given
 from hypothesis import strategies as st
 
+from jobmtl.errors import ModelError
 from jobmtl.schema import Prediction
-from jobmtl.serving.batching import FAILED, parts_of, predict_parts
+from jobmtl.serving.batching import parts_of, predict_parts
 
 
 def echo(name):
@@ -14,7 +15,7 @@ def echo(name):
                 raise ValueError(body)
             yield Prediction(headline=body, model=name)
 
-    return SimpleNamespace(name=name, answer=answer)
+    return SimpleNamespace(name=name, predict_each=answer)
 
 
 @given(st.lists(st.integers(0, 300_000), max_size=70), st.integers(1, 32))
@@ -33,10 +34,6 @@ def test_a_posting_that_breaks_the_model_costs_only_its_row_and_is_not_logged(ca
     requests = [(old, ["long one", "poison secret", "b"]), (old, ["c"]), (new, ["d"])]
     parts = [next(parts_of([(body, {}) for body in own], model, 8)) for model, own in requests]
     first, second, third = predict_parts(parts)
-    assert [first[row].headline or first[row].error for row in range(3)] == [
-        "long one",
-        FAILED,
-        "b",
-    ]
+    assert (first[0].headline, type(first[1]), first[2].headline) == ("long one", ModelError, "b")
     assert (second[0].model, third[0].model) == ("old", "new")
     assert "ValueError" in caplog.text and "secret" not in caplog.text

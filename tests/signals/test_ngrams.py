@@ -8,9 +8,9 @@ PAST = ["未経験歓迎！営業を募集", "リモートで働く経理を募�
 POSTING = split("Ruby on Railsエンジニアと運転手を募集。勤務は町の書店です。")
 
 
-def oddity(headline):
-    junctions = BigramFluency([split(text).keys for text in PAST], japanese=True)
-    return junctions.oddity(split(headline).keys, POSTING)
+def disfluency(headline):
+    fluency = BigramFluency([split(text).keys for text in PAST], japanese=True)
+    return fluency.disfluency(split(headline).keys, POSTING)
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def oddity(headline):
     ],
 )
 def test_whole_words_in_new_company_read_well(headline):
-    assert oddity(headline) < 1
+    assert disfluency(headline) < 1
 
 
 @pytest.mark.parametrize(
@@ -31,15 +31,15 @@ def test_whole_words_in_new_company_read_well(headline):
     ["Ruby onを募集", "手を募集", "未勤務で働く営業", "経理を働く営業", "営業を募集！、経理"],
 )
 def test_a_fragment_or_a_pair_that_no_writer_joins_is_odd(headline):
-    assert oddity(headline) >= 1
+    assert disfluency(headline) >= 1
 
 
-def test_a_frame_is_what_several_jobs_share():
+def test_a_template_is_what_several_jobs_share():
     rows = [
         ("営業を募集", "営業"),
         ("東京で経理を募集", "経理"),
         ("調剤の薬剤師", "薬剤師"),
         ("募集", ""),
     ]
-    frames = commonest_templates((split(a).keys, split(b).keys) for a, b in rows)
-    assert frames == [((), ("を", "募集"))]
+    templates = commonest_templates((split(a).keys, split(b).keys) for a, b in rows)
+    assert templates == [((), ("を", "募集"))]

@@ -9,7 +9,7 @@ import jobmtl
 from jobmtl.signals.salience import select_words
 from jobmtl.text.hashing import HashedTokens
 from jobmtl.training import prepare as preparing
-from tests.support import english, save_run, tiny
+from tests.support import english, prepare, save_run, tiny
 
 FILLER = [
     "we",
@@ -66,7 +66,7 @@ def test_a_training_row_is_read_without_its_own_answer_or_its_duplicates(monkeyp
     marked = replace(postings[0], body=f"the zebra herd. {postings[0].body}", headline="zebra")
     readings, read = [], preparing.EncoderInput.of
     monkeypatch.setattr(preparing.EncoderInput, "of", lambda *a: readings.append(a) or read(*a))
-    prepared = preparing.prepare([marked] * 8 + postings[1:], postings[:2], tiny())
+    prepared = prepare([marked] * 8 + postings[1:], postings[:2], tiny())
     body, salience, *_ = readings[0]
     at = body.hashes[1] % salience.lifts.shape[1]
     assert salience.lifts[0, at] == pytest.approx(0)

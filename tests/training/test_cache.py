@@ -11,7 +11,7 @@ import torch
 from jobmtl.config.tree import TextConfig, VectorsConfig
 from jobmtl.training import cache
 from jobmtl.training.cache import cache_key, prepare_cached
-from tests.support import english, tiny
+from tests.support import corpus_of, english, tiny
 
 ROWS = english(20)
 CHANGES = {
@@ -36,16 +36,18 @@ def folder(tmp_path, monkeypatch):
 
 
 def hits(rows=ROWS, settings=None):
-    return prepare_cached(rows, ROWS[:2], tiny(settings))[1]
+    return prepare_cached(corpus_of(rows, ROWS[:2], tiny(settings)))[1]
 
 
 def test_a_hit_is_what_was_prepared_with_this_runs_own_settings():
-    first, _ = prepare_cached(ROWS, ROWS[:2], tiny({"vectors.epochs": 1}))
-    again, hit = prepare_cached(ROWS, ROWS[:3], tiny({"vectors.epochs": 1, "train.seed": 5}))
+    first, _ = prepare_cached(corpus_of(ROWS, ROWS[:2], tiny({"vectors.epochs": 1})))
+    again, hit = prepare_cached(
+        corpus_of(ROWS, ROWS[:3], tiny({"vectors.epochs": 1, "train.seed": 5}))
+    )
     assert hit and (again.config.train.seed, again.config.text.language) == (5, "en")
     assert (again.lexicon.model_dump(), again.valid) == (first.lexicon.model_dump(), ROWS[:3])
     np.testing.assert_equal(vars(again.vectors), vars(first.vectors))
-    np.testing.assert_equal(again.salience.arrays(), first.salience.arrays())
+    np.testing.assert_equal(vars(again.salience), vars(first.salience))
     ours, theirs = (p.examples.batch(np.arange(20)) for p in (again, first))
     assert list(ours.targets) == list(theirs.targets)
     for name in ours.targets:
@@ -58,8 +60,8 @@ def test_every_setting_that_shapes_the_data_is_in_the_key():
     assert set(CHANGES) == {
         f"{s}.{key}" for s, kind in sections.items() for key in kind.model_fields
     }
-    keys = {cache_key(ROWS, tiny({key: value})) for key, value in CHANGES.items()}
-    assert len(keys | {cache_key(ROWS, tiny())}) == len(CHANGES) + 1
+    keys = {cache_key(corpus_of(ROWS, [], tiny({key: value}))) for key, value in CHANGES.items()}
+    assert len(keys | {cache_key(corpus_of(ROWS, [], tiny()))}) == len(CHANGES) + 1
 
 
 @pytest.mark.parametrize(
@@ -84,12 +86,22 @@ def test_a_rewritten_vectors_file_misses(tmp_path):
     [
         ("dictionary_identity", lambda path: "rebuilt"),
         ("version", lambda library: "upgraded"),
-        ("_SOURCES", ("text/*.py",)),
     ],
 )
-def test_another_dictionary_library_or_code_misses(monkeypatch, name, value):
+def test_another_dictionary_or_library_misses(monkeypatch, name, value):
     hits()
     monkeypatch.setattr(cache, name, value)
+    assert not hits()
+
+
+@pytest.mark.parametrize("file", ["text/words.py", "guards/wording.yaml", "a/new/module.py"])
+def test_any_change_to_the_package_misses(tmp_path, monkeypatch, file):
+    copy = shutil.copytree(cache._PACKAGE, tmp_path / "jobmtl")
+    hits()
+    monkeypatch.setattr(cache, "_PACKAGE", copy)
+    assert hits()
+    (copy / file).parent.mkdir(parents=True, exist_ok=True)
+    (copy / file).write_text("# changed")
     assert not hits()
 
 
@@ -118,7 +130,7 @@ def test_the_least_recently_used_entries_make_room(folder, monkeypatch):
 def test_subwords_are_cached_under_the_models_content_and_its_limit(bert, t5, tmp_path):
     def prepare(settings=None):
         config = tiny({"pretrained.model": str(tmp_path / "model")} | (settings or {}))
-        return prepare_cached(ROWS, ROWS[:2], config)
+        return prepare_cached(corpus_of(ROWS, ROWS[:2], config))
 
     shutil.copytree(Path(bert).with_name("model"), tmp_path / "model")
     (first, _), (again, hit) = (

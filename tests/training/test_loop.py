@@ -13,9 +13,8 @@ from jobmtl.errors import TrainingError
 from jobmtl.model.inputs import Examples, Ragged
 from jobmtl.training.batching import epoch_batches
 from jobmtl.training.loop import TrainingLoop, train_alone
-from jobmtl.training.prepare import prepare
 from jobmtl.training.schedule import loss_weight
-from tests.support import CPU, english, learner_for, shard, tiny
+from tests.support import CPU, english, learner_for, prepare, shard, tiny
 
 
 def train(postings, settings, valid=None, deadline=None):

@@ -16,8 +16,7 @@ from jobmtl.data.postings import as_row
 from jobmtl.errors import SettingsError
 from jobmtl.sample import SAMPLE_PATH
 from jobmtl.storage import StoragePath
-from jobmtl.training.prepare import prepare
-from tests.support import english, sample, save_run, tiny
+from tests.support import english, prepare, sample, save_run, tiny
 
 SETTINGS = {"train.epochs": 10, "train.patience": 10, "text.vocabulary_size": 12}
 

@@ -25,7 +25,7 @@ _MAX_CHARS = 500
 
 @dataclass(frozen=True)
 class Auditor:
-    tagger: Analyzer
+    analyzer: Analyzer
     usage: Usage
     companies: Set[str] = frozenset()
     """Known companies, normalised by `bare_company_name`."""
@@ -35,15 +35,15 @@ class Auditor:
     def findings(self, headline: str, body: str) -> list[Finding]:
         """Unsupported claims in headline order. Where two overlap, the more specific one wins."""
         headline, source = nfkc(headline[:_MAX_CHARS]), Body(body)
-        words = self.tagger.words(headline)
+        words = self.analyzer.words(headline)
         kept: list[Finding] = []
         for finding in (
             *unsupported_companies(headline, words, source, self.companies, self.usage),
             *unsupported_conditions(headline, source),
             *unsupported_numbers(headline, words, source),
             *(
-                unsupported_japanese_names(headline, words, source, self.usage, self.tagger)
-                if self.tagger.japanese
+                unsupported_japanese_names(headline, words, source, self.usage, self.analyzer)
+                if self.analyzer.japanese
                 else unsupported_english_names(headline, source, self.usage)
             ),
         ):

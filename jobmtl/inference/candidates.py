@@ -1,0 +1,101 @@
+"""Proposals, and the pool in which each is filtered and becomes a candidate."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from jobmtl.inference.filter import Filter, Verdict
+from jobmtl.inference.request import Request
+from jobmtl.inference.vocabulary import ExtendedVocabulary
+from jobmtl.schema import TextTask
+from jobmtl.signals.ngrams import Template
+from jobmtl.signals.retriever import Neighbour
+from jobmtl.text.cleaning import clean
+from jobmtl.text.hashing import content_of
+from jobmtl.text.tokenizer import Tokenizer
+
+
+class Likelihood(NamedTuple):
+    """The decoder's log-probabilities of an output."""
+
+    total: float
+    """Of its words and of the end token after them."""
+    end: float
+    """Of the end token alone."""
+
+
+class Proposal(NamedTuple):
+    text: str | list[str]
+    """Finished text, with any words at all; or keys, for the detokenizer to spell and join."""
+    is_fluent: bool = False
+    """Fluent by construction, so the filter needn't check its bigrams."""
+    likelihood: Likelihood | None = None
+    """Only beam search knows this. The decoder scores the other proposals afterwards."""
+
+
+@dataclass
+class Candidate:
+    text: str
+    keys: list[str]
+    verdict: Verdict
+    likelihood: Likelihood | None = None
+
+    @cached_property
+    def content(self) -> frozenset[str]:
+        return content_of(self.keys)
+
+    @property
+    def log_prob_per_word(self) -> float:
+        assert self.likelihood is not None, "the decoder scores each candidate before it is ranked"
+        return self.likelihood.total / (len(self.keys) + 1)
+
+
+@dataclass(eq=False)
+class CandidatePool:
+    """One posting's candidate phrases or headlines, with all that a generator may draw on."""
+
+    request: Request
+    filter: Filter
+    vocabulary: ExtendedVocabulary
+    tokenizer: Tokenizer
+    max_words: int
+    neighbours: Sequence[Neighbour] = ()
+    """The outputs of the nearest training postings."""
+    templates: Sequence[Template] = ()
+    titles: Sequence[list[str]] = ()
+    """If headlines should contain the job title: the phrase candidates' keys, likeliest first."""
+    candidates: dict[tuple[str, ...], Candidate] = field(default_factory=dict)
+    """Everything proposed so far, under its keys."""
+    accepted: list[Candidate] = field(default_factory=list)
+    """The candidates that the filter didn't refuse. Only these are reranked."""
+    clean: list[Candidate] = field(default_factory=list)
+    """The accepted candidates in which it found no fault at all."""
+
+    @property
+    def task(self) -> TextTask:
+        return self.filter.task
+
+    @property
+    def title(self) -> list[str]:
+        return self.titles[0] if self.titles else []
+
+    def add(self, proposal: Proposal) -> Candidate:
+        """The only way in, so every proposal meets the filter. A repeated one changes nothing."""
+        if isinstance(proposal.text, str):
+            text = clean(proposal.text).replace("\n", " ")
+            keys = self.tokenizer.split(text).keys
+        else:
+            text, keys = "", proposal.text
+        if (known := self.candidates.get(tuple(keys))) is not None:
+            return known
+        text = text or self.vocabulary.detokenize(keys)
+        verdict = self.filter.check(text, keys, self.request, self.title, proposal.is_fluent)
+        self.candidates[tuple(keys)] = candidate = Candidate(
+            text, keys, verdict, proposal.likelihood
+        )
+        if not verdict.refused:
+            self.accepted.append(candidate)
+        if verdict.is_clean:
+            self.clean.append(candidate)
+        return candidate

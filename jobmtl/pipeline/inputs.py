@@ -1,0 +1,108 @@
+"""Reading the user's files for a command, and saying what was read and what was left out."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from jobmtl.config import Config, with_settings
+from jobmtl.config.tree import ColumnRole, Columns
+from jobmtl.data.columns import ROLES
+from jobmtl.data.labels import relabelled
+from jobmtl.data.postings import BadRow, PostingFile, read_postings
+from jobmtl.data.splits import NOTHING_TO_LEARN, Splits, split
+from jobmtl.errors import DataError, SettingsError, suggest
+from jobmtl.reports.console import as_ranges, say
+from jobmtl.schema import TASKS, Posting, can_score
+from jobmtl.storage import Location
+from jobmtl.text.tokenizer import open_tagger
+from jobmtl.text.vectors import check_vectors_file
+from jobmtl.text.words import key_of
+
+ColumnNames = Mapping[ColumnRole, str | Sequence[str] | None]
+"""For each role, its column: several to join for the body, or None to leave the role out."""
+
+RANGES_SHOWN = 50
+
+
+def named_columns(columns: ColumnNames | None) -> Columns:
+    columns = columns or {}
+    if unknown := [role for role in columns if role not in ROLES]:
+        raise SettingsError(f"columns has no role {unknown[0]}. {suggest(unknown[0], ROLES)}")
+    given = {role: columns[role] or [] for role in ROLES if role in columns}
+    return {role: [names] if isinstance(names, str) else [*names] for role, names in given.items()}
+
+
+def read_file(location: Location, named: Columns, remembered: Columns | None = None) -> PostingFile:
+    file = read_postings(location, named, remembered)
+    say(describe_columns(file))
+    _say_left_out((row.number, row.reason) for row in file.bad_rows)
+    check_usable(file)
+    return file
+
+
+def read_training_data(data: Location, config: Config) -> tuple[list[Posting], Config]:
+    """The settings come back with the columns that were taken, for the model to remember."""
+    if config.vectors.path is not None:
+        check_vectors_file(Path(config.vectors.path).expanduser())
+    if config.text.dictionary is not None:
+        open_tagger(config.text.dictionary)
+    file = read_file(data, config.data.columns)
+    present = {key_of(label) for posting in file.postings for label in posting.categories}
+    if absent := [old for old in config.data.labels if key_of(old) not in present]:
+        say(f"No row has the category {' or '.join(absent)}, which data.labels names.")
+    postings = relabelled(file.postings, config.data.labels)
+    numbers = (entry.number for entry in file if isinstance(entry.read, Posting))
+    _say_left_out(
+        (number, NOTHING_TO_LEARN)
+        for number, posting in zip(numbers, postings, strict=True)
+        if not can_score([posting], TASKS)
+    )
+    return postings, with_settings(config, {"data.columns": file.columns})
+
+
+def read_splits(
+    data: Location, valid: Location | None, test: Location | None, config: Config
+) -> tuple[Splits, Config]:
+    postings, config = read_training_data(data, config)
+    labels = {label for posting in postings for label in posting.categories}
+
+    def held_out(file: Location | None) -> list[Posting] | None:
+        if file is None:
+            return None
+        rows = read_file(file, {}, config.data.columns).postings
+        return relabelled(rows, config.data.labels, labels)
+
+    splits = split(postings, config.data, held_out(valid), held_out(test))
+    uses = {"train": splits.train, "validate": splits.valid, "test": splits.test}
+    say(f"Rows: {', '.join(f'{len(rows):,} to {use}' for use, rows in uses.items() if rows)}.")
+    return splits, config
+
+
+def describe_columns(file: PostingFile) -> str:
+    taken = ", ".join(
+        role if names == [role] else f"{role}={'+'.join(names)}"
+        for role, names in file.columns.items()
+        if names
+    )
+    unused = f"; not used: {', '.join(file.unused_columns)}" if file.unused_columns else ""
+    rows = f"{file.table.path}: {file.table.count:,} rows with {taken}{unused}."
+    return "\n".join([rows, *file.table.source.notes])
+
+
+def check_usable(file: PostingFile) -> None:
+    if not any(isinstance(entry.read, Posting) for entry in file):
+        first = next(iter(file)).read
+        assert isinstance(first, BadRow)
+        raise DataError(
+            f"No row of {file.table.path} can be used. Row {first.number}: {first.reason} "
+            "If that is the wrong column, give --column body=NAME."
+        )
+
+
+def _say_left_out(rows: Iterable[tuple[int, str]]) -> None:
+    by_reason = defaultdict(list)
+    for number, reason in rows:
+        by_reason[reason].append(number)
+    for reason, numbers in by_reason.items():
+        listed = ", which `jobmtl check` lists" if len(numbers) > RANGES_SHOWN else ""
+        say(f"Can't use row {as_ranges(numbers, RANGES_SHOWN)}{listed}. {reason}")

@@ -1,0 +1,69 @@
+"""`jobmtl models`: listing, promoting and removing the store's models."""
+
+from contextlib import suppress
+
+from rich import box
+from rich.table import Table
+
+from jobmtl.artifacts.folder import Manifest, ModelFolder
+from jobmtl.artifacts.store import Action, Store, find_model
+from jobmtl.data.labels import changes
+from jobmtl.errors import ModelError
+from jobmtl.reports.console import results, say
+
+
+def list_models() -> None:
+    store = Store()
+    names, latest = store.names(), store.latest()
+    if not names:
+        say(f"The model store at {store.path} is empty. Fill it with `jobmtl tune DATA`.")
+        return
+    table = Table("", "Model", "Outputs", "Trained on", box=box.SIMPLE_HEAD)
+    for name in names:
+        mark = "current" if latest is not None and latest.model == name else ""
+        try:
+            manifest = store.get(name).manifest
+        except ModelError:
+            table.add_row(mark, name, "damaged")
+            continue
+        rows = "the sample" if manifest.trained_on_sample else f"{manifest.rows['train']:,} rows"
+        table.add_row(mark, name, ", ".join(manifest.tasks), rows)
+    results.print(table)
+
+
+def promote(model: str) -> None:
+    _make_current(find_model(model), "promote")
+
+
+def rollback() -> None:
+    _make_current(Store().previous(), "rollback")
+
+
+def remove(name: str) -> None:
+    Store().remove(name)
+    say(f"Removed {name}.")
+
+
+def _make_current(model: ModelFolder, action: Action) -> None:
+    store = Store()
+    new, latest = store.add(model).manifest, store.latest()
+    store.record(new.name, action, after=latest)
+    if (current := store.current_name()) != new.name:
+        raise ModelError(
+            f"{current} was promoted at the same moment, and is current. {new.name} is in the "
+            f"store: run `jobmtl models promote {new.name}` if it should win."
+        )
+    say(f"Model {new.name} is now current. Endpoints that follow the store change over to it.")
+    if latest is not None and latest.model != new.name:
+        with suppress(ModelError):
+            _say_changes(store.get(latest.model).manifest, new)
+
+
+def _say_changes(old: Manifest, new: Manifest) -> None:
+    if outputs := changes(old.tasks, new.tasks):
+        say(f"Outputs: it {outputs}.")
+    labels = changes(old.labels, new.labels)
+    say(f"Labels: it {labels}." if labels else f"Its labels are those of {old.name}.")
+    for label, now in new.config.data.labels.items():
+        if label in old.labels and label not in new.labels:
+            say(f"  {label} is {f'now {now}' if now else 'retired'}.")

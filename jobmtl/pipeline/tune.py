@@ -1,0 +1,142 @@
+"""`jobmtl.tune`."""
+
+import os
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from jobmtl.artifacts.folder import ModelFolder
+from jobmtl.artifacts.store import Store
+from jobmtl.cluster import chosen_workers
+from jobmtl.config.loading import checked, flatten
+from jobmtl.config.search import SearchSettings, heaviest, load_search, usable_space
+from jobmtl.data.splits import Splits
+from jobmtl.errors import SettingsError
+from jobmtl.pipeline.inputs import ColumnNames
+from jobmtl.pipeline.run import Run, RunRequest, RunResult, given_settings, load_run
+from jobmtl.reports.console import notes, results, say
+from jobmtl.runs.folder import TRIALS
+from jobmtl.storage import Location
+
+# These shape the result, so they are saved with the run. The budget may change when it resumes.
+_SAVED_OPTIONS = {"workers", "grace_epochs"}
+
+
+def tune(
+    data: Location | None = None,
+    *,
+    valid: Location | None = None,
+    test: Location | None = None,
+    out: Location | None = None,
+    workers: int | None = None,
+    resume: bool = False,
+    trials: int | None = None,
+    minutes: float | None = None,
+    promote: bool = True,
+    search: Location | None = None,
+    config: Location | None = None,
+    settings: Mapping[str, Any] | None = None,
+    columns: ColumnNames | None = None,
+) -> RunResult:
+    """Search the loss schedule and the architecture, and put the best model in the store.
+
+    `search` is a YAML file like tune/search.yaml, which the other arguments override.
+    """
+    started = time.time()
+    paths = {"data": data, "valid": valid, "test": test, "config": config}
+    arguments: dict[str, Any] = {name: os.fspath(path) for name, path in paths.items() if path}
+    arguments |= {k: v for k, v in {"trials": trials, "minutes": minutes}.items() if v is not None}
+    from_file = load_search(Path(search)).model_dump(exclude_unset=True) if search else {}
+    asked = checked(SearchSettings, from_file | arguments | chosen_workers(workers))
+    if asked.data is None:
+        raise SettingsError("No data to search on. Name a file: jobmtl tune DATA")
+    # A store that can't be reached should show now, and not hours from now.
+    Store().latest()
+
+    stated = asked.model_fields_set
+    given = given_settings(asked.config if "config" in stated else None, settings, columns)
+    options, defaults = (
+        asked.model_dump(include=n) for n in (_SAVED_OPTIONS & stated, _SAVED_OPTIONS)
+    )
+    request = RunRequest("tune", asked.data, asked.valid, asked.test, given, options, defaults)
+    run = load_run(request, out, resume)
+    if run.spec.is_finished:
+        return run.result()
+    (splits,), fixed = run.folds, dict(flatten(settings or {}))
+    space = usable_space(asked.space, run.spec.config, splits.tasks, fixed)
+    space_json = asked.model_copy(update={"space": space}).model_dump(mode="json")["space"]
+    run = run.with_option("space", space_json, is_given="space" in stated)
+    saved = {name: run.spec.options[name] for name in (*_SAVED_OPTIONS, "space")}
+
+    with run.in_progress():
+        deadline = started + 60 * asked.minutes if asked.minutes else None
+        model = _search(run, checked(SearchSettings, asked.model_dump() | saved), deadline)
+        _add_to_store(model, splits, promote)
+    return run.result()
+
+
+def _search(run: Run, settings: SearchSettings, deadline: float | None) -> ModelFolder:
+    from jobmtl.cluster.job import Job
+    from jobmtl.cluster.session import ray_session
+    from jobmtl.cluster.tune import search
+    from jobmtl.pipeline.steps import finish_run, prepare_run, write_report
+    from jobmtl.reports.progress import SearchDisplay
+    from jobmtl.reports.run import Search
+    from jobmtl.reports.scores import gain_table
+    from jobmtl.runs.trials import Trial
+    from jobmtl.training.memory import worker_bytes
+
+    folder, config, (splits,) = run.folder, run.spec.config, run.folds
+    trials = folder.read_json(TRIALS, list[Trial]) or []
+    say(f"Searching {', '.join(settings.space) or 'nothing: --set fixes all that applies'}.")
+    if kept := [trial for trial in trials if trial.is_scored]:
+        say(f"Keeping {len(kept)} finished {'trials' if len(kept) > 1 else 'trial'}.")
+
+    with ray_session() as cluster:
+        count = settings.trials if settings.space else 1
+        plan = cluster.plan(config.resources, settings.workers, count)
+        corpus, prepared = prepare_run(folder, splits, config)
+        folder.save_inputs(splits, prepared.vectors)
+        if plan.runs_at_once > 1:
+            memory = worker_bytes(prepared, heaviest(settings.space, prepared.config))
+            plan = cluster.plan(config.resources, settings.workers, count, memory)
+        say(f"Training on {plan}.")
+        job = replace(Job.of(prepared, plan, folder.checkpoints), deadline=deadline)
+        with SearchDisplay(notes, settings.trials, config.train.epochs, deadline, kept) as display:
+
+            def on_change(trial: Trial) -> None:
+                folder.save_json(TRIALS, trials)
+                display(trial)
+
+            finalists = search(job, settings, trials, on_change)
+
+    finished = finish_run(folder, corpus, prepared, list(finalists.values()))
+    (number,) = (number for number, trained in finalists.items() if trained is finished.trained)
+    if finished.gain:
+        title = f"Trial {number} against the first, on {finished.rows_in_words}"
+        results.print(gain_table(title, finished.gain))
+    elif number == 1:
+        say("No trial beat the first, the settings as given, on the validation rows.")
+    write_report(folder, finished, Search(trials, number, settings.space, config))
+    return finished.model
+
+
+def _add_to_store(model: ModelFolder, splits: Splits, promote: bool) -> None:
+    from jobmtl.reports.scores import scores_table
+    from jobmtl.runs.promotion import Decision, promote_if_better
+
+    store = Store()
+    stored, name = store.add(model), model.manifest.name
+    decision = Decision(False, "--no-promote was given")
+    if promote:
+        decision = promote_if_better(store, stored, splits.test or splits.valid, splits.sketches)
+    if decision.rows:
+        title = f"On {decision.rows:,} held-out rows that neither model trained on"
+        results.print(scores_table(title, decision.scores))
+    if decision.promoted:
+        say(f"Model {name} is now current in {store.path}: {decision.reason}.")
+    else:
+        say(f"Model {name} is in {store.path}, but isn't current: {decision.reason}.")
+        say(f"To make it current: jobmtl models promote {name}")
