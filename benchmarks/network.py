@@ -15,7 +15,7 @@ from benchmarks.plain import PlainModel
 from benchmarks.workload import DECODED_POSTINGS, FORCED_WORDS, TRAINED_POSTINGS, WARM_UP_STEPS
 from jobmtl.inference.beam import beam_search
 from jobmtl.model.batch import Batch
-from jobmtl.model.decoder import CopyState, Decoder
+from jobmtl.model.decoder import Decoder, PointerGeneratorState
 from jobmtl.model.network import Network, Sizes
 from jobmtl.model.runtime import dedicate_process
 from jobmtl.text.vocabulary import END
@@ -60,7 +60,7 @@ class Bench:
 
         @torch.inference_mode()
         def search(batch: Batch) -> None:
-            state = CopyState.start(decoder, network.encoder(batch.to(self.device)))
+            state = PointerGeneratorState.start(decoder, network.encoder(batch.to(self.device)))
             no_blanks = torch.zeros_like(state.words_BX, dtype=torch.bool)
             beam_search(state, no_blanks, FORCED_WORDS, self.config.decode)
 

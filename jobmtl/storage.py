@@ -120,7 +120,7 @@ class StoragePath:
 
 
 def write_page(page: str, path: StoragePath) -> None:
-    with whole_file(path) as partial:
+    with atomic_write(path) as partial:
         # A page may show a file name whose bytes aren't valid UTF-8.
         partial.write_text(page, encoding="utf-8", errors="replace")
 
@@ -145,7 +145,7 @@ def checked_destination(location: str, suffixes: Sequence[str], source: str | No
 
 
 @contextmanager
-def whole_file(path: StoragePath) -> Iterator[Path]:
+def atomic_write(path: StoragePath) -> Iterator[Path]:
     """`path.writing()`, with any `OSError` reported as a `DataError`."""
     with _as_data_error(path), path.writing() as partial:
         yield partial

@@ -148,7 +148,7 @@ def load_baselines(folder: ModelFolder) -> Baselines:
 
 def load_stats(folder: ModelFolder) -> TrainingSetStats:
     from jobmtl.evaluation.agreement import Judge
-    from jobmtl.evaluation.audit.names import Usage
+    from jobmtl.evaluation.audit.names import WordUsage
     from jobmtl.evaluation.training_set import TrainingSetStats
 
     texts, arrays = json.loads(folder.read(_STATS_JSON)), _arrays(folder, _STATS_ARRAYS)
@@ -156,7 +156,9 @@ def load_stats(folder: ModelFolder) -> TrainingSetStats:
     if "judge" in arrays:
         judge = Judge(texts["judge_labels"], texts["judge_grams"], arrays["judge"])
     companies, labels = frozenset(texts["companies"]), frozenset(texts["labels"])
-    return TrainingSetStats(companies, arrays["headlines"], Usage(**texts["usage"]), labels, judge)
+    return TrainingSetStats(
+        companies, arrays["headlines"], WordUsage(**texts["usage"]), labels, judge
+    )
 
 
 def load_top_phrases(folder: ModelFolder) -> dict[str, list[str]]:
@@ -276,7 +278,7 @@ def _lists_from(arrays: Arrays) -> InvertedLists:
 
 def _salience_arrays(salience: Salience) -> Arrays:
     hidden, output = salience.layers
-    tables = {"lifts": salience.lifts, "familiarity": salience.log_counts}
+    tables = {"lifts": salience.log_ratios, "familiarity": salience.log_counts}
     return tables | {"hidden": hidden, "output": output}
 
 

@@ -30,9 +30,9 @@ _GARBLED = re.compile("\ufffd|Ã[\xa0-\xbf]|â€|ã[ƒ‚]|[縺繧繝].{0,8}[�
 @dataclass(frozen=True)
 class TextFacts:
     words: list[int]
-    held: float
+    overlap: float
     """The mean share of a target's content words that occur in its body."""
-    held_early: float
+    early_overlap: float
     """The same, counting only the body's first `text.body_words` words."""
 
 

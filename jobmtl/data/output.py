@@ -16,7 +16,7 @@ from pyarrow import float64, int64, list_, string, struct
 from jobmtl.data.formats import Row
 from jobmtl.data.postings import BadRow, Entry, PostingFile
 from jobmtl.schema import Posting, Prediction
-from jobmtl.storage import StoragePath, whole_file
+from jobmtl.storage import StoragePath, atomic_write
 
 Types = Mapping[str, pyarrow.DataType]
 
@@ -64,18 +64,18 @@ class Layout:
 
     def row(self, entry: Entry, prediction: Prediction) -> Row:
         cells = {name: entry.cells.get(column) for column, name in self.input_names.items()}
-        return {"id": entry.read.id, **cells, **prediction.model_dump()}
+        return {"id": entry.parsed.id, **cells, **prediction.model_dump()}
 
     def rows(
         self, entries: list[Entry], predict: Callable[[list[str]], Iterator[Prediction]], model: str
     ) -> Iterator[tuple[int, Row]]:
         """Each entry's row, with its number in the file. One that wasn't read gets its error."""
-        results = predict([e.read.body for e in entries if isinstance(e.read, Posting)])
+        results = predict([e.parsed.body for e in entries if isinstance(e.parsed, Posting)])
         for entry in entries:
-            if isinstance(entry.read, BadRow):
+            if isinstance(entry.parsed, BadRow):
                 yield (
                     entry.number,
-                    self.row(entry, Prediction(model=model, error=entry.read.reason)),
+                    self.row(entry, Prediction(model=model, error=entry.parsed.reason)),
                 )
             else:
                 yield entry.number, self.row(entry, next(results))
@@ -89,7 +89,7 @@ def write_json_lines(rows: Iterable[Row], stream: TextIO) -> None:
 def write_rows(rows: Iterable[Row], path: StoragePath, types: Types | None = None) -> None:
     """The path's suffix picks the format. Except in JSON Lines, rows must have the same keys."""
     suffix = Path(path.name.lower()).suffix
-    with whole_file(path) as partial:
+    with atomic_write(path) as partial:
         if suffix == ".xlsx":
             _write_excel(rows, partial)
         elif suffix == ".parquet":

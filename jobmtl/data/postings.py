@@ -36,7 +36,7 @@ class Entry(NamedTuple):
     number: int
     cells: Row
     """The row's raw values."""
-    read: Posting | BadRow
+    parsed: Posting | BadRow
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,11 @@ class PostingFile:
 
     @property
     def postings(self) -> list[Posting]:
-        return [entry.read for entry in self if isinstance(entry.read, Posting)]
+        return [entry.parsed for entry in self if isinstance(entry.parsed, Posting)]
 
     @property
     def bad_rows(self) -> list[BadRow]:
-        return [entry.read for entry in self if isinstance(entry.read, BadRow)]
+        return [entry.parsed for entry in self if isinstance(entry.parsed, BadRow)]
 
 
 def open_postings(

@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
-from jobmtl.evaluation.metrics import ScoredWords, is_japanese, rouge_l_f
+from jobmtl.evaluation.metrics import RougeTokenizer, is_japanese, rouge_l_f
 from jobmtl.schema import TEXT_TASKS, Posting, Prediction, TextTask, can_score
 from jobmtl.signals.classifiers import LinearClassifier
 from jobmtl.signals.tfidf import InvertedLists, Terms, TfIdf, TfIdfIndex, Vector
@@ -105,11 +105,11 @@ def _fit_constants(train: Sequence[Posting], task: TextTask) -> dict[str, str]:
         if answer := posting.answer(task):
             for category in (_ANY_CATEGORY, *posting.categories):
                 by_category[category].append(answer)
-    words = ScoredWords(is_japanese(train))
+    words = RougeTokenizer(is_japanese(train))
     return {category: best_constant(texts, words) for category, texts in by_category.items()}
 
 
-def best_constant(texts: Sequence[str], words: ScoredWords) -> str:
+def best_constant(texts: Sequence[str], words: RougeTokenizer) -> str:
     """The text with the best ROUGE-L against them all. Word overlap, far cheaper, shortlists."""
     texts = texts[:: -(-len(texts) // _MAX_TEXTS)]
     split = {text: words.tokenize(text) for text in texts}

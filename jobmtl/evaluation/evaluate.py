@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import BaseModel, Field, SkipValidation
 
 from jobmtl.evaluation.agreement import agreement
-from jobmtl.evaluation.audit.findings import Claims, summarise
+from jobmtl.evaluation.audit.findings import Claims, claim_rates
 from jobmtl.evaluation.audit.form import form_faults, form_rates
 from jobmtl.evaluation.audit.morphology import Analyzer
 from jobmtl.evaluation.bootstrap import Intervals, bootstrap
@@ -79,7 +79,7 @@ def evaluate_predictions(
         {row: auditor.findings(text, postings[row].body) for row, text in texts.items()}
         for texts in (headlines, references)
     )
-    claims = summarise([*findings.values()], [*reference_findings.values()]) if findings else None
+    claims = claim_rates([*findings.values()], [*reference_findings.values()]) if findings else None
     form, faults = _form(postings, predictions, auditor.analyzer, max_chars)
     return Evaluation(
         model=model,

@@ -34,7 +34,7 @@ _DISTRACTORS = 5
 Score = TypeVar("Score", float, Floats)
 
 
-class ScoredWords:
+class RougeTokenizer:
     """A tokenizer for rouge-score, whose default tokenizer drops every Japanese character."""
 
     def __init__(self, japanese: bool, content_only: bool = False) -> None:
@@ -161,7 +161,7 @@ def _text_scores(
     truths = [posting.answer(task) or "" for posting in postings]
 
     def tokenized(content_only: bool) -> tuple[list[list[str]], list[list[str]]]:
-        tokenize = cache(ScoredWords(japanese, content_only).tokenize)
+        tokenize = cache(RougeTokenizer(japanese, content_only).tokenize)
         return list(map(tokenize, truths)), list(map(tokenize, guesses))
 
     precision, recall, f_measure = zip(*map(rouge_l, *tokenized(content_only=False)), strict=True)

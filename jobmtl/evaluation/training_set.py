@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from jobmtl.evaluation.agreement import Judge
 from jobmtl.evaluation.audit.auditor import Auditor
-from jobmtl.evaluation.audit.morphology import Analyzer, squeeze
-from jobmtl.evaluation.audit.names import Usage, bare_company_name
+from jobmtl.evaluation.audit.morphology import Analyzer, fold_without_spaces
+from jobmtl.evaluation.audit.names import WordUsage, bare_company_name
 from jobmtl.evaluation.metrics import is_japanese
 from jobmtl.schema import Posting
 
@@ -27,7 +27,7 @@ class TrainingSetStats:
     companies: frozenset[str] = frozenset()
     """Their names, as `bare_company_name` gives them."""
     headlines: NDArray[np.uint64] = field(default_factory=lambda: headline_hashes([]))
-    usage: Usage = field(default_factory=Usage)
+    usage: WordUsage = field(default_factory=WordUsage)
     labels: frozenset[str] = frozenset()
     """The board's own recurring labels in headlines, such as 【PICKUP】."""
     judge: Judge | None = None
@@ -39,7 +39,7 @@ class TrainingSetStats:
         rows = np.random.default_rng(0).permutation(len(train))[:_MAX_BODIES]
         sample = [train[row] for row in rows if train[row].headline]
         japanese = is_japanese(sample)
-        usage = Usage.fit(sample, japanese)
+        usage = WordUsage.fit(sample, japanese)
         labels = Auditor(Analyzer(japanese), usage, companies).recurring_labels(sample)
         headlines = np.unique(headline_hashes([p.headline for p in train if p.headline]))
         return cls(companies, headlines, usage, frozenset(labels), Judge.fit(train))
@@ -51,5 +51,7 @@ class TrainingSetStats:
 
 
 def headline_hashes(headlines: Sequence[str]) -> NDArray[np.uint64]:
-    digests = (hashlib.blake2b(squeeze(h).encode(), digest_size=8).digest() for h in headlines)
+    digests = (
+        hashlib.blake2b(fold_without_spaces(h).encode(), digest_size=8).digest() for h in headlines
+    )
     return np.frombuffer(b"".join(digests), dtype="<u8")

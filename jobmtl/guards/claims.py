@@ -39,7 +39,7 @@ class SourceSupport:
         self._companies = companies
         self._affirmed: dict[str, bool] = {}
 
-    def unbacked(self, keys: Sequence[str]) -> list[str]:
+    def unsupported(self, keys: Sequence[str]) -> list[str]:
         """The offending word of each claim in the output `keys` that the posting doesn't make."""
         return [*self._unsupported_names(keys), *self._unsupported_qualifiers_and_numbers(keys)]
 

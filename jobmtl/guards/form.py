@@ -20,7 +20,7 @@ CLOSERS = frozenset(BRACKETS.values())
 _FINAL_MARKS = frozenset("。.!?%~〜ー")
 _CONNECTIVES = frozenset(["の", "と", "や", "and", "of", "&"])
 # If over this share of real outputs break a rule, breaking it only lowers a candidate's rank.
-OFTEN = 0.03
+MAX_VIOLATION_RATE = 0.03
 _COMMON_WORD_COUNT = 60
 
 
@@ -40,17 +40,23 @@ class FormRules(BaseModel):
         form = cls(
             strict=[],
             never_first=frozenset(
-                [key for key in loose | _FINAL_MARKS if firsts[key] <= OFTEN * counts[key]]
+                [
+                    key
+                    for key in loose | _FINAL_MARKS
+                    if firsts[key] <= MAX_VIOLATION_RATE * counts[key]
+                ]
                 + [key for key in common if not firsts[key] and not is_content(key)]
             ),
             never_last=frozenset(
-                [key for key in loose if lasts[key] <= OFTEN * counts[key]]
+                [key for key in loose if lasts[key] <= MAX_VIOLATION_RATE * counts[key]]
                 + [key for key in common if not lasts[key] and key not in CLOSERS]
             ),
             word_chars=chars / counts.total(),
         )
         broken = Counter(rule for keys in outputs for rule in {r for r, _ in form.faults(keys)})
-        form.strict = [rule for rule in get_args(Rule) if broken[rule] <= OFTEN * len(outputs)]
+        form.strict = [
+            rule for rule in get_args(Rule) if broken[rule] <= MAX_VIOLATION_RATE * len(outputs)
+        ]
         return form
 
     def faults(self, keys: Sequence[str]) -> Iterator[tuple[Rule, str]]:

@@ -29,7 +29,7 @@ _UNITS = re.compile("[%$¥£€]")
 
 
 @dataclass(frozen=True)
-class Use:
+class TrainingOutput:
     """One past output."""
 
     keys: Sequence[str]
@@ -38,7 +38,7 @@ class Use:
 
 
 def free_words(
-    uses: Sequence[Use], task: TextTask, language: Language, lower_case: Container[str]
+    uses: Sequence[TrainingOutput], task: TextTask, language: Language, lower_case: Container[str]
 ) -> set[str]:
     """`lower_case` has the words that some bodies write in lower case, so probably not names."""
     counts, absent, lasts = Counter[str](), Counter[str](), Counter(u.keys[-1] for u in uses)

@@ -19,8 +19,8 @@ from jobmtl.inference.beam import BeamConstraints, Hypothesis, beam_search, scor
 from jobmtl.inference.candidates import Candidate, CandidatePool, Likelihood, Proposal
 from jobmtl.inference.filter import Guards
 from jobmtl.inference.vocabulary import TargetVocabulary
-from jobmtl.model.decoder import ANY_LENGTH, CopyState, Decoder
-from jobmtl.model.encoder import Encoded
+from jobmtl.model.decoder import ANY_LENGTH, Decoder, PointerGeneratorState
+from jobmtl.model.encoder import EncoderOutput
 from jobmtl.model.lexicon import Lexicon
 from jobmtl.schema import TextTask
 from jobmtl.text.hashing import is_content
@@ -61,13 +61,13 @@ class BeamGenerator:
     def __init__(
         self,
         decoder: PackedDecoder,
-        encoded: Encoded,
+        encoded: EncoderOutput,
         labels_B: Tensor,
         pools: Sequence[CandidatePool],
     ) -> None:
         """`labels_B` is the category that the decoder is told to write for."""
         self.decoder, self.pools = decoder, pools
-        self._start = CopyState.start(decoder.module, encoded)
+        self._start = PointerGeneratorState.start(decoder.module, encoded)
         self._labels_B = labels_B
         self._rows = {pool: row for row, pool in enumerate(pools)}
         self._biases = {pool: _initial_bias(pool) for pool in pools}
@@ -149,12 +149,12 @@ class BeamGenerator:
         )
         return {pool: best[:_HYPOTHESES_KEPT] for pool, best in zip(pools, found, strict=True)}
 
-    def _state(self, lengths: Mapping[CandidatePool, int], steps: int) -> CopyState:
+    def _state(self, lengths: Mapping[CandidatePool, int], steps: int) -> PointerGeneratorState:
         """The decoder's start for some pools, with their category and length hints."""
         rows = [self._rows[pool] for pool in lengths]
         rows_B, lengths_B = self._labels_B.new_tensor([rows, [*lengths.values()]])
         state = self._start if len(rows) == len(self.pools) else self._start.select_rows(rows_B)
-        return state.hinted(self._labels_B[rows_B], lengths_B, steps)
+        return state.with_hints(self._labels_B[rows_B], lengths_B, steps)
 
     def _padded(self, rows: Sequence[Sequence[NDArray[np.generic]]], fill: float) -> Tensor:
         """Each row is the concatenation of its parts, padded to the batch's X slots."""

@@ -129,7 +129,7 @@ def _check_claims(
     # The title has passed the phrase's own filter, so a headline may repeat its words.
     supported = request.supported_keys
     unsupported = [k for k in keys if not (k in supported or k in free_words or k in title)]
-    unsupported += request.support.unbacked(keys)
+    unsupported += request.support.unsupported(keys)
     verdict.refused |= bool(unsupported)
     verdict.culprits += unsupported
 

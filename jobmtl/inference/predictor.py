@@ -28,7 +28,7 @@ from jobmtl.inference.rerank import Calibration, Choice, Reranker
 from jobmtl.inference.vocabulary import ExtendedVocabulary
 from jobmtl.model.batch import NO_LABEL
 from jobmtl.model.decoder import Decoder
-from jobmtl.model.encoder import Encoded
+from jobmtl.model.encoder import EncoderOutput
 from jobmtl.model.heads import Classifier
 from jobmtl.model.inputs import Examples, Ragged, ragged_subwords
 from jobmtl.model.lexicon import Lexicon
@@ -64,7 +64,7 @@ class EncodedBatch:
     """What is known of some postings before any text is generated."""
 
     requests: Sequence[Request]
-    encoded: Encoded
+    encoded: EncoderOutput
     retrieved: list[Retrieved | None]
     categories: list[CategoryFeatures[Floats]]
     labels_B: Tensor

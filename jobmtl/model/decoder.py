@@ -14,7 +14,7 @@ from torch import Tensor, nn
 
 from jobmtl.model.attention import IMPOSSIBLE
 from jobmtl.model.batch import NO_LABEL
-from jobmtl.model.encoder import EMBEDDING_STD, Encoded
+from jobmtl.model.encoder import EMBEDDING_STD, EncoderOutput
 from jobmtl.model.kernels.linear import Linear
 from jobmtl.model.kernels.packed import PackedGRU, PackedLinear
 from jobmtl.model.kernels.softmax import log_softmax_at
@@ -73,11 +73,11 @@ class Decoder(nn.Module, ABC):
 
     @abstractmethod
     def teacher_force(
-        self, encoded: Encoded, previous_BT: Tensor, hints_BTE: Tensor | None
+        self, encoded: EncoderOutput, previous_BT: Tensor, hints_BTE: Tensor | None
     ) -> TeacherForced: ...
 
     @abstractmethod
-    def init_state(self, encoded: Encoded) -> DecoderState:
+    def init_state(self, encoded: EncoderOutput) -> DecoderState:
         """The state before the first word, with one beam for each posting."""
 
     def for_search(self, shortlist: int | None) -> Self:
@@ -98,7 +98,7 @@ class Decoder(nn.Module, ABC):
         decoder._set_output_words(words_O)
         return decoder
 
-    def forward(self, encoded: Encoded, targets_BT: Tensor, labels_B: Tensor) -> Tensor:
+    def forward(self, encoded: EncoderOutput, targets_BT: Tensor, labels_B: Tensor) -> Tensor:
         """Each posting's loss, summed over its target's words: zero when it has no target."""
         previous_BT = F.pad(targets_BT[:, :-1], (1, 0), value=START)
         hints_BTE = None if self.hints is None else self.hints.of_targets(labels_B, targets_BT)
@@ -165,7 +165,7 @@ class Hints(nn.Module):
         )
 
 
-class CopyState(NamedTuple):
+class PointerGeneratorState(NamedTuple):
     """The pointer-generator's state in a beam search, over the extended vocabulary.
 
     Its X slots are the decoder's output words, then the body's positions. A body word's slot is
@@ -181,7 +181,7 @@ class CopyState(NamedTuple):
     """The hints for the remaining steps."""
 
     @classmethod
-    def start(cls, decoder: Decoder, encoded: Encoded) -> "CopyState":
+    def start(cls, decoder: Decoder, encoded: EncoderOutput) -> "PointerGeneratorState":
         """Start with one beam for each posting. `decoder` must come from `for_search`."""
         words_BS = encoded.words_BS
         rows, length = words_BS.shape
@@ -199,12 +199,14 @@ class CopyState(NamedTuple):
             words_BX=torch.cat([decoder.output_words_O.expand(rows, -1), words_BS], dim=1),
         )
 
-    def hinted(self, labels_B: Tensor, lengths_B: Tensor, steps: int) -> "CopyState":
+    def with_hints(
+        self, labels_B: Tensor, lengths_B: Tensor, steps: int
+    ) -> "PointerGeneratorState":
         if self.decoder.hints is None:
             return self
         return self._replace(hints_BTE=self.decoder.hints(labels_B, lengths_B, steps))
 
-    def step(self, previous_BK: Tensor) -> tuple[Tensor, "CopyState"]:
+    def step(self, previous_BK: Tensor) -> tuple[Tensor, "PointerGeneratorState"]:
         """The log-probability of each slot as the next word, and the state after it."""
         hint_B1E = hints_BTE = None
         if self.hints_BTE is not None:
@@ -212,12 +214,12 @@ class CopyState(NamedTuple):
         output, state = self.state.step(self.words_BX.gather(1, previous_BK), hint_B1E)
         return self._mix(*output), self._replace(state=state, hints_BTE=hints_BTE)
 
-    def reorder_beams(self, parents_BK: Tensor) -> "CopyState":
+    def reorder_beams(self, parents_BK: Tensor) -> "PointerGeneratorState":
         """Give each new beam the state of the beam that it grew from."""
         return self._replace(state=self.state.reorder_beams(parents_BK))
 
-    def select_rows(self, rows: Tensor) -> "CopyState":
-        return CopyState(
+    def select_rows(self, rows: Tensor) -> "PointerGeneratorState":
+        return PointerGeneratorState(
             self.decoder,
             self.state.select_rows(rows),
             self.first_positions_B1S[rows],

@@ -39,7 +39,7 @@ class WordEmbedding(nn.Embedding):
         return super().forward(input.masked_fill(unknown, UNKNOWN))
 
     @torch.no_grad()
-    def start_from(self, vectors_VE: Tensor) -> None:
+    def init_from(self, vectors_VE: Tensor) -> None:
         """Initialise from word vectors. A word whose vector is all zeros stays random."""
         has_vector_V = vectors_VE.any(dim=1)
         # fastText's vectors share a large mean, which dominates them on a small corpus.
@@ -49,7 +49,7 @@ class WordEmbedding(nn.Embedding):
 
 
 @dataclass(frozen=True)
-class Encoded:
+class EncoderOutput:
     """The encoder's output: per word (S) for the decoders, per token (P) for the other heads."""
 
     states_BSH: Tensor
@@ -88,7 +88,7 @@ class Encoder(nn.Module):
         self.layers = nn.ModuleList(BidirectionalGRU(size, config.hidden_size) for size in sizes)
         self.dropout = Dropout(config.dropout)
 
-    def forward(self, batch: Batch, context_BSD: Tensor | None = None) -> Encoded:
+    def forward(self, batch: Batch, context_BSD: Tensor | None = None) -> EncoderOutput:
         padding_BS = batch.words_BS == PAD
         lengths_B = (~padding_BS).sum(dim=1)
         states = self.embedding(batch.words_BS.T)
@@ -99,7 +99,9 @@ class Encoder(nn.Module):
         for layer in self.layers:
             states, summary_BH = layer(self.dropout(to_compute_type(states)), lengths_B)
         states_BSH = states.transpose(0, 1).contiguous()
-        return Encoded(states_BSH, summary_BH, batch.words_BS, padding_BS, states_BSH, padding_BS)
+        return EncoderOutput(
+            states_BSH, summary_BH, batch.words_BS, padding_BS, states_BSH, padding_BS
+        )
 
 
 class PretrainedEncoder(nn.Module):
@@ -110,15 +112,17 @@ class PretrainedEncoder(nn.Module):
         self.transformer = transformer
         self.words = words
 
-    def forward(self, batch: Batch) -> Encoded:
+    def forward(self, batch: Batch) -> EncoderOutput:
         subwords = batch.subwords
         assert subwords is not None
         ids_BP, padding_BP = subwords.ids_BP, subwords.ids_BP == NO_LABEL
         tokens_BPD = self.transformer(ids_BP, padding_BP)
         if self.words is None:
             # With no decoder nothing reads the words' states, so they aren't pooled.
-            return Encoded(tokens_BPD, tokens_BPD[:, 0], ids_BP, padding_BP, tokens_BPD, padding_BP)
+            return EncoderOutput(
+                tokens_BPD, tokens_BPD[:, 0], ids_BP, padding_BP, tokens_BPD, padding_BP
+            )
         sums_BSD = subwords.alignment_BSP() @ tokens_BPD
         context_BSD = F.layer_norm(sums_BSD.float(), sums_BSD.shape[-1:]) * EMBEDDING_STD
-        encoded: Encoded = self.words(batch, context_BSD)
+        encoded: EncoderOutput = self.words(batch, context_BSD)
         return replace(encoded, tokens_BPD=tokens_BPD, padding_BP=padding_BP, subwords=subwords)

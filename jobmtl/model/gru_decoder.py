@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from jobmtl.model.attention import ATTENTIONS
 from jobmtl.model.decoder import Decoder, DecoderOutput, Hints, TeacherForced
-from jobmtl.model.encoder import Encoded, WordEmbedding
+from jobmtl.model.encoder import EncoderOutput, WordEmbedding
 from jobmtl.model.kernels.dropout import Dropout
 from jobmtl.model.kernels.linear import Linear
 from jobmtl.model.recurrent import run_grus
@@ -43,7 +43,7 @@ class GruDecoder(Decoder):
         self.dropout = Dropout(config.dropout)
 
     def teacher_force(
-        self, encoded: Encoded, previous_BT: Tensor, hints_BTE: Tensor | None
+        self, encoded: EncoderOutput, previous_BT: Tensor, hints_BTE: Tensor | None
     ) -> TeacherForced:
         inputs_BTE = self.dropout(self.embedding(previous_BT))
         if hints_BTE is not None:
@@ -54,7 +54,7 @@ class GruDecoder(Decoder):
         coverage_loss_BT = self.coverage_weight * overlap_BT
         return TeacherForced(output.logits_BQO, output.gate_BQ, log_weights_BTS, coverage_loss_BT)
 
-    def init_state(self, encoded: Encoded) -> GruState:
+    def init_state(self, encoded: EncoderOutput) -> GruState:
         return GruState(
             self,
             encoded.states_BSH,
@@ -73,7 +73,7 @@ class GruDecoder(Decoder):
         gate_BQ = self.gate(torch.cat([joined, inputs_BQE], dim=-1)).squeeze(-1)
         return DecoderOutput(logits_BQO, gate_BQ.float(), weights_BQS)
 
-    def _initial_hidden(self, encoded: Encoded) -> list[Tensor]:
+    def _initial_hidden(self, encoded: EncoderOutput) -> list[Tensor]:
         """Each layer's initial state: the encoder's final state, through this task's bridge."""
         return list(self.bridge(encoded.summary_BH).tanh().chunk(len(self.layers), dim=-1))
 
@@ -85,7 +85,9 @@ class GruDecoder(Decoder):
             (states,) = run_grus([cast(nn.GRU, layer)], [inputs], initial_BH[None])
         return states.transpose(0, 1).contiguous()
 
-    def _attend_with_coverage(self, encoded: Encoded, hidden_BTH: Tensor) -> tuple[Tensor, Tensor]:
+    def _attend_with_coverage(
+        self, encoded: EncoderOutput, hidden_BTH: Tensor
+    ) -> tuple[Tensor, Tensor]:
         """Each target word's log attention, and its coverage loss Σ min(attention, coverage)."""
         keys_BSH = self.attention.keys(encoded.states_BSH)
         coverage_B1S = torch.zeros_like(encoded.padding_BS[:, None], dtype=torch.float32)

@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from jobmtl.model.batch import NO_LABEL
-from jobmtl.model.encoder import Encoded
+from jobmtl.model.encoder import EncoderOutput
 from jobmtl.model.kernels.dropout import Dropout
 from jobmtl.model.kernels.linear import Linear
 from jobmtl.model.recurrent import StackedBiLSTM
@@ -37,16 +37,16 @@ class Classifier(nn.Module):
             hidden = [Dropout(model.dropout), Linear(size, size), nn.ReLU()]
         self.perceptron = nn.Sequential(*hidden, Dropout(model.dropout), label_layer(size, labels))
 
-    def logits(self, encoded: Encoded) -> Tensor:
+    def logits(self, encoded: EncoderOutput) -> Tensor:
         logits_BC: Tensor = self.perceptron(self._pooled(encoded))
         return logits_BC.float()
 
-    def forward(self, encoded: Encoded, labels_BN: Tensor) -> Tensor:
+    def forward(self, encoded: EncoderOutput, labels_BN: Tensor) -> Tensor:
         """Each posting's loss, averaged over M dropout samples: zero when it has no label."""
         pooled_MBD = self._pooled(encoded).expand(self.dropout_samples, -1, -1)
         return label_loss(self.perceptron(pooled_MBD), labels_BN, self.binary).mean(dim=0)
 
-    def _pooled(self, encoded: Encoded) -> Tensor:
+    def _pooled(self, encoded: EncoderOutput) -> Tensor:
         states_BPD = encoded.tokens_BPD
         if self.lstm is not None:
             states_BPD = self.lstm(states_BPD, encoded.padding_BP)
@@ -68,7 +68,7 @@ class PhraseTagger(nn.Module):
         self.output = label_layer(size, 3 + 2 * classes)
         self.binary = binary
 
-    def forward(self, encoded: Encoded, tags_BP: Tensor) -> Tensor:
+    def forward(self, encoded: EncoderOutput, tags_BP: Tensor) -> Tensor:
         """Each posting's loss, summed over its tokens."""
         return label_loss(self.output(encoded.tokens_BPD), tags_BP[..., None], self.binary).sum(1)
 

@@ -52,7 +52,7 @@ class EncoderInput:
         """
         scores = np.zeros(len(body), np.float32) if salience is None else salience(body)
         if salience is not None:
-            scores[:phrase_words] = body.shapes[:phrase_words] > Shape.GLUE
+            scores[:phrase_words] = body.shapes[:phrase_words] > Shape.FUNCTION_WORD
         # If the subwords overflow, select fewer words: truncating would lose the last passages.
         for _ in range(_MAX_SELECTION_TRIES):
             positions = np.arange(min(len(body), limit))

@@ -98,15 +98,15 @@ class Network(nn.Module):
         return next(self.parameters()).device
 
     @torch.no_grad()
-    def start_from(self, vectors_VE: Tensor, pretrained: Mapping[str, Any]) -> None:
+    def init_from(self, vectors_VE: Tensor, pretrained: Mapping[str, Any]) -> None:
         """Initialises the embedding from word vectors, and the transformer from its own weights."""
         for name, parameter in self.transformer.named_parameters() if self.transformer else ():
             parameter.copy_(torch.tensor(pretrained[name]))
         for module in self.modules():
             if isinstance(module, WordEmbedding):
-                module.start_from(vectors_VE)
+                module.init_from(vectors_VE)
             elif isinstance(module, T5Decoder):
-                module.start_as_pretrained()
+                module.init_from_pretrained()
 
     def forward(self, batch: Batch) -> dict[Head, Tensor]:
         """Each task's loss for each posting.

@@ -28,7 +28,7 @@ def choose_precision(setting: Precision | Literal["auto"], device: torch.device)
     return "bf16" if native else "fp32"
 
 
-def computing_in(precision: Precision, device: torch.device) -> torch.autocast:
+def autocast_to(precision: Precision, device: torch.device) -> torch.autocast:
     return torch.autocast(device.type, torch.bfloat16, enabled=precision == "bf16")
 
 

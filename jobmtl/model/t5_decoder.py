@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from jobmtl.model.attention import IMPOSSIBLE
 from jobmtl.model.batch import NO_LABEL
 from jobmtl.model.decoder import NOT_GENERATED, Decoder, DecoderOutput, Hints, TeacherForced
-from jobmtl.model.encoder import Encoded
+from jobmtl.model.encoder import EncoderOutput
 from jobmtl.model.kernels.linear import Linear
 from jobmtl.model.pretrained import T5, KeysAndValues
 from jobmtl.text.vocabulary import END, FIRST_WORD, UNKNOWN
@@ -55,19 +55,19 @@ class T5Decoder(Decoder):
         self.register_buffer("spellings_ON", spellings_ON, persistent=False)
 
     @torch.no_grad()
-    def start_as_pretrained(self) -> None:
+    def init_from_pretrained(self) -> None:
         """Initialise from T5's weights, which must be loaded first."""
         self.output.weight.copy_(self.t5.readout(self.spellings_ON[:, 0]).T)
         self.spread.copy_(self.t5.embedding.weight.std())
 
     def teacher_force(
-        self, encoded: Encoded, previous_BT: Tensor, hints_BTE: Tensor | None
+        self, encoded: EncoderOutput, previous_BT: Tensor, hints_BTE: Tensor | None
     ) -> TeacherForced:
         state = self.init_state(encoded)
         logits_BTO, gate_BT, scores_BTS, _ = state.run(previous_BT, hints_BTE, beams_axis=False)
         return TeacherForced(logits_BTO, gate_BT, scores_BTS.log_softmax(dim=-1), 0.0)
 
-    def init_state(self, encoded: Encoded) -> T5State:
+    def init_state(self, encoded: EncoderOutput) -> T5State:
         assert encoded.subwords is not None
         ids_BP = encoded.subwords.ids_BP.clamp(min=0)
         alignment_BSP = encoded.subwords.alignment_BSP()

@@ -51,7 +51,7 @@ def read_training_data(data: Location, config: Config) -> tuple[list[Posting], C
     if absent := [old for old in config.data.labels if key_of(old) not in present]:
         say(f"No row has the category {' or '.join(absent)}, which data.labels names.")
     postings = relabelled(file.postings, config.data.labels)
-    numbers = (entry.number for entry in file if isinstance(entry.read, Posting))
+    numbers = (entry.number for entry in file if isinstance(entry.parsed, Posting))
     _say_left_out(
         (number, NOTHING_TO_LEARN)
         for number, posting in zip(numbers, postings, strict=True)
@@ -90,8 +90,8 @@ def describe_columns(file: PostingFile) -> str:
 
 
 def check_usable(file: PostingFile) -> None:
-    if not any(isinstance(entry.read, Posting) for entry in file):
-        first = next(iter(file)).read
+    if not any(isinstance(entry.parsed, Posting) for entry in file):
+        first = next(iter(file)).parsed
         assert isinstance(first, BadRow)
         raise DataError(
             f"No row of {file.table.path} can be used. Row {first.number}: {first.reason} "

@@ -71,14 +71,14 @@ def _lengths(survey: Survey, config: Config) -> Iterator[ReportLine]:
         advice = f"{cut:.0%} of {task}s would be cut at {limit} words. Raise text.{task}_words."
         yield ReportLine(task.capitalize(), _spread(facts.words), advice if cut > 0.02 else "")
         fact = (
-            f"{facts.held:.0%} of a {task}'s content words are in the body, and "
-            f"{facts.held_early:.0%} are in the body's first {body_limit} words"
+            f"{facts.overlap:.0%} of a {task}'s content words are in the body, and "
+            f"{facts.early_overlap:.0%} are in the body's first {body_limit} words"
         )
         advice = (
             "Outputs can use only words from the body, or words that your board often uses. "
             "If other columns have the missing words, add each with another --column body=NAME."
         )
-        yield ReportLine("", fact, advice if facts.held < _MIN_SHARE_IN_BODY else "")
+        yield ReportLine("", fact, advice if facts.overlap < _MIN_SHARE_IN_BODY else "")
     if "headline" in survey.texts and not survey.with_company:
         advice = "Add --column company=NAME to keep one company's words out of another's headlines."
         yield ReportLine("Company", "No row names a company", advice)

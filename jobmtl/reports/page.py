@@ -39,7 +39,7 @@ def evaluation_page(
         metrics=[metric for metric in metrics if not metric.endswith(_MINOR_METRICS)],
         minor_metrics=[metric for metric in metrics if metric.endswith(_MINOR_METRICS)],
         gain_metrics=GAIN_METRICS,
-        matrix=Matrix.of(evaluation.confusion),
+        matrix=ConfusionMatrix.of(evaluation.confusion),
         tasks=TASKS,
         few_rows=_FEW_ROWS,
     )
@@ -59,7 +59,7 @@ class CategoryScore:
 
 
 @dataclass(frozen=True)
-class Matrix:
+class ConfusionMatrix:
     """A confusion matrix, cut down to the largest categories for display."""
 
     labels: list[str]
@@ -71,7 +71,7 @@ class Matrix:
     categories: list[CategoryScore]
 
     @classmethod
-    def of(cls, confusion: Mapping[str, Mapping[str, int]]) -> "Matrix":
+    def of(cls, confusion: Mapping[str, Mapping[str, int]]) -> "ConfusionMatrix":
         cells = Counter({(t, g): n for t, guesses in confusion.items() for g, n in guesses.items()})
         true, guessed = Counter[str](), Counter[str]()
         for (truth, guess), count in cells.items():

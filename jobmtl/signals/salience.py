@@ -36,7 +36,7 @@ _MIN_PASSAGE_WORDS, _MAX_PASSAGE_WORDS = 6, 40
 
 @dataclass(frozen=True)
 class Salience:
-    lifts: Floats
+    log_ratios: Floats
     """For each table and hash, log(hit rate / the table's mean hit rate)."""
     log_counts: Floats
     """For each word hash and bigram hash, log(1 + its count in the training bodies)."""
@@ -47,26 +47,30 @@ class Salience:
         hidden, output = self.layers
         units = np.maximum(self._features(body).T @ hidden[:-1] + hidden[-1], 0)
         logits = (units @ output[:-1] + output[-1])[:, 0]
-        return np.where(body.shapes > Shape.GLUE, (1 + np.tanh(logits / 2)) / 2, 0)
+        return np.where(body.shapes > Shape.FUNCTION_WORD, (1 + np.tanh(logits / 2)) / 2, 0)
 
     def _features(self, body: HashedTokens) -> Floats:
         """The perceptron's inputs, one row for each feature. Saved models depend on their order."""
         indices, positions = _table_indices(body), np.arange(len(body))
-        word, bigram, previous_word, next_word, previous_bigram, heading = self.lifts.take(indices)
+        word, bigram, previous_word, next_word, previous_bigram, heading = self.log_ratios.take(
+            indices
+        )
         word_count, bigram_count = self.log_counts.take(indices[: _BIGRAM + 1])
         # The neighbours of a word's other mentions say as much as this mention's, so sum them all.
-        context = np.bincount(body.firsts, previous_word + next_word + previous_bigram)[body.firsts]
+        context = np.bincount(body.first_positions, previous_word + next_word + previous_bigram)[
+            body.first_positions
+        ]
         rows = [
             *(word, bigram, previous_word, next_word, previous_bigram),
             *(word_count / 4, bigram_count / 4),
             _mean_over(heading, -10, 0),
             _mean_over(heading, -60, 0),
-            _mean_over(np.where(body.shapes > Shape.GLUE, word, 0), -2, 3),
+            _mean_over(np.where(body.shapes > Shape.FUNCTION_WORD, word, 0), -2, 3),
             _mean_over(bigram_count, -10, 10) / 4,
             context / np.sqrt(body.repeats) / 2,
             np.log(body.repeats),
             np.log1p(positions) / 3,
-            np.log1p(body.firsts) / 3,
+            np.log1p(body.first_positions) / 3,
             positions / len(body),
             body.shapes == Shape.CAPITAL,
             body.shapes == Shape.UPPER,
@@ -91,7 +95,7 @@ def fit_salience(
     for row in rows:
         body, hits = example(row)
         sampled = random.random(len(body)) < _NEGATIVE_SAMPLE_RATE
-        kept = (body.shapes > Shape.GLUE) & (hits | sampled)
+        kept = (body.shapes > Shape.FUNCTION_WORD) & (hits | sampled)
         features.append(out_of_fold[folds[row]]._features(body).T[kept])
         labels += hits[kept].tolist()
         if len(labels) > _MAX_FITTED_WORDS:
@@ -117,7 +121,7 @@ def _count(examples: Iterable[SalienceExample]) -> Floats:
     for body, hits in examples:
         indices = _table_indices(body)
         seen, hit = np.empty((2, *indices.shape), dtype=np.float32)
-        seen[:], hit[:] = body.shapes > Shape.GLUE, hits
+        seen[:], hit[:] = body.shapes > Shape.FUNCTION_WORD, hits
         seen[_HEADING], hit[_HEADING] = 1, _mean_over(hits, 0, _HEADING_REACH)
         for table, amount in zip(counts, (seen, hit), strict=True):
             np.add.at(table, indices.ravel(), amount.ravel())

@@ -24,7 +24,7 @@ _FUNCTION_WORD = re.compile(
 class Shape(IntEnum):
     STOP = 0
     """Ends a sentence or a line."""
-    GLUE = 1
+    FUNCTION_WORD = 1
     """Other punctuation, or a function word. The shapes below are content words."""
     PLAIN = 2
     CAPITAL = 3
@@ -60,7 +60,7 @@ class HashedTokens:
         return HashedTokens(self.hashes[positions], self.shapes[positions])
 
     @cached_property
-    def firsts(self) -> NDArray[np.int64]:
+    def first_positions(self) -> NDArray[np.int64]:
         """For each token, the position of that word's first occurrence."""
         # Sorting hashes packed with their positions is several times as fast as `np.unique`.
         ordered = np.sort(self.hashes << 24 | np.arange(len(self)))
@@ -72,7 +72,7 @@ class HashedTokens:
     @cached_property
     def repeats(self) -> NDArray[np.int64]:
         """For each token, how often that word occurs in the text."""
-        return np.bincount(self.firsts)[self.firsts]
+        return np.bincount(self.first_positions)[self.first_positions]
 
 
 def pair_hashes(hashes: Hashes) -> Hashes:
@@ -86,7 +86,7 @@ def _hash_and_shape(spelling: str) -> int:
     # Model folders hold tables under these hashes: changing them needs a new format version.
     key = key_of(spelling)
     if not is_content(key):
-        shape = Shape.STOP if key in _SENTENCE_ENDS else Shape.GLUE
+        shape = Shape.STOP if key in _SENTENCE_ENDS else Shape.FUNCTION_WORD
     elif spelling.isupper():
         shape = Shape.UPPER
     else:

@@ -14,8 +14,8 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from jobmtl.config import with_settings
-from jobmtl.evaluation.metrics import ScoredWords, is_japanese, rouge_l_f
-from jobmtl.guards.form import OFTEN
+from jobmtl.evaluation.metrics import RougeTokenizer, is_japanese, rouge_l_f
+from jobmtl.guards.form import MAX_VIOLATION_RATE
 from jobmtl.inference.features import (
     PRIOR_CANDIDATE_WEIGHTS,
     PRIOR_CATEGORY_WEIGHTS,
@@ -106,7 +106,7 @@ def _fit_candidate_weights(
     """Ridge regression of each candidate's ROUGE-L on its features, centred within its posting."""
     prior = np.array(PRIOR_CANDIDATE_WEIGHTS)
     covariance, correlation = _CANDIDATE_L2 * np.eye(len(prior)), _CANDIDATE_L2 * prior
-    splitters = [ScoredWords(japanese, content_only).tokenize for content_only in (False, True)]
+    splitters = [RougeTokenizer(japanese, content_only).tokenize for content_only in (False, True)]
     for answer, nbest in lists:
         references = [(split, split(answer)) for split in splitters]
         rouges = [
@@ -191,7 +191,7 @@ def _are_references_fluent(
         for row in rows
         if (answer := corpus.splits.valid[row].answer(task))
     ]
-    return sum(is_disfluent) < OFTEN * len(is_disfluent)
+    return sum(is_disfluent) < MAX_VIOLATION_RATE * len(is_disfluent)
 
 
 def _phrase_in_headline(valid: Sequence[Posting], tokenizer: Tokenizer) -> float:

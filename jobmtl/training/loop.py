@@ -129,7 +129,7 @@ class TrainingLoop:
             precision=state.precision,
         )
         if epoch.is_best:
-            self.best = self.learner.kept_weights()
+            self.best = self.learner.validated_weights()
         history.append(epoch)
         stale = sum(later.all_switched_on for later in history[best_of(history).epoch :])
         is_done = len(history) >= self.config.train.epochs or stale >= self.config.train.patience

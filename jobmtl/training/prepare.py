@@ -17,7 +17,7 @@ from jobmtl.config import Config, with_settings
 from jobmtl.data.duplicates import duplicate_groups
 from jobmtl.guards.claims import company_key
 from jobmtl.guards.form import FormRules
-from jobmtl.guards.free_words import Use, free_words
+from jobmtl.guards.free_words import TrainingOutput, free_words
 from jobmtl.model.inputs import EncoderInput, Examples, Ragged, ragged_subwords
 from jobmtl.model.lexicon import Lexicon, OutputWords
 from jobmtl.model.network import Network, Sizes
@@ -71,7 +71,7 @@ class Prepared:
         """With its initial weights. `config` may differ in the settings that a search varies."""
         torch.manual_seed(config.train.seed)
         network = Network(config, Sizes.of(self.lexicon))
-        network.start_from(torch.tensor(self.vectors.matrix), self.pretrained)
+        network.init_from(torch.tensor(self.vectors.matrix), self.pretrained)
         return network
 
 
@@ -101,7 +101,9 @@ def _fit_salience(
 
     def example(row: int) -> SalienceExample:
         body = text.hashed[text.bodies[row]]
-        return body, text.matches(row, answers[row]).any(axis=0) & (body.shapes > Shape.GLUE)
+        return body, text.matches(row, answers[row]).any(axis=0) & (
+            body.shapes > Shape.FUNCTION_WORD
+        )
 
     folds = duplicate_groups(corpus.splits.sketches.of(train)) % FOLDS
     salience, by_fold = fit_salience(example, folds, np.flatnonzero(list(map(len, answers))))
@@ -160,7 +162,7 @@ def _output_words(
     """What one decoder may generate, and its style. `counts` is of targets with each word."""
     targets = {row: words for row, words in enumerate(text.targets[task]) if words.pieces}
     uses = [
-        Use(words.keys, text.not_in_body(row, words), corpus.splits.train[row].company)
+        TrainingOutput(words.keys, text.not_in_body(row, words), corpus.splits.train[row].company)
         for row, words in targets.items()
     ]
     ids, answers = vocabulary.ids, list(targets.values())

@@ -15,7 +15,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from jobmtl.model.batch import Batch
 from jobmtl.model.network import Network, Weights
-from jobmtl.model.runtime import choose_precision, computing_in
+from jobmtl.model.runtime import autocast_to, choose_precision
 from jobmtl.training.schedule import learning_rates, loss_weight
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ class Learner:
         torch.manual_seed(random.Random(f"{train.seed} {number} {group.rank}").getrandbits(63))
         if not self.network.training:
             self.network.train()
-        with computing_in(self.precision, group.device):
+        with autocast_to(self.precision, group.device):
             losses = self._ddp_network(shard.batch.to(group.device))
 
         means = {task: losses[task].sum() * scale for task, scale in shard.scales.items()}
@@ -108,7 +108,7 @@ class Learner:
             self._update_ema(number)
         return torch.stack(list(means.values())).detach()
 
-    def kept_weights(self) -> Weights:
+    def validated_weights(self) -> Weights:
         """CPU copies of the trainable weights that validation scores: the EMA, if there is one."""
         return {name: p.detach().to("cpu", copy=True) for name, p in _trainable(self.averaged)}
 

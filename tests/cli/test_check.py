@@ -49,4 +49,4 @@ def test_a_clean_japanese_file_has_no_fault_and_a_tiny_one_no_next_step(jobmtl, 
 def test_the_share_of_headline_words_that_are_in_the_body():
     posting = Posting(1, "Nurse " + "filler " * 400 + "nights", "Nurse for nights, Leeds clinic")
     facts = survey([Entry(1, {}, posting)], Config()).texts["headline"]
-    assert (facts.held, facts.held_early) == pytest.approx((2 / 4, 1 / 4))
+    assert (facts.overlap, facts.early_overlap) == pytest.approx((2 / 4, 1 / 4))

@@ -123,4 +123,4 @@ def test_a_file_is_read_a_row_at_a_time_wherever_its_first_kanji_is(tmp_path, en
     (last,) = deque(open_postings(path), maxlen=1)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert last.read == Posting(20_002, "経理を募集") and peak < path.stat().st_size / 4
+    assert last.parsed == Posting(20_002, "経理を募集") and peak < path.stat().st_size / 4

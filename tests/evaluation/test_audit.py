@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from jobmtl.evaluation.audit.auditor import Auditor
 from jobmtl.evaluation.audit.morphology import Analyzer
-from jobmtl.evaluation.audit.names import Usage, bare_company_name
+from jobmtl.evaluation.audit.names import WordUsage, bare_company_name
 from jobmtl.evaluation.training_set import TrainingSetStats
 from jobmtl.schema import Posting
 from jobmtl.text.cleaning import clean
@@ -18,8 +18,8 @@ TRAIN_JAPANESE = [Posting(row, "未来をつくる。スペックは問いませ
 TRAIN_ENGLISH = [
     Posting(1, "We target inspections in Harlem, with a Sergeant, for Globex. We lead.")
 ]
-JAPANESE = Auditor(Analyzer(True), Usage.fit(TRAIN_JAPANESE, japanese=True), COMPANIES)
-ENGLISH = Auditor(Analyzer(False), Usage.fit(TRAIN_ENGLISH, japanese=False), COMPANIES)
+JAPANESE = Auditor(Analyzer(True), WordUsage.fit(TRAIN_JAPANESE, japanese=True), COMPANIES)
+ENGLISH = Auditor(Analyzer(False), WordUsage.fit(TRAIN_ENGLISH, japanese=False), COMPANIES)
 
 
 def claims(auditor, headline, body):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from jobmtl.evaluation.baselines import Baselines, best_constant
-from jobmtl.evaluation.metrics import ScoredWords, overall, score
+from jobmtl.evaluation.metrics import RougeTokenizer, overall, score
 from jobmtl.schema import Posting, Prediction
 from tests.support import corpus_of, english, tiny
 
@@ -51,7 +51,7 @@ def test_each_task_counts_alike_in_the_overall_score():
 
 def test_the_best_constant_shares_most_with_the_rest():
     texts = ["Night Nurse", "Driver", "Nurse", "Head Nurse", "School Nurse"]
-    assert best_constant(texts, ScoredWords(japanese=False)) == "Nurse"
+    assert best_constant(texts, RougeTokenizer(japanese=False)) == "Nurse"
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 3])

@@ -2,7 +2,7 @@ import pytest
 
 from jobmtl.guards.claims import SourceSupport, company_key
 from jobmtl.guards.form import FormRules
-from jobmtl.guards.free_words import Use, free_words
+from jobmtl.guards.free_words import TrainingOutput, free_words
 from jobmtl.text.tokenizer import KANA, Tokenizer
 
 JAPANESE, ENGLISH = Tokenizer("ja"), Tokenizer("en")
@@ -11,7 +11,9 @@ COMPANIES = {company_key("株式会社空色デザイン"), company_key("Blue Sk
 
 def unbacked(headline, body):
     tokenizer = JAPANESE if KANA.search(body) else ENGLISH
-    return SourceSupport(tokenizer.split(body), COMPANIES).unbacked(tokenizer.split(headline).keys)
+    return SourceSupport(tokenizer.split(body), COMPANIES).unsupported(
+        tokenizer.split(headline).keys
+    )
 
 
 @pytest.mark.parametrize(
@@ -42,7 +44,7 @@ def test_a_claim_needs_more_than_its_words_to_be_in_the_posting(headline, suppor
 
 
 def uses(word, companies):
-    return [Use([word, "を", "募集"], {word, "募集"}, company) for company in companies]
+    return [TrainingOutput([word, "を", "募集"], {word, "募集"}, company) for company in companies]
 
 
 def test_only_the_boards_own_wording_may_be_absent_from_the_posting():
@@ -54,7 +56,9 @@ def test_only_the_boards_own_wording_may_be_absent_from_the_posting():
 
 
 def test_a_word_that_bodies_nearly_always_have_is_a_fact_and_not_wording():
-    past = [Use(["経理"], {"経理"} if row < 5 else set(), str(row)) for row in range(100)]
+    past = [
+        TrainingOutput(["経理"], {"経理"} if row < 5 else set(), str(row)) for row in range(100)
+    ]
     assert free_words(past, "headline", "ja", set()) == set()
     assert free_words(past, "phrase", "ja", set()) == {"経理"}
 

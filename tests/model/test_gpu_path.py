@@ -13,7 +13,7 @@ from jobmtl.inference import beam
 from jobmtl.inference.beam import BeamConstraints
 from jobmtl.inference.predictor import Predictor
 from jobmtl.model import runtime
-from jobmtl.model.decoder import CopyState
+from jobmtl.model.decoder import PointerGeneratorState
 from jobmtl.training import step as learning
 from jobmtl.training.loop import train_alone
 from jobmtl.training.step import ProcessGroup
@@ -27,7 +27,7 @@ both_presets = pytest.mark.parametrize("preset", ["default", "paper"])
 def test_a_training_step_never_reads_a_value(preset, monkeypatch):
     on_cpu, prepared = learner_for(english(12), {"model.dropout": 0.3}, preset)
     # Autocast and the fused kernels don't exist for `meta`.
-    monkeypatch.setattr(learning, "computing_in", lambda *_: torch.enable_grad())
+    monkeypatch.setattr(learning, "autocast_to", lambda *_: torch.enable_grad())
     monkeypatch.setattr(torch.optim, "Adam", lambda weights, **_: torch.optim.SGD(weights))
     clip = torch.nn.utils.clip_grad_norm_
     monkeypatch.setattr(torch.nn.utils, "clip_grad_norm_", lambda *a, **_: clip(*a))
@@ -43,9 +43,9 @@ def test_the_beam_reads_no_value_before_its_eighth_word(preset, monkeypatch):
     monkeypatch.setattr(beam, "_by_posting", lambda found, count: [[]] * count)
     with torch.inference_mode():
         encoded = network.encoder(batch_of(prepared, 0, 1).to(META))
-        state = CopyState.start(network.heads["headline"].for_search(3), encoded)
+        state = PointerGeneratorState.start(network.heads["headline"].for_search(3), encoded)
         ids, biases = state.words_BX, state.words_BX.float()
-        state = state.hinted(ids[:, 0], ids[:, 0], 9)
+        state = state.with_hints(ids[:, 0], ids[:, 0], 9)
         constraints = BeamConstraints(biases, biases, ids, ids, ids[:, :1], ids[:, :1])
         search = partial(beam.beam_search, state, ids < 0, config=prepared.config.decode)
         assert search(max_words=6, constraints=constraints) == [[], []]

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from jobmtl.model.batch import NO_LABEL
-from jobmtl.model.decoder import ANY_LENGTH, CopyState
+from jobmtl.model.decoder import ANY_LENGTH, PointerGeneratorState
 from jobmtl.text.vocabulary import START, UNKNOWN
 from tests.support import batch_of, english, learner_for, shard
 
@@ -62,10 +62,10 @@ def test_the_copy_distribution_sums_to_one_and_is_what_training_scores(preset):
     encoded, targets = learner.network.encoder(batch), batch.targets["headline"]
     assert (targets >= len(prepared.lexicon.vocabulary)).any()
 
-    state = CopyState.start(decoder.for_search(None), encoded)
+    state = PointerGeneratorState.start(decoder.for_search(None), encoded)
     slots, total = torch.full((2, 1), START), 0
     no_labels = torch.full((2,), NO_LABEL)
-    state = state.hinted(no_labels, torch.full((2,), ANY_LENGTH), targets.shape[1])
+    state = state.with_hints(no_labels, torch.full((2,), ANY_LENGTH), targets.shape[1])
     for words in targets.T:
         with torch.no_grad():
             log_probabilities, state = state.step(slots)
@@ -127,7 +127,7 @@ def test_a_shortlist_generates_only_its_words_and_still_copies_the_rest(preset):
 
     @torch.no_grad()
     def first_word(search_decoder):
-        state = CopyState.start(search_decoder, encoded)
+        state = PointerGeneratorState.start(search_decoder, encoded)
         probabilities = state.step(torch.tensor([[START]]))[0].exp()[0, 0]
         return torch.zeros(200).index_add(0, state.words_BX[0], probabilities)
 

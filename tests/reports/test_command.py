@@ -3,7 +3,7 @@ import json
 import pytest
 
 from jobmtl.errors import DataError
-from jobmtl.storage import StoragePath, whole_file
+from jobmtl.storage import StoragePath, atomic_write
 from tests.support import english
 
 
@@ -71,7 +71,7 @@ def test_a_failed_write_leaves_the_old_report(tmp_path):
     report.write_text("old")
     with (
         pytest.raises(DataError, match="No space left"),
-        whole_file(StoragePath.at(report)) as partial,
+        atomic_write(StoragePath.at(report)) as partial,
     ):
         partial.write_text("the new")
         raise OSError(28, "No space left on device")

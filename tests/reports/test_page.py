@@ -5,7 +5,7 @@ import pytest
 
 from jobmtl.evaluation.evaluate import evaluate_predictions
 from jobmtl.evaluation.training_set import TrainingSetStats
-from jobmtl.reports.page import Matrix, evaluation_page
+from jobmtl.reports.page import ConfusionMatrix, evaluation_page
 from jobmtl.schema import TASKS, Posting, Prediction
 from tests.support import english
 
@@ -64,7 +64,7 @@ def test_the_sections_follow_the_outputs(tasks, rows):
 def test_a_large_matrix_keeps_every_row_and_the_mistakes_of_small_categories():
     confusion = {f"c{n:03}": {f"c{n:03}": 300 - n} for n in range(200)}
     confusion["c199"]["c000"] = 7
-    matrix = Matrix.of(confusion)
+    matrix = ConfusionMatrix.of(confusion)
     assert (matrix.labels[0], len(matrix.counts), matrix.left_out) == ("c000", 17, 184)
     assert sum(map(sum, matrix.counts)) == sum(range(101, 301)) + 7
     assert matrix.counts[-1][0] == 7

@@ -68,6 +68,6 @@ def test_a_training_row_is_read_without_its_own_answer_or_its_duplicates(monkeyp
     monkeypatch.setattr(preparing.EncoderInput, "of", lambda *a: readings.append(a) or read(*a))
     prepared = prepare([marked] * 8 + postings[1:], postings[:2], tiny())
     body, salience, *_ = readings[0]
-    at = body.hashes[1] % salience.lifts.shape[1]
-    assert salience.lifts[0, at] == pytest.approx(0)
-    assert prepared.salience.lifts[0, at] > 1
+    at = body.hashes[1] % salience.log_ratios.shape[1]
+    assert salience.log_ratios[0, at] == pytest.approx(0)
+    assert prepared.salience.log_ratios[0, at] > 1

@@ -8,7 +8,7 @@ from jobmtl.evaluation.audit.conditions import unsupported_conditions
 from jobmtl.evaluation.audit.findings import Body, Finding, letters
 from jobmtl.evaluation.audit.morphology import Analyzer, nfkc
 from jobmtl.evaluation.audit.names import (
-    Usage,
+    WordUsage,
     unsupported_companies,
     unsupported_english_names,
     unsupported_japanese_names,
@@ -26,7 +26,7 @@ _MAX_CHARS = 500
 @dataclass(frozen=True)
 class Auditor:
     analyzer: Analyzer
-    usage: Usage
+    usage: WordUsage
     companies: Set[str] = frozenset()
     """Known companies, normalised by `bare_company_name`."""
     labels: Set[str] = frozenset()

@@ -84,7 +84,7 @@ def letters(text: str) -> str:
     return _NOT_LETTERS.sub("", fold(text))
 
 
-def summarise(model: Sequence[list[Finding]], reference: Sequence[list[Finding]]) -> Claims:
+def claim_rates(model: Sequence[list[Finding]], reference: Sequence[list[Finding]]) -> Claims:
     rates, counts = {"any": Rate.of(model, reference)}, {}
     for kind in KINDS:
         model_texts, reference_texts = (

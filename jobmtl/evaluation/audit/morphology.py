@@ -66,6 +66,6 @@ def fold(text: str) -> str:
     return nfkc(text).lower()
 
 
-def squeeze(text: str) -> str:
+def fold_without_spaces(text: str) -> str:
     """The text folded (NFKC and lower case), and without whitespace."""
     return "".join(fold(text).split())

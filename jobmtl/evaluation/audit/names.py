@@ -68,7 +68,7 @@ _END_OF_JOB = re.compile(r"[,(/|@]| [-–—] | (?:at|for|in|of|to|with) | [IV\d
 _MAX_ACRONYM_LETTERS = 5
 
 
-class Usage(BaseModel):
+class WordUsage(BaseModel):
     """Which words are ordinary and which are names, as the training postings use them.
 
     Capitals mean nothing in a Title Case headline, and ipadic only guesses at unlisted katakana.
@@ -79,7 +79,7 @@ class Usage(BaseModel):
     """English words that bodies write with a capital even inside a sentence."""
 
     @classmethod
-    def fit(cls, postings: Sequence[Posting], japanese: bool) -> "Usage":
+    def fit(cls, postings: Sequence[Posting], japanese: bool) -> "WordUsage":
         job_words = {
             word
             for posting in postings
@@ -115,7 +115,7 @@ def bare_company_name(name: str) -> str:
 
 
 def unsupported_companies(
-    headline: str, words: Sequence[Word], body: Body, companies: Set[str], usage: Usage
+    headline: str, words: Sequence[Word], body: Body, companies: Set[str], usage: WordUsage
 ) -> Iterator[Finding]:
     """Finds known companies by longest match. `companies` come from `bare_company_name`."""
     keys = [letters(word.text) for word in words]
@@ -135,7 +135,7 @@ def unsupported_companies(
 
 
 def unsupported_japanese_names(
-    headline: str, words: Sequence[Word], body: Body, usage: Usage, analyzer: Analyzer
+    headline: str, words: Sequence[Word], body: Body, usage: WordUsage, analyzer: Analyzer
 ) -> Iterator[Finding]:
     for word in words:
         kind = _japanese_kind(word, usage)
@@ -151,7 +151,7 @@ def unsupported_japanese_names(
             yield Finding("term", text, *match.span())
 
 
-def unsupported_english_names(headline: str, body: Body, usage: Usage) -> Iterator[Finding]:
+def unsupported_english_names(headline: str, body: Body, usage: WordUsage) -> Iterator[Finding]:
     for match in _PLACE.finditer(headline):
         if body.lacks(match[0]):
             yield Finding("place", match[0], *match.span())
@@ -162,13 +162,13 @@ def unsupported_english_names(headline: str, body: Body, usage: Usage) -> Iterat
             yield Finding(kind, match[0], *match.span())
 
 
-def _is_plain_word(word: Word, usage: Usage) -> bool:
+def _is_plain_word(word: Word, usage: WordUsage) -> bool:
     """Whether a company's name is also an everyday word, as 未来 and Target are."""
     is_other_than_noun = word.is_listed and not word.is_a("名詞")
     return len(word.text) < 2 or is_other_than_noun or usage.is_ordinary(word.text)
 
 
-def _japanese_kind(word: Word, usage: Usage) -> Kind | None:
+def _japanese_kind(word: Word, usage: WordUsage) -> Kind | None:
     # A one-character name is usually mistagged, or short for something that the body spells out.
     if len(word.text) < 2 or word.text.isascii() or _PRONOUN.fullmatch(word.text):
         return None
@@ -184,7 +184,7 @@ def _japanese_kind(word: Word, usage: Usage) -> Kind | None:
     return "name" if is_proper or is_coined else None
 
 
-def _is_everyday(word: Word, body: Body, usage: Usage, analyzer: Analyzer) -> bool:
+def _is_everyday(word: Word, body: Body, usage: WordUsage, analyzer: Analyzer) -> bool:
     """Catches false names: MeCab tags カレー as a place, and lacks ヤバイ and ハイスペック."""
     text = word.text
     if analyzer.is_common(text):
@@ -201,7 +201,7 @@ def _is_everyday(word: Word, body: Body, usage: Usage, analyzer: Analyzer) -> bo
     return any(is_known(text[:cut]) and is_known(text[cut:]) for cut in cuts)
 
 
-def _english_kind(match: re.Match[str], usage: Usage) -> Kind | None:
+def _english_kind(match: re.Match[str], usage: WordUsage) -> Kind | None:
     word, headline = match[0], match.string
     if word.lower() in _FILLERS or len(word) < 2 or _ROMAN_NUMERAL.fullmatch(word):
         return None
