@@ -10,7 +10,7 @@ from typing import Annotated, cast
 
 import typer
 
-from jobmtl.cli import ablate, check, evaluate, models, predict, serve, train, tune
+from jobmtl.cli import deployment, prediction, training
 from jobmtl.cli.process import redeliver_dropped_interrupts, restart_in_utf8
 from jobmtl.errors import JobmtlError
 from jobmtl.reports.console import HOW_TO_RESUME, say
@@ -22,10 +22,10 @@ app = typer.Typer(
     # Typer's tracebacks can show variables, and those hold postings.
     pretty_exceptions_enable=False,
 )
-_LEARNING = (check.check, train.train, tune.tune, ablate.ablate)
-for command in (*_LEARNING, evaluate.evaluate, predict.predict, serve.serve):
+_TRAINING = (training.check, training.train, training.tune, training.ablate)
+for command in (*_TRAINING, prediction.evaluate, prediction.predict, deployment.serve):
     app.command()(command)
-app.add_typer(models.app, name="models")
+app.add_typer(deployment.models, name="models")
 
 
 def _print_version(is_asked: bool) -> None:

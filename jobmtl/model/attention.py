@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from jobmtl.model.kernels.attention import sigmoid_scores
-from jobmtl.model.kernels.linear import Linear
+from jobmtl.model.kernels.layers import Linear
 
 # Stands for log 0. Unlike -inf it gives zero gradients, not NaN, where every choice is impossible.
 IMPOSSIBLE = -1e30

@@ -15,9 +15,8 @@ from torch import Tensor, nn
 from jobmtl.model.attention import IMPOSSIBLE
 from jobmtl.model.batch import NO_LABEL
 from jobmtl.model.encoder import EMBEDDING_STD, EncoderOutput
-from jobmtl.model.kernels.linear import Linear
+from jobmtl.model.kernels.layers import Linear, log_softmax_at
 from jobmtl.model.kernels.packed import PackedGRU, PackedLinear
-from jobmtl.model.kernels.softmax import log_softmax_at
 from jobmtl.text.vocabulary import FIRST_WORD, PAD, START, UNKNOWN
 
 # The output index of a word outside the decoder's output vocabulary.

@@ -10,7 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from jobmtl.model.batch import CUE_LEVELS, NO_LABEL, Batch, Subwords
-from jobmtl.model.kernels.dropout import Dropout
+from jobmtl.model.kernels.layers import Dropout
 from jobmtl.model.recurrent import BidirectionalGRU
 from jobmtl.model.runtime import to_compute_type
 from jobmtl.text.vocabulary import PAD, UNKNOWN

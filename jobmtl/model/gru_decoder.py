@@ -11,8 +11,7 @@ from torch import Tensor, nn
 from jobmtl.model.attention import ATTENTIONS
 from jobmtl.model.decoder import Decoder, DecoderOutput, Hints, TeacherForced
 from jobmtl.model.encoder import EncoderOutput, WordEmbedding
-from jobmtl.model.kernels.dropout import Dropout
-from jobmtl.model.kernels.linear import Linear
+from jobmtl.model.kernels.layers import Dropout, Linear
 from jobmtl.model.recurrent import run_grus
 from jobmtl.text.vocabulary import FIRST_WORD
 

@@ -11,8 +11,7 @@ from torch import Tensor, nn
 
 from jobmtl.model.batch import NO_LABEL
 from jobmtl.model.encoder import EncoderOutput
-from jobmtl.model.kernels.dropout import Dropout
-from jobmtl.model.kernels.linear import Linear
+from jobmtl.model.kernels.layers import Dropout, Linear
 from jobmtl.model.recurrent import StackedBiLSTM
 
 if TYPE_CHECKING:

@@ -9,8 +9,7 @@ from torch import Tensor, nn
 
 from jobmtl.errors import SettingsError
 from jobmtl.model.kernels.attention import attend, quickest_attention
-from jobmtl.model.kernels.dropout import Dropout
-from jobmtl.model.kernels.linear import linear
+from jobmtl.model.kernels.layers import Dropout, linear
 
 # Dropout on attention weights draws a number for each pair of tokens, which is slow on a CPU.
 _ATTENTION_DROPOUTS = ("attention_probs_dropout_prob", "attention_dropout")

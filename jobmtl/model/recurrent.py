@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from jobmtl.model.kernels.linear import linear
+from jobmtl.model.kernels.layers import linear
 from jobmtl.model.kernels.scan import gru_scan
 
 

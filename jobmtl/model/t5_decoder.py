@@ -16,7 +16,7 @@ from jobmtl.model.attention import IMPOSSIBLE
 from jobmtl.model.batch import NO_LABEL
 from jobmtl.model.decoder import NOT_GENERATED, Decoder, DecoderOutput, Hints, TeacherForced
 from jobmtl.model.encoder import EncoderOutput
-from jobmtl.model.kernels.linear import Linear
+from jobmtl.model.kernels.layers import Linear
 from jobmtl.model.pretrained import T5, KeysAndValues
 from jobmtl.text.vocabulary import END, FIRST_WORD, UNKNOWN
 

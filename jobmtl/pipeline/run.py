@@ -152,7 +152,10 @@ def _resume(request: RunRequest, folder: RunFolder, spec: RunSpec) -> Run:
             postings = [row for rows in folds[0].parts.values() for row in rows]
             if has_saved_rows or not (splits := recover_format_1_splits(folder, postings)):
                 raise _started_otherwise(folder, "on other data")
-            say("Some rows read differently than when the run began. It keeps its own splits.")
+            say(
+                "Some rows read differently than when the run began. It keeps its own splits, "
+                f"and {len(splits.train):,} of its training rows were found again."
+            )
             folds = [splits]
     if spec.is_finished or folds is None:
         folder.checkpoints.remove()

@@ -8,8 +8,8 @@ import pytest
 
 from jobmtl.artifacts.store import Store, find_model
 from jobmtl.errors import ModelError, SettingsError
+from jobmtl.pipeline.deploy import promote
 from jobmtl.pipeline.inputs import read_splits
-from jobmtl.pipeline.models import promote
 from jobmtl.storage import StoragePath
 from tests.support import english, save_postings, save_run, tiny
 

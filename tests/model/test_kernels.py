@@ -11,11 +11,9 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 from jobmtl.model import recurrent
 from jobmtl.model.attention import AdditiveAttention
 from jobmtl.model.kernels import attention as additive
-from jobmtl.model.kernels.dropout import Dropout
-from jobmtl.model.kernels.linear import Linear, linear
+from jobmtl.model.kernels.layers import Dropout, Linear, linear, log_softmax_at
 from jobmtl.model.kernels.packed import PackedGRU, PackedLinear
 from jobmtl.model.kernels.scan import tanh_
-from jobmtl.model.kernels.softmax import log_softmax_at
 
 
 def leaf(*shape):

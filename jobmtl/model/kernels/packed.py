@@ -11,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from jobmtl.model.kernels.linear import Linear
+from jobmtl.model.kernels.layers import Linear
 from jobmtl.model.kernels.scan import tanh_
 
 

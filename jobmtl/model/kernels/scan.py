@@ -14,7 +14,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from jobmtl.model.kernels.linear import linear
+from jobmtl.model.kernels.layers import linear
 
 _aten = torch.ops.aten
 _MINUS_ONE = torch.tensor(-1.0)

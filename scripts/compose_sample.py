@@ -1,4 +1,4 @@
-"""Compose postings.jsonl from parts.yaml: `python -m jobmtl.sample.compose`."""
+"""Compose the sample postings from sample_parts.yaml: `python scripts/compose_sample.py`."""
 
 import json
 import random
@@ -8,7 +8,9 @@ from typing import Any
 
 import yaml
 
-HERE = Path(__file__).parent
+from jobmtl.sample import SAMPLE_PATH
+
+PARTS = Path(__file__).with_name("sample_parts.yaml")
 ROWS = 900
 SEED = 0
 MIN_BODY, MAX_BODY, MAX_HEADLINE = 150, 330, 37
@@ -108,9 +110,9 @@ def compose(parts: Parts, rows: int = ROWS, seed: int = SEED) -> list[dict[str, 
 
 
 def main() -> None:
-    parts = yaml.safe_load((HERE / "parts.yaml").read_text(encoding="utf-8"))
+    parts = yaml.safe_load(PARTS.read_text(encoding="utf-8"))
     lines = [json.dumps(posting, ensure_ascii=False) + "\n" for posting in compose(parts)]
-    (HERE / "postings.jsonl").write_text("".join(lines), encoding="utf-8", newline="\n")
+    SAMPLE_PATH.write_text("".join(lines), encoding="utf-8", newline="\n")
 
 
 if __name__ == "__main__":

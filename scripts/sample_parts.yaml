@@ -1,4 +1,4 @@
-# The made-up parts that compose.py combines into postings.jsonl.
+# The made-up parts that compose_sample.py combines into postings.jsonl.
 #
 # In a template, <a|b|> is one of the alternatives, and $name is a fact of the posting or, failing
 # that, one of the entries of that name under `phrases`. $job is the role as the body gives it,
