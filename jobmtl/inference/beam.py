@@ -45,7 +45,7 @@ class SearchState(Protocol):
 class Hypothesis(NamedTuple):
     slots: list[int]
     score: float
-    """The log-probability of the words and of the end token after them."""
+    """The log-probability of the words and of the end token after them, plus their biases."""
     end: float
     """The log-probability of the end token alone."""
 

@@ -11,13 +11,13 @@ from jobmtl.inference.vocabulary import ExtendedVocabulary
 from jobmtl.schema import TextTask
 from jobmtl.signals.ngrams import Template
 from jobmtl.signals.retriever import Neighbour
-from jobmtl.text.cleaning import clean
+from jobmtl.text import cleaning
 from jobmtl.text.hashing import content_of
 from jobmtl.text.tokenizer import Tokenizer
 
 
 class Likelihood(NamedTuple):
-    """The decoder's log-probabilities of an output."""
+    """The decoder's log-probabilities of an output. From a search, they include its word biases."""
 
     total: float
     """Of its words and of the end token after them."""
@@ -27,7 +27,10 @@ class Likelihood(NamedTuple):
 
 class Proposal(NamedTuple):
     text: str | list[str]
-    """Finished text, with any words at all; or keys, for the detokenizer to spell and join."""
+    """Finished text, kept as spelt; or keys, for the detokenizer to spell and join.
+
+    The decoder needn't know its words, but the filter still needs the posting's support for them.
+    """
     is_fluent: bool = False
     """Fluent by construction, so the filter needn't check its bigrams."""
     likelihood: Likelihood | None = None
@@ -70,7 +73,7 @@ class CandidatePool:
     accepted: list[Candidate] = field(default_factory=list)
     """The candidates that the filter didn't refuse. Only these are reranked."""
     clean: list[Candidate] = field(default_factory=list)
-    """The accepted candidates in which it found no fault at all."""
+    """The accepted candidates that have no flag, and are unlike every headline to avoid."""
 
     @property
     def task(self) -> TextTask:
@@ -78,12 +81,13 @@ class CandidatePool:
 
     @property
     def title(self) -> list[str]:
+        """The likeliest phrase's keys. The reranker may yet choose another phrase."""
         return self.titles[0] if self.titles else []
 
     def add(self, proposal: Proposal) -> Candidate:
         """The only way in, so every proposal meets the filter. A repeated one changes nothing."""
         if isinstance(proposal.text, str):
-            text = clean(proposal.text).replace("\n", " ")
+            text = cleaning.clean(proposal.text).replace("\n", " ")
             keys = self.tokenizer.split(text).keys
         else:
             text, keys = "", proposal.text

@@ -1,6 +1,6 @@
 """The network as a generator: constrained beam search over a batch of postings.
 
-The same decoder also scores what other generators propose, so that all candidates compare.
+The same decoder also scores what other generators propose, so that all share one scale.
 Shapes: see `beam.py`.
 """
 
@@ -55,8 +55,8 @@ class PackedDecoder:
         return cls(module, vocabulary, guards, config.decode, max_words, output.form.word_chars)
 
 
-class BeamGenerator:
-    """One decoder on one encoded batch. It keeps a bias on each pool's words between searches."""
+class BatchSearch:
+    """One decoder's beam searches on one batch. Each pool's word biases last between them."""
 
     def __init__(
         self,
@@ -89,7 +89,7 @@ class BeamGenerator:
         self, lengths: Mapping[CandidatePool, int]
     ) -> dict[CandidatePool, list[Proposal]]:
         """A further search for some pools, in which the decoder is told how many words to write."""
-        # Its scores include that hint and the bans, so they don't compare with the first search's.
+        # That hint and the bans distort its scores, so `score` computes them afresh.
         return {
             pool: [Proposal(_keys(pool, found)) for found in hypotheses]
             for pool, hypotheses in self._search(lengths).items()

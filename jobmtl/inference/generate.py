@@ -1,8 +1,8 @@
 """Step 1, generate: fill each posting's pool with candidates.
 
 Beam search goes first, for the whole batch at once, and is retried where the filter accepts nothing
-good. Then each `Generator` runs on each pool. To add one, write a function like `from_neighbours`
-and list it in `GENERATORS`: the filter, the decoder's scoring and the reranker need no change.
+good. Then each `Generator` runs on each pool. To add one, write a function that yields
+`Proposal(text)`, and list it in `GENERATORS`: the filter and the reranker need no change.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -10,13 +10,13 @@ from itertools import groupby, pairwise
 
 from jobmtl.guards.claims import is_number
 from jobmtl.inference.candidates import Candidate, CandidatePool, Proposal
-from jobmtl.inference.decoding import BeamGenerator
+from jobmtl.inference.decoding import BatchSearch
 from jobmtl.model.decoder import ANY_LENGTH
 from jobmtl.signals.ngrams import Template, template_of
 from jobmtl.text.hashing import is_content
 
 Generator = Callable[[CandidatePool], Iterable[Proposal]]
-"""Proposes text for one posting. Each proposal is in the pool before the next is asked for."""
+"""Called for each posting and `pool.task`. The pool grows with each proposal as it is yielded."""
 
 # For each repair, the share of the character limit that the decoder is told to fill.
 _REPAIR_FILLS = (0.9, 0.7, 0.5)
@@ -25,29 +25,29 @@ _FORCED_END = -2.0
 # How many of a search's best hypotheses have their faults ruled out of the next search.
 _HYPOTHESES_LEARNT_FROM = 3
 _ALTERNATIVE_SEARCHES = 9
-# Those searches take turns at these multiples of the chosen headline's length.
-_ALTERNATIVE_LENGTHS = (ANY_LENGTH, 1.3, 0.7)
+# Those searches take turns at these multiples of the chosen headline's length; None is any.
+_ALTERNATIVE_LENGTHS = (None, 1.3, 0.7)
 _NEIGHBOURS_PROPOSED = 5
 # A neighbour's headline with a smaller vote almost never wins, and scoring it takes time.
 _MIN_HEADLINE_VOTE = 0.1
 _MAX_EXCERPT_WORDS = 4
 
 
-def generate(beam: BeamGenerator, generators: Sequence[Generator]) -> None:
-    """Leaves each of `beam.pools` with filtered and scored candidates."""
+def generate(search: BatchSearch, generators: Sequence[Generator]) -> None:
+    """Leaves each of `search.pools` with filtered and scored candidates."""
 
     def repair(pool: CandidatePool, attempt: int) -> int | None:
         if not _needs_repair(pool, attempt):
             return None
-        return _words_to_fill(beam, pool, _REPAIR_FILLS[attempt])
+        return _words_to_fill(search, pool, _REPAIR_FILLS[attempt])
 
-    _add_hypotheses(beam, beam.propose())
-    _retry(beam, beam.pools, len(_REPAIR_FILLS), repair)
-    _run_generators(beam, beam.pools, generators)
+    _add_hypotheses(search, search.propose())
+    _retry(search, search.pools, len(_REPAIR_FILLS), repair)
+    _run_generators(search, search.pools, generators)
 
 
 def generate_alternatives(
-    beam: BeamGenerator,
+    search: BatchSearch,
     pools: Sequence[CandidatePool],
     select: Callable[[CandidatePool], list[Candidate]],
 ) -> dict[CandidatePool, list[Candidate]]:
@@ -58,21 +58,23 @@ def generate_alternatives(
         chosen, *others = selected[pool]
         if len(selected[pool]) >= pool.request.options.candidates:
             return None
-        beam.discourage(pool, others if attempt % 2 else selected[pool])
-        stretch = _ALTERNATIVE_LENGTHS[attempt % len(_ALTERNATIVE_LENGTHS)]
-        longest = _words_to_fill(beam, pool, _REPAIR_FILLS[0]) or pool.max_words
+        # Every other search spares the chosen headline's words, which may be the only apt ones.
+        search.discourage(pool, others if attempt % 2 else selected[pool])
+        if (stretch := _ALTERNATIVE_LENGTHS[attempt % len(_ALTERNATIVE_LENGTHS)]) is None:
+            return ANY_LENGTH
+        longest = _words_to_fill(search, pool, _REPAIR_FILLS[0]) or pool.max_words
         return min(round(stretch * (len(chosen.keys) + 1)), longest)
 
     def select_again(searched: Sequence[CandidatePool]) -> None:
-        _run_generators(beam, searched, [from_templates])
+        _run_generators(search, searched, [with_title_swapped, from_templates])
         selected.update({pool: select(pool) for pool in searched})
 
-    _retry(beam, pools, _ALTERNATIVE_SEARCHES, diversify, select_again)
+    _retry(search, pools, _ALTERNATIVE_SEARCHES, diversify, select_again)
     return selected
 
 
 def _retry(
-    beam: BeamGenerator,
+    search: BatchSearch,
     pools: Sequence[CandidatePool],
     attempts: int,
     next_length: Callable[[CandidatePool, int], int | None],
@@ -83,31 +85,32 @@ def _retry(
         lengths = {p: length for p in pools if (length := next_length(p, attempt)) is not None}
         if not (pools := list(lengths)):
             return
-        _add_hypotheses(beam, beam.propose_again(lengths))
+        _add_hypotheses(search, search.propose_again(lengths))
         after_search(pools)
 
 
-def _add_hypotheses(beam: BeamGenerator, found: Mapping[CandidatePool, list[Proposal]]) -> None:
+def _add_hypotheses(search: BatchSearch, found: Mapping[CandidatePool, list[Proposal]]) -> None:
     """Filters what a search found, and steers the next search away from its faults."""
     for pool, proposals in found.items():
         best = [pool.add(proposal) for proposal in proposals][:_HYPOTHESES_LEARNT_FROM]
-        beam.ban(pool, (key for candidate in best for key in candidate.verdict.culprits))
-        beam.discourage(
+        search.ban(pool, (key for candidate in best for key in candidate.verdict.culprits))
+        search.discourage(
             pool, (c for c in best if c.verdict.resembles_avoided or c.verdict.is_disfluent)
         )
 
 
 def _run_generators(
-    beam: BeamGenerator, pools: Sequence[CandidatePool], generators: Sequence[Generator]
+    search: BatchSearch, pools: Sequence[CandidatePool], generators: Sequence[Generator]
 ) -> None:
     for pool in pools:
         for generator in generators:
             for proposal in generator(pool):
                 pool.add(proposal)
-    beam.score()
+    search.score()
 
 
 def _needs_repair(pool: CandidatePool, attempt: int) -> bool:
+    """Whether to search again: the pool has no candidate yet that is worth returning."""
     if pool.filter.guards is None:
         return all(candidate.verdict.resembles_avoided for candidate in pool.accepted)
     if attempt == 0 and pool.request.options.max_chars[pool.task]:
@@ -116,11 +119,11 @@ def _needs_repair(pool: CandidatePool, attempt: int) -> bool:
     return not pool.clean
 
 
-def _words_to_fill(beam: BeamGenerator, pool: CandidatePool, share: float) -> int:
+def _words_to_fill(search: BatchSearch, pool: CandidatePool, share: float) -> int:
     """About how many words fill a share of the character limit, if there is a limit."""
     if (limit := pool.request.options.max_chars[pool.task]) is None:
         return ANY_LENGTH
-    return min(max(int(share * limit / beam.decoder.chars_per_word), 1), pool.max_words)
+    return min(max(int(share * limit / search.decoder.chars_per_word), 1), pool.max_words)
 
 
 def from_neighbours(pool: CandidatePool) -> Iterator[Proposal]:
@@ -130,8 +133,8 @@ def from_neighbours(pool: CandidatePool) -> Iterator[Proposal]:
             yield Proposal(keys)
 
 
-def from_templates(pool: CandidatePool) -> Iterator[Proposal]:
-    """Headlines with the job title: swapped into the other candidates, then into templates."""
+def with_title_swapped(pool: CandidatePool) -> Iterator[Proposal]:
+    """Each headline proposed so far, with the likeliest job title in place of a less likely one."""
     if not (title := pool.title):
         return
     other_titles = sorted(pool.titles[1:], key=len, reverse=True)
@@ -140,6 +143,11 @@ def from_templates(pool: CandidatePool) -> Iterator[Proposal]:
         if template and _is_writable(pool, template.filled(title), title):
             yield Proposal(template.filled(title))
 
+
+def from_templates(pool: CandidatePool) -> Iterator[Proposal]:
+    """The board's commonest headline templates, filled with the job title; then the bare title."""
+    if not (title := pool.title):
+        return
     # Two for each alternative that was asked for, or else one if no clean headline has the title.
     wanted = 2 * (pool.request.options.candidates - 1)
     if not wanted and not any(template_of(candidate.keys, title) for candidate in pool.clean):
@@ -153,11 +161,12 @@ def from_templates(pool: CandidatePool) -> Iterator[Proposal]:
 
 
 def from_excerpts(pool: CandidatePool) -> Iterator[Proposal]:
-    """The last resort, if nothing else passed the filter: the posting's most salient words."""
-    if pool.clean if pool.filter.guards else pool.accepted:
+    """The last resort, if no candidate is clean: the posting's most salient words."""
+    good_enough = pool.clean if pool.filter.guards else pool.accepted
+    if good_enough:
         return
     keys, salience = pool.request.source_keys, pool.request.salience
-    runs = [tuple(run) for is_named, run in groupby(keys, is_content) if is_named]
+    runs = [tuple(run) for has_content, run in groupby(keys, is_content) if has_content]
     excerpts = {
         *(run for run in runs if len(run) <= _MAX_EXCERPT_WORDS),
         *pairwise(keys),
@@ -165,8 +174,8 @@ def from_excerpts(pool: CandidatePool) -> Iterator[Proposal]:
     }
 
     def rank(excerpt: tuple[str, ...]) -> tuple[bool, float, tuple[str, ...]]:
-        is_name = all(is_content(key) and not is_number(key) for key in excerpt)
-        return is_name, sum(salience[key] for key in excerpt), excerpt
+        is_all_words = all(is_content(key) and not is_number(key) for key in excerpt)
+        return is_all_words, sum(salience[key] for key in excerpt), excerpt
 
     for excerpt in sorted(excerpts, key=rank, reverse=True):
         if len(pool.clean) >= pool.request.options.candidates:
@@ -180,5 +189,10 @@ def _is_writable(pool: CandidatePool, keys: list[str], title: Sequence[str] = ()
     return len(keys) <= pool.max_words and pool.vocabulary.can_write(keys, also_allowed=title)
 
 
-GENERATORS: tuple[Generator, ...] = (from_neighbours, from_templates, from_excerpts)
+GENERATORS: tuple[Generator, ...] = (
+    from_neighbours,
+    with_title_swapped,
+    from_templates,
+    from_excerpts,
+)
 """They run in this order, so a new one belongs before the last resort."""

@@ -12,7 +12,7 @@ from torch import Tensor
 from jobmtl.config import Config
 from jobmtl.errors import DataError
 from jobmtl.inference.candidates import Candidate, CandidatePool
-from jobmtl.inference.decoding import BeamGenerator, PackedDecoder
+from jobmtl.inference.decoding import BatchSearch, PackedDecoder
 from jobmtl.inference.features import (
     PRIOR_CATEGORY_WEIGHTS,
     CategoryFeatures,
@@ -143,8 +143,8 @@ class Predictor:
         """What the reranker would be given for each body. Calibration fits its weights to these."""
         for requests in _chunks(self._requests(bodies, cache), BATCH_SIZE):
             batch = self._encode(requests)
-            beams = self._generate(batch)
-            yield from (self._features(batch, beams, row) for row in range(len(requests)))
+            searches = self._generate(batch)
+            yield from (self._features(batch, searches, row) for row in range(len(requests)))
 
     def resolve(self, options: Mapping[str, object]) -> ResolvedOptions:
         """Raises `DataError` for options that are wrong, or that this model can't follow."""
@@ -172,16 +172,16 @@ class Predictor:
         batch = self._encode(requests)
 
         # Generate and filter: each proposal is checked as it enters its posting's pool.
-        beams = self._generate(batch)
-        errors = {row: e for row in range(len(requests)) if (e := _nothing_accepted(beams, row))}
+        searches = self._generate(batch)
+        errors = {row: e for row in range(len(requests)) if (e := _nothing_accepted(searches, row))}
 
         # Rerank.
         choices = {
-            row: self._reranker.rerank(self._features(batch, beams, row), request.options)
+            row: self._reranker.rerank(self._features(batch, searches, row), request.options)
             for row, request in enumerate(requests)
             if row not in errors
         }
-        alternatives = self._alternatives(batch, beams, choices)
+        alternatives = self._alternatives(batch, searches, choices)
         return [
             errors.get(row) or self._prediction(request, choices[row], alternatives.get(row))
             for row, request in enumerate(requests)
@@ -232,9 +232,9 @@ class Predictor:
         )
 
     @torch.inference_mode()
-    def _generate(self, batch: EncodedBatch) -> dict[TextTask, BeamGenerator]:
+    def _generate(self, batch: EncodedBatch) -> dict[TextTask, BatchSearch]:
         """Phrases come first, so that headlines can contain them."""
-        beams: dict[TextTask, BeamGenerator] = {}
+        searches: dict[TextTask, BatchSearch] = {}
         for task, decoder in self._decoders.items():
             fluency = self.auxiliary.fluency[task] if self.auxiliary else None
             filter_ = Filter(task, decoder.guards, fluency, task in self.calibration.strict_fluency)
@@ -247,30 +247,32 @@ class Predictor:
                     decoder.max_words,
                     neighbours=retrieved.neighbours[task] if retrieved else (),
                     templates=self.auxiliary.templates if self.auxiliary else (),
-                    titles=self._titles(request, beams, row) if task == "headline" else (),
+                    titles=self._titles(request, searches, row) if task == "headline" else (),
                 )
                 for row, (request, retrieved) in enumerate(
                     zip(batch.requests, batch.retrieved, strict=True)
                 )
             ]
-            beams[task] = BeamGenerator(decoder, batch.encoded, batch.labels_B, pools)
-            generate(beams[task], self.generators)
-        return beams
+            searches[task] = BatchSearch(decoder, batch.encoded, batch.labels_B, pools)
+            generate(searches[task], self.generators)
+        return searches
 
     def _titles(
-        self, request: Request, beams: Mapping[TextTask, BeamGenerator], row: int
+        self, request: Request, searches: Mapping[TextTask, BatchSearch], row: int
     ) -> list[list[str]]:
         """The caller's fixed phrase if there is one, then the generated ones, likeliest first."""
         if not (request.options.phrase or self.calibration.headlines_contain_phrase):
             return []
-        phrases = beams["phrase"].pools[row].clean if "phrase" in beams else []
+        phrases = searches["phrase"].pools[row].clean if "phrase" in searches else []
         phrases = sorted(phrases, key=lambda candidate: -candidate.log_prob_per_word)
         return list(filter(None, [request.options.phrase_keys, *(c.keys for c in phrases)]))
 
     def _features(
-        self, batch: EncodedBatch, beams: Mapping[TextTask, BeamGenerator], row: int
+        self, batch: EncodedBatch, searches: Mapping[TextTask, BatchSearch], row: int
     ) -> RerankFeatures:
-        candidates = {p.task: list(p.accepted) for p in _open_pools(beams, row) if p.accepted}
+        candidates = {
+            p.task: list(p.accepted) for p in _pools_to_rerank(searches, row) if p.accepted
+        }
         request, categories = batch.requests[row], batch.categories[row]
         return extract_features(
             request, candidates, categories, batch.retrieved[row], self.auxiliary
@@ -279,19 +281,19 @@ class Predictor:
     def _alternatives(
         self,
         batch: EncodedBatch,
-        beams: Mapping[TextTask, BeamGenerator],
+        searches: Mapping[TextTask, BatchSearch],
         choices: Mapping[int, Choice],
     ) -> dict[int, list[Candidate]]:
         """For the rows that asked for several headlines. The chosen one is never replaced."""
-        if (beam := beams.get("headline")) is None:
+        if (search := searches.get("headline")) is None:
             return {}
-        rows = {beam.pools[r]: r for r in choices if batch.requests[r].options.candidates > 1}
+        rows = {search.pools[r]: r for r in choices if batch.requests[r].options.candidates > 1}
 
         def select(pool: CandidatePool) -> list[Candidate]:
-            headlines = self._features(batch, beams, rows[pool]).outputs["headline"]
+            headlines = self._features(batch, searches, rows[pool]).outputs["headline"]
             return self._reranker.alternatives(headlines, choices[rows[pool]], pool.request.options)
 
-        found = generate_alternatives(beam, list(rows), select)
+        found = generate_alternatives(search, list(rows), select)
         return {rows[pool]: headlines for pool, headlines in found.items()}
 
     def _prediction(
@@ -323,14 +325,14 @@ def _first_guess(categories: CategoryFeatures[Floats]) -> int:
     return int(scores.argmax()) if scores.size else NO_LABEL
 
 
-def _open_pools(beams: Mapping[TextTask, BeamGenerator], row: int) -> list[CandidatePool]:
+def _pools_to_rerank(searches: Mapping[TextTask, BatchSearch], row: int) -> list[CandidatePool]:
     """A row's pools for the outputs that the caller didn't fix."""
-    pools = [beam.pools[row] for beam in beams.values()]
+    pools = [search.pools[row] for search in searches.values()]
     return [pool for pool in pools if pool.task != "phrase" or not pool.request.options.phrase]
 
 
-def _nothing_accepted(beams: Mapping[TextTask, BeamGenerator], row: int) -> DataError | None:
-    for pool in _open_pools(beams, row):
+def _nothing_accepted(searches: Mapping[TextTask, BatchSearch], row: int) -> DataError | None:
+    for pool in _pools_to_rerank(searches, row):
         if not pool.accepted:
             return DataError(
                 f"No {pool.task} can be made from this posting within the options. "

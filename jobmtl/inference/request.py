@@ -24,7 +24,7 @@ from jobmtl.text.words import PAUSE, Words, key_of
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 FirstSearch = dict[TextTask, list[Hypothesis]]
-"""What each decoder's first, unguided beam search found for one posting."""
+"""What each decoder's first beam search found for one posting, before any retry."""
 
 
 @dataclass(frozen=True)

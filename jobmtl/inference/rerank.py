@@ -79,7 +79,7 @@ class Choice:
     """Every category that applies, the chosen one first."""
     outputs: dict[TextTask, Candidate]
     title: list[str]
-    """The keys of the phrase, if the headline should contain it."""
+    """The keys of the chosen phrase, if the headline should contain it."""
     flags: list[Flag]
 
     @property
@@ -117,7 +117,8 @@ class Reranker:
         if "phrase" in chosen and self.calibration.headlines_contain_phrase:
             title = chosen["phrase"].candidate.keys
         if title and "headline" in chosen:
-            # Only now. As part of the joint score, this would favour short, vague phrases.
+            # Choose the headline again, for the chosen phrase. In the joint score, containing
+            # the phrase would favour short, vague phrases.
             chosen["headline"] = _ranked_for_title(scored["headline"], title)[0]
 
         return Choice(
