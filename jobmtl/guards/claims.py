@@ -7,7 +7,7 @@ from functools import cached_property
 
 from jobmtl.guards.wording import wording
 from jobmtl.text.hashing import is_content
-from jobmtl.text.words import Words
+from jobmtl.text.words import PAUSE, Words
 
 _MAX_NAME_WORDS = 8
 _LEGAL_FORM = re.compile(
@@ -91,7 +91,20 @@ class SourceSupport:
 
     @cached_property
     def _posting_terms(self) -> str:
-        return f" {' '.join(filter(None, _claim_terms(self._posting.keys)))} "
+        return f" {' '.join(filter(None, _claim_terms(_numbers_apart(self._posting))))} "
+
+
+def _numbers_apart(posting: Words) -> list[str]:
+    """The posting's keys, with a pause that keeps "2, 3" from reading as 23, and "2. 3" as 2.3."""
+    keys = list(posting.keys)
+    for position in sorted([*posting.positions(","), *posting.positions(".")], reverse=True):
+        before, after = keys[position - 1], "".join(keys[position + 1 : position + 2])
+        # A thousands group is the same number even after a stray space: $45, 000.
+        is_group = keys[position] == "," and len(after) == 3
+        between_digits = before[-1].isdigit() and after[:1].isdigit()
+        if between_digits and not is_group and posting.gap_before(position + 1):
+            keys.insert(position + 1, PAUSE)
+    return keys
 
 
 def _searchable_text(keys: Sequence[str]) -> str:

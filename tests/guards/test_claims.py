@@ -34,6 +34,11 @@ def unbacked(headline, body):
         ("Remote Analyst", "This role is remote.", "This role is not remote."),
         ("Part-Time Clerk", "A part time job.", "Take part; be on time."),
         ("Analyst Level 2", "An analyst, level 2.", "An analyst, level 3, with 2 reports."),
+        ("Nurse Level 2", "Nurse level 2, 3 sites.", "Nurse level 2.3, at sites."),
+        ("Level 2.3 sites", "At level 2.3 sites.", "Nurse level 2. 3 sites."),
+        ("Level 23 sites", "At level 23 sites.", "Nurse level 2, 3 sites."),
+        ("Pays $45,000", "It pays $45, 000", "It pays $45. 000 is the code."),
+        ("レベル2.3の経理", "レベル2.3の経理です", "レベル2. 3の経理です"),
         ("Clerk at Blue Sky", "Join Blue Sky.", "The sky is blue."),
     ],
 )
