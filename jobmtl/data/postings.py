@@ -19,6 +19,7 @@ from jobmtl.errors import DataError
 from jobmtl.schema import TASKS, Posting, Prediction
 from jobmtl.storage import Location, StoragePath
 from jobmtl.text.cleaning import clean, clean_body, without_markup
+from jobmtl.text.words import key_of
 
 _ITEM = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d+""")
 # A list of quoted strings or integers. Any other text in brackets is a single label.
@@ -122,10 +123,11 @@ def from_row(row: Row) -> Posting:
 def read_predictions(location: Location, postings: Sequence[Posting]) -> list[Prediction]:
     """From a file with any of the outputs as columns: matched to `postings` by id, or in order."""
     table, by_id = read_table(StoragePath.at(location), TASKS), defaultdict(list)
-    if not table.columns.keys() & set(TASKS):
+    names = set(map(key_of, table.columns))
+    if names.isdisjoint(TASKS):
         raise DataError(f"{table.path} has no predictions. Name a column {' or '.join(TASKS)}.")
     for _, row in table.source.rows():
-        cells = row if isinstance(row, dict) else {}
+        cells = {key_of(name): row[name] for name in row} if isinstance(row, dict) else {}
         outputs = {task: _line(cells.get(task), task) for task in TASKS}
         # `predict` writes a list to a spreadsheet with a line for each item.
         labels = [
@@ -135,7 +137,7 @@ def read_predictions(location: Location, postings: Sequence[Posting]) -> list[Pr
         by_id[clean(_as_string(cells.get("id")))].append(
             Prediction.model_validate(outputs | {"labels": labels, "error": error})
         )
-    if "id" not in table.columns:
+    if "id" not in names:
         return by_id[""]
     if not any(str(posting.id) in by_id for posting in postings):
         raise DataError(f"No id in {table.path} is a posting's. Correct them, or drop the column.")

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from jobmtl.data.columns import parse_columns
 from jobmtl.data.output import write_rows
-from jobmtl.data.postings import as_row, open_postings, read_postings
+from jobmtl.data.postings import as_row, open_postings, read_postings, read_predictions
 from jobmtl.errors import DataError, SettingsError
 from jobmtl.schema import Posting
 from jobmtl.storage import StoragePath
@@ -124,3 +124,10 @@ def test_a_file_is_read_a_row_at_a_time_wherever_its_first_kanji_is(tmp_path, en
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert last.parsed == Posting(20_002, "経理を募集") and peak < path.stat().st_size / 4
+
+
+@pytest.mark.parametrize("header", ["id,headline", "ID,Headline", "ＩＤ, HEADLINE"])
+def test_predictions_are_matched_by_id_however_the_header_is_typed(tmp_path, header):
+    (file := tmp_path / "old.csv").write_text(f"{header}\nb,Second\na,First\n", encoding="utf-8")
+    postings = [Posting(id="a", body="One"), Posting(id="b", body="Two")]
+    assert [row.headline for row in read_predictions(file, postings)] == ["First", "Second"]
