@@ -112,8 +112,9 @@ def test_a_killed_driver_is_resumed_even_with_its_last_checkpoint_cut_short(
     with running(train(out), tmp_path / "log") as process:
         wait_for(lambda: len([*out.glob("checkpoints/model/*.safetensors")]) > 1)
         started = process.children(recursive=True)
+        agents = workers_of(process, "Agent")
         process.kill()
-    wait_for(lambda: not still_running(started), 60)
+    wait_for(lambda: set(still_running(started)) <= set(agents), 30)
     os.truncate(max(out.glob("checkpoints/model/*.safetensors")), 1000)
 
     monkeypatch.setenv("JOBMTL_CACHE", str(tmp_path / "empty"))
@@ -122,6 +123,8 @@ def test_a_killed_driver_is_resumed_even_with_its_last_checkpoint_cut_short(
     result = run(train(out, "--resume"))
     assert result.returncode == 0 and "Going on from the checkpoint" in result.stderr, result.stderr
     assert weights(out) == undisturbed
+    # Ray's two agents spend a minute trying to report the death, and only then exit.
+    wait_for(lambda: not still_running(agents), 70)
 
 
 def interrupt(process, log):
