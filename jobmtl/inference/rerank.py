@@ -14,6 +14,7 @@ from pydantic import BaseModel
 
 from jobmtl.inference.candidates import Candidate
 from jobmtl.inference.features import (
+    PRIOR_CANDIDATE_WEIGHTS,
     CandidateFeatures,
     CategoryFeatures,
     Floats,
@@ -47,7 +48,7 @@ _PHRASE_IN_HEADLINE = 0.75
 class Calibration(BaseModel, extra="forbid"):
     """Weights and thresholds that `training/calibrate.py` fits on the validation rows.
 
-    The defaults trust the network alone, and flag nothing. A feature that isn't named has weight 0.
+    By default the network alone gives the category, and nothing is flagged.
     """
 
     category_weights: dict[str, float] = {"network": 1.0}
@@ -55,6 +56,7 @@ class Calibration(BaseModel, extra="forbid"):
     thresholds: list[float] = []
     """If a posting may have several categories, the probability at which each one applies."""
     candidate_weights: dict[TextTask, dict[str, float]] = {}
+    """An output that isn't here, as in validation during training, gets the prior weights."""
     min_familiarity: float = 0.0
     min_body_words: int = 0
     min_log_prob_per_word: dict[TextTask, float] = {}
@@ -172,7 +174,7 @@ class Reranker:
         if label is not None:
             agreements = np.exp(log_probs[:, label] - log_probs.max(axis=1))
         if self.joint:
-            fitted = self.calibration.candidate_weights.get(task, {})
+            fitted = self.calibration.candidate_weights.get(task, PRIOR_CANDIDATE_WEIGHTS._asdict())
             weights = [fitted.get(name, 0.0) for name in CandidateFeatures._fields]
             scores = nbest.features @ np.array(weights, np.float32)
             scores += [

@@ -80,7 +80,7 @@ def test_by_default_the_networks_likeliest_outputs_win():
     features = features_of(
         network=np.log([1, 7, 2]),
         linear=(0, 0, 50),
-        phrase=[Entry("Typist", -2, features={"consensus": 50}), Entry("Clerk", -1)],
+        phrase=[Entry("Typist", -2), Entry("Clerk", -1)],
         headline=[Entry("Desk", -1.5), Entry("Join a big calm office", -1), Entry("Work", -3)],
     )
     choice = rerank(features)
@@ -89,11 +89,18 @@ def test_by_default_the_networks_likeliest_outputs_win():
     assert (choice.label, choice.labels, choice.title, choice.flags) == (OFFICE, [OFFICE], [], [])
 
 
+def test_before_calibration_the_prior_weights_apply():
+    """Validation during training ranks this way, so the best epoch depends on it."""
+    entries = [Entry("Likelier", -1), Entry("Agreed", -2, features={"consensus": 1})]
+    assert winner(entries) == "Agreed"
+    assert winner(entries, Calibration(candidate_weights={"headline": {}})) == "Likelier"
+
+
 @pytest.mark.parametrize("name", CandidateFeatures._fields)
 def test_a_weight_acts_on_its_own_feature_and_output(name):
     others = {other: 1 for other in CandidateFeatures._fields if other != name}
     entries = [Entry("Nurse", -1, features=others), Entry("Carer", -2, features={name: 1})]
-    calibration = Calibration(candidate_weights={"headline": {name: 0.5}})
+    calibration = Calibration(candidate_weights={"phrase": {}, "headline": {name: 0.5}})
     choice = rerank(features_of(phrase=entries, headline=entries), calibration)
     assert texts(choice) == ["Nurse", "Carer"]
 
