@@ -6,10 +6,11 @@ from contextlib import suppress
 
 import pytest
 
-from jobmtl.artifacts.store import Store, find_model
+from jobmtl.artifacts.store import Store, find_model, find_source
 from jobmtl.errors import ModelError, SettingsError
 from jobmtl.pipeline.deploy import promote
 from jobmtl.pipeline.inputs import read_splits
+from jobmtl.serving.reloader import ModelReloader
 from jobmtl.storage import StoragePath
 from tests.support import english, save_postings, save_run, tiny
 
@@ -53,6 +54,15 @@ def test_a_damaged_model_is_not_promoted(jobmtl, japanese_run, tmp_path):
     (copy / "model/weights.safetensors").write_bytes(b"")
     assert "damaged" in jobmtl("models", "promote", copy).err
     assert (Store().names(), Store().latest()) == ([], None)
+
+
+def test_a_damaged_old_record_does_not_stop_an_endpoint_from_starting(jobmtl, runs):
+    for folder in runs.values():
+        jobmtl("models", "promote", folder)
+    log = Store().path / "promotions"
+    (log / log.names()[0]).write(b"{")
+    assert ModelReloader(find_source(None), "cpu").served.manifest.name == list(runs)[-1]
+    assert "is damaged. Delete it." in jobmtl("models", "rollback").err
 
 
 def test_two_promotions_at_once_lose_neither_model(jobmtl, runs, monkeypatch):

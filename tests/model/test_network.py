@@ -33,6 +33,14 @@ def test_every_parameter_gets_a_gradient(preset):
     assert [name for name, grad in gradients(learner.network).items() if not grad.any()] == []
 
 
+def test_weights_of_another_shape_or_with_one_missing_are_refused():
+    network = learner_for(english(12))[0].network
+    (name, weight), *others = network.weights().items()
+    for weights in (dict(others), {name: weight[1:], **dict(others)}):
+        with pytest.raises(ValueError, match="don't fit"):
+            network.load_weights(weights)
+
+
 def test_a_batch_has_the_losses_of_its_rows_one_by_one(preset):
     learner, prepared = learner_for(english(12), SMALL_VOCABULARY, preset)
     together = learner.network.eval()(batch_of(prepared, *range(12)))
