@@ -59,8 +59,9 @@ def test_options_reach_the_model_and_wrong_ones_cost_only_their_row(server, clie
     assert outputs(client.predict_many([body], **options)) == outputs(
         [model.predict(body, **options)]
     )
-    with pytest.raises(DataError, match="no board named"):
+    with pytest.raises(DataError, match="no board named") as refused:
         client.predict_many([body], board="../default")
+    assert refused.value.field == "board"
 
     postings = [{"body": body}, {"body": body, "max_chars": 9}, {"body": body, "category": "?"}]
     batch = {"postings": postings, "max_chars": 20}
