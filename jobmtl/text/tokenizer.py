@@ -19,6 +19,9 @@ from jobmtl.text.words import Words
 Language = Literal["ja", "en"]
 
 KANA = re.compile("[\u3041-\u30ff]")
+# Not ・ or ー, which English postings use as a bullet and a dash.
+_KANA_LETTER = re.compile("[ぁ-ゖァ-ヺｦ-ｯｱ-ﾝ]")
+_KANJI = re.compile("[\u4e00-\u9fff]")
 # Each punctuation mark is a token, so no text, not even `</s>`, can produce a special token.
 _WORD = re.compile(r"[^\W_]{1,64}|[\S\u3000]")
 # MeCab's time grows with the square of a run of letters, and a long enough text crashes it.
@@ -32,8 +35,15 @@ _LINE_END = re.compile(r"\n(?![^\S\n]{0,9}\n)")
 
 def detect_language(texts: Sequence[str]) -> Language:
     """A little Japanese decides: MeCab can split English, but the regex can't split Japanese."""
-    japanese = sum(bool(KANA.search(text)) for text in texts)
-    return "ja" if japanese >= 0.05 * len(texts) else "en"
+    return "ja" if sum(map(_is_japanese, texts)) >= 0.05 * len(texts) else "en"
+
+
+def _is_japanese(text: str) -> bool:
+    """It has kana, or at least half of its letters are kanji, as in 経理担当募集."""
+    if _KANA_LETTER.search(text):
+        return True
+    kanji = len(_KANJI.findall(text))
+    return kanji > 0 and 2 * kanji >= sum(map(str.isalpha, text))
 
 
 class Tokenizer:

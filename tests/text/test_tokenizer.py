@@ -70,6 +70,8 @@ def test_the_longest_body_loses_nothing(unit):
 def test_language_follows_the_text():
     assert detect_language(["We are hiring."] * 9 + ["募集します"]) == "ja"
     assert detect_language(["We are hiring in 東京."] * 10) == "en"
+    assert detect_language(["Duties: ・filing ・typing"]) == detect_language([""]) == "en"
+    assert detect_language(["経理担当募集"]) == detect_language(["ｴﾝｼﾞﾆｱ"]) == "ja"
 
 
 def test_a_dictionary_is_opened_by_any_path(tmp_path):
