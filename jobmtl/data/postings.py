@@ -18,7 +18,7 @@ from jobmtl.data.tables import Table, read_table
 from jobmtl.errors import DataError
 from jobmtl.schema import TASKS, Posting, Prediction
 from jobmtl.storage import Location, StoragePath
-from jobmtl.text.cleaning import clean, clean_body, without_markup
+from jobmtl.text.cleaning import clean, clean_body, visible_text
 from jobmtl.text.words import key_of
 
 _ITEM = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d+""")
@@ -189,4 +189,6 @@ def _as_string(value: Any) -> str:
 
 
 def _line(value: Any, role: ColumnRole) -> str | None:
-    return clean(without_markup(_text(value, role))).replace("\n", " ") or None
+    # A label is an identifier, so one like _other_ keeps its marks.
+    text = visible_text(_text(value, role), markdown=role != "category")
+    return text.replace("\n", " ") or None

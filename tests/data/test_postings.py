@@ -12,7 +12,7 @@ from jobmtl.data.postings import as_row, open_postings, read_postings, read_pred
 from jobmtl.errors import DataError, SettingsError
 from jobmtl.schema import Posting
 from jobmtl.storage import StoragePath
-from jobmtl.text.cleaning import clean
+from jobmtl.text.cleaning import clean_body
 
 EXPECTED = [
     Posting("007", '営業です。\n"髙橋"㈱, 東京', headline="営業募集！", categories=("NA",)),
@@ -99,7 +99,7 @@ def test_a_wrong_column_option_is_refused(options):
         parse_columns(options)
 
 
-@given(st.lists(st.text().map(clean).filter(bool), min_size=1, max_size=5))
+@given(st.lists(st.text().map("a{}".format).map(clean_body), min_size=1, max_size=5))
 def test_written_postings_read_back(tmp_path_factory, bodies):
     path = tmp_path_factory.mktemp("rows") / "rows.jsonl"
     postings = [Posting(number, body, categories=("a", "b")) for number, body in enumerate(bodies)]

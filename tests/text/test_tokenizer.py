@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from jobmtl.errors import DataError, SettingsError
 from jobmtl.schema import MAX_BODY_CHARS
-from jobmtl.text.cleaning import clean, clean_body, offsets_before_cleaning
+from jobmtl.text.cleaning import clean, clean_body, offsets_in_body, visible_text
 from jobmtl.text.tokenizer import TokenizedTexts, Tokenizer, detect_language, dictionary_identity
 from jobmtl.text.vocabulary import FIRST_WORD, UNKNOWN, Vocabulary
 
@@ -35,10 +35,10 @@ def test_tokenized_texts_equal_splitting_each_text(tokenizer, texts):
 
 @given(any_text | st.text(st.sampled_from("か\u3099\u200b\r\n a"), max_size=12), st.data())
 def test_offsets_into_a_cleaned_text_find_the_same_text_before_cleaning(text, data):
-    cleaned = clean(text)
+    cleaned = visible_text(text)
     starts = [at for at, letter in enumerate(cleaned) if letter.isalnum()] + [len(cleaned)]
     start, end = sorted(data.draw(st.sampled_from(starts)) for _ in range(2))
-    before = text[slice(*offsets_before_cleaning(text, [start, end]))]
+    before = text[slice(*offsets_in_body(text, [start, end]))]
     assert clean(before) == cleaned[start:end].strip()
 
 
@@ -55,10 +55,17 @@ def test_cleaning_keeps_what_a_reader_sees():
     )
 
 
-@pytest.mark.parametrize("body", ["", " \n　", "\x00\u200b", None, "x" * (MAX_BODY_CHARS + 1)])
+@pytest.mark.parametrize(
+    "body",
+    [
+        *("", " \n　", "\x00\u200b", None, pytest.param("x" * (MAX_BODY_CHARS + 1), id="long")),
+        *("!!!", "🎉✨❤️", "ーーー。。。", "1️⃣ℹ️", "<p>★</p>", "___", "![logo](https://a.example/b)"),
+    ],
+)
 def test_an_unusable_body_is_refused(body):
-    with pytest.raises(DataError, match="The body"):
+    with pytest.raises(DataError, match="The body") as refusal:
         clean_body(body)
+    assert refusal.value.field == "body"
 
 
 @pytest.mark.parametrize("unit", ["a", "word ", "あ", "！"])

@@ -8,7 +8,7 @@ from typing import Any
 
 from jobmtl.data.column_names import header_score
 from jobmtl.data.formats import NumberedRows
-from jobmtl.text.cleaning import clean
+from jobmtl.text.cleaning import visible_text
 
 Record = tuple[int, Sequence[Any]]
 
@@ -73,4 +73,4 @@ def _is_filled(cell: Any) -> bool:
 
 
 def _name(cell: Any) -> str:
-    return "" if cell is None else " ".join(clean(str(cell)[:200]).split())
+    return "" if cell is None else " ".join(visible_text(str(cell)[:200], markdown=False).split())
