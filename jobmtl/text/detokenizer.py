@@ -13,6 +13,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from jobmtl.text.names import capitalized, is_word
 from jobmtl.text.words import PAUSE, Words, key_of
 
 Case = Literal["upper", "title", "free"]
@@ -36,7 +37,7 @@ class Detokenizer(BaseModel):
             # An occasional all-caps output says nothing about its words' usual case.
             all_caps = case == "title" and words.text.isupper()
             for position, key in enumerate(words.keys):
-                if key in keep and not (all_caps and key.isalpha()):
+                if key in keep and not (all_caps and is_word(key)):
                     spellings[_spelling_key(words.keys, position)][words.spelling(position)] += 1
             for position, (left, right) in enumerate(pairwise(words.keys), 1):
                 gaps[_class_pair(left, right)].append(bool(words.gap_before(position)))
@@ -60,7 +61,7 @@ class Detokenizer(BaseModel):
                 text += " "
             copied = None if source is None else posting.spelling(source)
             usual = self.spellings.get(_spelling_key(keys, index))
-            if keys[index].isalnum():
+            if is_word(keys[index]):
                 is_suffix = text.endswith(("'", "’"))
                 text += self._recase(copied or usual or output[index], usual, is_suffix)
             else:
@@ -77,7 +78,7 @@ class Detokenizer(BaseModel):
         if self.case == "free" or is_suffix:
             return word
         if word.islower():
-            return usual or word.capitalize()
+            return usual or capitalized(word)
         return (usual or word) if word.isupper() else word
 
     def _is_spaced(self, left: str, right: str) -> bool:
@@ -93,7 +94,7 @@ class Detokenizer(BaseModel):
 def _spell_punctuation(key: str, usual: str | None, copied: str | None, in_copied_run: bool) -> str:
     if key == PAUSE:
         return usual if usual == "\u3000" else " "
-    # Prefer the posting's spelling within a name like C++, but a bracket must match its partner.
+    # Prefer the posting's spelling within a name like R&D, but a bracket must match its partner.
     if copied and in_copied_run and unicodedata.category(key[0]) not in ("Ps", "Pe"):
         return copied
     return usual or copied or key
@@ -103,7 +104,7 @@ def _spelling_key(keys: Sequence[str], index: int) -> str:
     """Punctuation between Latin words is spelled separately: UI/UX, but 東京／大阪."""
     key, is_inner = keys[index], 0 < index < len(keys) - 1
     in_latin = is_inner and _word_class(keys[index - 1]) == _word_class(keys[index + 1]) == "latin"
-    return f"latin {key}" if in_latin and not key.isalnum() else key
+    return f"latin {key}" if in_latin and not is_word(key) else key
 
 
 def _align(keys: Sequence[str], posting: Words) -> list[int | None]:
@@ -141,7 +142,7 @@ def _usual_case(examples: Sequence[Words]) -> Case:
 
 @lru_cache(maxsize=2**16)
 def _word_class(key: str) -> str:
-    if not key.isalnum():
+    if not is_word(key):
         return "pause" if key == PAUSE else key
     return "cjk" if unicodedata.east_asian_width(key[0]) == "W" else "latin"
 

@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from jobmtl.text.names import is_word
 from jobmtl.text.words import PAUSE, key_of
 
 Hashes = NDArray[np.int64]
@@ -34,7 +35,7 @@ class Shape(IntEnum):
 @lru_cache(maxsize=2**18)
 def is_content(key: str) -> bool:
     """Whether a word is a content word: neither punctuation nor a function word."""
-    return key.isalnum() and not (_SHORT_HIRAGANA.fullmatch(key) or _FUNCTION_WORD.fullmatch(key))
+    return is_word(key) and not (_SHORT_HIRAGANA.fullmatch(key) or _FUNCTION_WORD.fullmatch(key))
 
 
 def content_of(keys: Sequence[str]) -> frozenset[str]:

@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jobmtl.errors import SettingsError
+from jobmtl.text.names import NAME, may_have_name
 from jobmtl.text.words import Words
 
 Language = Literal["ja", "en"]
@@ -24,6 +25,8 @@ _KANA_LETTER = re.compile("[ぁ-ゖァ-ヺｦ-ｯｱ-ﾝ]")
 _KANJI = re.compile("[\u4e00-\u9fff]")
 # Each punctuation mark is a token, so no text, not even `</s>`, can produce a special token.
 _WORD = re.compile(r"[^\W_]{1,64}|[\S\u3000]")
+# `_segment` has put spaces around each name.
+_NAME_OR_WORD = re.compile(rf"(?<![^ ]){NAME.pattern}(?![^ ])|{_WORD.pattern}", re.VERBOSE)
 # MeCab's time grows with the square of a run of letters, and a long enough text crashes it.
 _CHUNK = re.compile(r".{1,1000}(?:(?=\s)|(?<=。)|\Z)|.{1000}", re.DOTALL)
 _WIDE_ALPHANUMERIC = re.compile("[０-９Ａ-Ｚａ-ｚ]")
@@ -59,13 +62,13 @@ class Tokenizer:
         folded = self.fold(text)
         pieces: list[str] = []
         for chunk in _CHUNK.finditer(folded):
-            pieces += _WORD.findall(self._segment(chunk[0]))
+            pieces += _words_in(self._segment(chunk[0]))
             if limit is not None and len(pieces) >= limit:
                 break
         return Words(text, folded, pieces[:limit])
 
     def spaced(self, text: str) -> str:
-        """The text with spaces at MeCab's word boundaries. `_WORD` then splits off punctuation."""
+        """The text with spaces between words. `_words_in` then splits off punctuation."""
         return " ".join(map(self._segment, _CHUNK.findall(self.fold(text))))
 
     def __reduce__(self) -> tuple[type[Self], tuple[Language, str | None]]:
@@ -81,6 +84,13 @@ class Tokenizer:
         return _LINE_END.sub("\u3000", text)
 
     def _segment(self, text: str) -> str:
+        parts, end = [], 0
+        for name in NAME.finditer(text) if may_have_name(text) else ():
+            parts += self._parse(text[end : name.start()]), name[0]
+            end = name.end()
+        return " ".join([*parts, self._parse(text[end:])])
+
+    def _parse(self, text: str) -> str:
         if self.language == "en":
             return text
         if not hasattr(self._thread, "tagger"):
@@ -148,6 +158,10 @@ def dictionary_identity(dictionary: str | None) -> str:
     return f"{info['size']} entries in {Path(info['filename']).stat().st_size} bytes"
 
 
+def _words_in(segmented: str) -> list[str]:
+    return (_NAME_OR_WORD if may_have_name(segmented) else _WORD).findall(segmented)
+
+
 class _Numbering(dict[str, bytes]):
     """Maps a space-delimited chunk to its words' indices in `spellings`, adding any new words.
 
@@ -159,7 +173,7 @@ class _Numbering(dict[str, bytes]):
         self._numbers: dict[str, bytes] = {}
 
     def __missing__(self, chunk: str) -> bytes:
-        words = _WORD.findall(chunk)
+        words = _words_in(chunk)
         for word in words:
             if word not in self._numbers:
                 self._numbers[word] = len(self.spellings).to_bytes(4, "little")

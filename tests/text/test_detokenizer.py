@@ -22,6 +22,7 @@ def write(language, past, body, output):
         ("弊社はRuby on Railsで開発しています!", "Ruby on Railsエンジニア募集！"),
         ("ＡＩとiOSの開発", "ＡＩとiOSエンジニア募集！"),
         ("C++とNode.jsを使います", "C++とNode.jsエンジニア"),
+        ("Ｃ＃と.NETの経験", "Ｃ＃ .NETエンジニア募集！"),
         ("年収1,000〜1,200万円です", "1,000〜1,200万円の仕事"),
         ("経理です", "経理を募集！　未経験歓迎"),
         ("経理(大阪の本社)", "経理（大阪）"),
@@ -39,6 +40,8 @@ def test_japanese_reads_as_people_write_it(body, expected):
         ("SENIOR NURSE wanted for the ICU.", "Senior Nurse, ICU"),
         ("Join the Mayor's full-time team.", "Director of Mayor's Full-Time Team"),
         ("You will be a director of sales on iOS.", "Director of Sales (iOS)"),
+        ("We use c#, asp.net and node.js.", "C#, ASP.NET & Node.js Developer"),
+        ("A developer for .net or C++.", "Senior .NET Developer (C++)"),
         ("Plumbing and heating.", "Plumbing & Heating"),
     ],
 )

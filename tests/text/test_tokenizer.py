@@ -9,11 +9,13 @@ from hypothesis import strategies as st
 from jobmtl.errors import DataError, SettingsError
 from jobmtl.schema import MAX_BODY_CHARS
 from jobmtl.text.cleaning import clean, clean_body, offsets_in_body, visible_text
+from jobmtl.text.hashing import is_content
 from jobmtl.text.tokenizer import TokenizedTexts, Tokenizer, detect_language, dictionary_identity
 from jobmtl.text.vocabulary import FIRST_WORD, UNKNOWN, Vocabulary
 
 JAPANESE, ENGLISH = Tokenizer("ja"), Tokenizer("en")
-any_text = st.text(st.characters() | st.sampled_from("あア亜ａＡ1１ 　\n。！~\x00\ud800ﾞ"))
+PIECES = [*"あア亜ａＡ1１ 　\n。！~\x00\ud800ﾞ.#+", "C#", "Ｃ＋＋", ".NET", "ASP", "Node.js"]
+any_text = st.lists(st.characters() | st.sampled_from(PIECES)).map("".join)
 
 
 @pytest.mark.parametrize("tokenizer", [JAPANESE, ENGLISH])
@@ -46,6 +48,38 @@ def test_width_and_case_make_one_key_but_keep_their_spelling():
     wide, narrow = JAPANESE.split("ＪＡＶＡで１０件！"), JAPANESE.split("Javaで10件!")
     assert wide.keys == narrow.keys == ["java", "で", "10", "件", "!"]
     assert wide.spelling(0) == "ＪＡＶＡ"
+
+
+@pytest.mark.parametrize("tokenizer", [JAPANESE, ENGLISH])
+@pytest.mark.parametrize("text", ["{}", "経験は{}での開発、{}！", "Use {}. ({}/Java), {}-based"])
+@pytest.mark.parametrize(
+    "name",
+    ["C#", "c#", "C＃", "C♯", "C++", "VC++", "F#", ".NET", "ASP.NET", "VB.Net", "C#.NET", "Node.js",
+     "Vue.js", "NODE.JS", "D3.js", "Alpine.js"],
+)  # fmt: skip
+def test_a_name_with_punctuation_is_one_content_word(tokenizer, text, name):
+    words = tokenizer.split(text.replace("{}", name))
+    assert words.pieces.count(name) == text.count("{}")
+    assert is_content(words.keys[words.pieces.index(name)])
+
+
+def test_a_name_may_be_full_width_or_have_a_version():
+    keys = JAPANESE.split("Ｃ＃、ＡＳＰ．ＮＥＴ、C/C++17と.Net6").keys
+    assert keys == ["c#", "、", "asp.net", "、", "c", "/", "c++", "17", "と", ".net", "6"]
+    assert JAPANESE.split(".NETFramework").keys == [".net", "framework"]
+
+
+@pytest.mark.parametrize("tokenizer", [JAPANESE, ENGLISH])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Join our team.Net pay is good.Next, apply (online).Net income...NET",
+        "Good skills.JS is a plus. ALL STAFF.NET PAY. Use a node.JSON too.Network",
+        "Job#12, Apt B#4, example.net, Java+SQL, 5+ years",
+    ],
+)
+def test_other_punctuation_makes_no_name(tokenizer, text):
+    assert all(piece.isalnum() or len(piece) == 1 for piece in tokenizer.split(text).pieces)
 
 
 def test_cleaning_keeps_what_a_reader_sees():
