@@ -38,6 +38,7 @@ _EVIDENCE = [
         ("|", rf"\n(?=[^\n]*\|){_TABLE_RULE}"),
     ]
 ]
+_EVIDENCE_MARKS = {mark for mark, _ in _EVIDENCE}
 _PUNCTUATION = r"[!-/:-@\[\]-`{-~]"
 # A CSV writer with an escape character doubles the backslashes, as in JobSpy's exports.
 # \(^o^)/ and \\server aren't escapes.
@@ -74,7 +75,8 @@ _ASCII_WORD = re.compile("[A-Za-z0-9]")
 def is_markdown(text: str) -> bool:
     if "\\" in text and any(_is_escape(text, m.start()) for m in _TELLING_ESCAPE.finditer(text)):
         return True
-    return any(mark in text and pattern.search(text) for mark, pattern in _EVIDENCE)
+    marks = [mark for mark in _EVIDENCE_MARKS if mark in text]
+    return bool(marks) and any(mark in marks and found.search(text) for mark, found in _EVIDENCE)
 
 
 def hidden_marks(text: str) -> Iterator[Edit]:
