@@ -12,6 +12,7 @@ from jobmtl.inference.request import Request
 from jobmtl.schema import Flag, TextTask
 from jobmtl.signals.ngrams import BigramFluency
 from jobmtl.text.hashing import content_of, is_content
+from jobmtl.text.names import is_word
 
 # Two outputs whose content words have a higher Dice overlap than this are one to an editor.
 _MAX_OVERLAP = 0.7
@@ -158,7 +159,7 @@ def are_alike(one: frozenset[str], other: frozenset[str], title: frozenset[str])
 
 
 def _letters(keys: Sequence[str]) -> str:
-    return "".join(key for key in keys if key.isalnum())
+    return "".join(filter(is_word, keys))
 
 
 def _words_matched(rule: re.Pattern[str], text: str, keys: Sequence[str]) -> list[str]:

@@ -14,6 +14,7 @@ from jobmtl.inference.filter import Guards
 from jobmtl.inference.request import Request
 from jobmtl.text.detokenizer import Detokenizer
 from jobmtl.text.hashing import is_content
+from jobmtl.text.names import is_word
 from jobmtl.text.vocabulary import FIRST_WORD, PAD
 from jobmtl.text.words import PAUSE, key_of
 
@@ -62,7 +63,7 @@ class TargetVocabulary:
                 kind = LOOSE
             if "bracket" in form.strict:
                 kind = _BRACKET_KINDS.get(key, kind)
-        has_space = key.isalnum() and self.detokenizer.case != "free"
+        has_space = is_word(key) and self.detokenizer.case != "free"
         return WordTraits(len(key) + has_space, kind, never_first, is_content(key))
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from jobmtl.text.hashing import is_content
+from jobmtl.text.names import is_word
 from jobmtl.text.words import Words
 
 _MAX_TEMPLATES = 300
@@ -74,7 +75,7 @@ class BigramFluency:
             return 0
         if is_content(left) and is_content(right):
             return _NEW_COMPOUND
-        if left and right and not (left.isalnum() or right.isalnum()):
+        if left and right and not (is_word(left) or is_word(right)):
             return 1
         return float(self._counts[left] * self._counts[right] >= _MIN_EXPECTED_COUNT * self._total)
 
