@@ -21,7 +21,7 @@ class EditedText:
 
     def apply(self, edits: Iterable[Edit]) -> None:
         """Of two edits that overlap, only the earlier is made."""
-        made, parts, position = [], [], 0
+        made, parts, position = list[Edit](), list[str](), 0
         for edit in sorted(edits, key=lambda edit: (edit.start, -edit.end)):
             if position <= edit.start < edit.end:
                 made.append(edit)

@@ -84,7 +84,7 @@ class Tokenizer:
         return _LINE_END.sub("\u3000", text)
 
     def _segment(self, text: str) -> str:
-        parts, end = [], 0
+        parts, end = list[str](), 0
         for name in NAME.finditer(text) if may_have_name(text) else ():
             parts += self._parse(text[end : name.start()]), name[0]
             end = name.end()

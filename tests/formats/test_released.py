@@ -1,6 +1,7 @@
 """What a released version saved opens whole: models, the store, and interrupted runs."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -39,7 +40,12 @@ def test_a_model_predicts_what_it_did(released, expected, name):
 
 
 @every_model
-def test_a_model_and_its_baselines_score_what_they_did(released, expected, name, jobmtl):
+def test_a_model_and_its_baselines_score_what_they_did(
+    released, expected, name, jobmtl, monkeypatch
+):
+    # The saved scores are of bodies that still had their Markdown and direction marks.
+    monkeypatch.setattr("jobmtl.text.cleaning.is_markdown", lambda text: False)
+    monkeypatch.setattr("jobmtl.text.cleaning._ZERO_WIDTH", re.compile("\u200b"))
     saved = expected["models"][name]
     result = jobmtl("evaluate", released / name, released / f"{saved['language']}.jsonl", "--json")
     assert_holds(json.loads(result.out), saved["evaluation"])
