@@ -1,12 +1,12 @@
 """Runs every claim check on a headline, ignoring a job board's own labels such as 【PICKUP】."""
 
 from collections import Counter
-from collections.abc import Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass
 
-from jobmtl.evaluation.audit.conditions import unsupported_conditions
-from jobmtl.evaluation.audit.findings import Body, Finding, letters
-from jobmtl.evaluation.audit.morphology import Analyzer, nfkc
+from jobmtl.evaluation.audit.conditions import reversed_claims, unsupported_conditions
+from jobmtl.evaluation.audit.findings import TERM, Body, Finding, letters
+from jobmtl.evaluation.audit.morphology import Analyzer, Word, nfkc
 from jobmtl.evaluation.audit.names import (
     WordUsage,
     unsupported_companies,
@@ -14,6 +14,7 @@ from jobmtl.evaluation.audit.names import (
     unsupported_japanese_names,
 )
 from jobmtl.evaluation.audit.numbers import unsupported_numbers
+from jobmtl.evaluation.audit.roles import misattributed, without_other_jobs
 from jobmtl.schema import Posting
 
 # A number, a place or a working condition is a claim however many headlines make it.
@@ -34,25 +35,36 @@ class Auditor:
 
     def findings(self, headline: str, body: str) -> list[Finding]:
         """Unsupported claims in headline order. Where two overlap, the more specific one wins."""
-        headline, source = nfkc(headline[:_MAX_CHARS]), Body(body)
-        words = self.analyzer.words(headline)
+        claim, source = Body(nfkc(headline[:_MAX_CHARS]), self.analyzer), Body(body, self.analyzer)
+        words = self.analyzer.words(claim.text)
+        found = [*self._unsupported(claim, words, source), *misattributed(claim, words, source)]
+        if own := without_other_jobs(claim, source):
+            found += [f._replace(kind="party") for f in self._unsupported(claim, words, own)]
+            found += (
+                claim.finding("party", *term.span())
+                for term in TERM.finditer(claim.folded)
+                if source.mentions(term[0]) and not own.mentions(term[0])
+            )
         kept: list[Finding] = []
-        for finding in (
-            *unsupported_companies(headline, words, source, self.companies, self.usage),
-            *unsupported_conditions(headline, source),
-            *unsupported_numbers(headline, words, source),
-            *(
-                unsupported_japanese_names(headline, words, source, self.usage, self.analyzer)
-                if self.analyzer.japanese
-                else unsupported_english_names(headline, source, self.usage)
-            ),
-        ):
+        for finding in found:
             if not any(finding.start < other.end and other.start < finding.end for other in kept):
                 kept.append(finding)
         claims = [
             f for f in kept if f.kind not in _MAY_BE_LABELS or letters(f.text) not in self.labels
         ]
         return sorted(claims, key=lambda finding: finding.start)
+
+    def _unsupported(self, headline: Body, words: list[Word], body: Body) -> Iterator[Finding]:
+        yield from unsupported_companies(headline.text, words, body, self.companies, self.usage)
+        yield from unsupported_conditions(headline, body)
+        yield from unsupported_numbers(headline, words, body)
+        if self.analyzer.japanese:
+            yield from unsupported_japanese_names(
+                headline.text, words, body, self.usage, self.analyzer
+            )
+        else:
+            yield from unsupported_english_names(headline.text, body, self.usage)
+        yield from reversed_claims(headline, body)
 
     def recurring_labels(self, train: Sequence[Posting]) -> list[str]:
         """The board's own labels: terms that many headlines have and their bodies lack.
@@ -65,7 +77,7 @@ class Auditor:
             for row in rows
             for key in {letters(f.text) for f in self.findings(*row) if f.kind in _MAY_BE_LABELS}
         )
-        headlines = [Body(headline) for headline, _ in rows]
+        headlines = [Body(headline, self.analyzer) for headline, _ in rows]
         return sorted(
             key
             for key, count in unsupported.items()

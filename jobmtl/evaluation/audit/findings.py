@@ -2,20 +2,29 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel
 
-from jobmtl.evaluation.audit.morphology import fold
+from jobmtl.evaluation.audit.modality import Mention
+from jobmtl.evaluation.audit.morphology import Analyzer, fold
 from jobmtl.evaluation.rates import Rate, Rates
 
-Kind = Literal["number", "company", "place", "name", "term", "employment", "condition"]
+_Absent = Literal["number", "company", "place", "name", "term", "employment", "condition"]
+Kind = Literal[_Absent, "negation", "job", "party"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+
+TERM = re.compile(r"[一-鿿ァ-ヺー々]{2,}|[a-z][a-z-]{2,}")
+"""A compound noun or an English word, in folded text."""
 
 _NOT_LETTERS = re.compile(r"[^\w+#]|_")
 _STRINGS_KEPT = 50
+_SENTENCE_END = re.compile(r"[。!?;\n]|\.(?: |$)")
+# Only this much on each side of a mention is read, which keeps the time linear.
+_CONTEXT_CHARS = 90
+_LIST_NUMBER = re.compile("[①-⑳]")
 
 
 class Finding(NamedTuple):
@@ -41,16 +50,38 @@ class Claims(Rates):
 class Body:
     """A text to search for support. Its normalised forms are computed only when needed."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, analyzer: Analyzer) -> None:
+        self.text, self.analyzer = text, analyzer
 
     @cached_property
     def folded(self) -> str:
-        return fold(self._text)
+        # NFKC would turn ① into a digit, and lower() would make İ two characters.
+        return fold(_LIST_NUMBER.sub("\n", self.text).replace("İ", "I"))
 
     @cached_property
     def _letters(self) -> str:
-        return letters(self._text)
+        return letters(self.text)
+
+    def mention(self, start: int, end: int) -> Mention:
+        before = _SENTENCE_END.split(self.folded[max(start - _CONTEXT_CHARS, 0) : start])[-1]
+        rest = self.folded[end : end + _CONTEXT_CHARS]
+        after = _SENTENCE_END.split(rest)[0]
+        answer = rest[len(after) + 1 :] if rest.startswith("?", len(after)) else None
+        return Mention(before, self.folded[start:end], after, answer)
+
+    def find(self, pattern: re.Pattern[str]) -> Iterator[Mention]:
+        return (self.mention(*match.span()) for match in pattern.finditer(self.folded))
+
+    def find_word(self, word: str) -> Iterator[Mention]:
+        """Mentions of a folded word. An English one may be plural, but not part of another."""
+        whole = (
+            rf"(?<![a-z]){re.escape(word)}(?=s?(?![a-z]))" if word.isascii() else re.escape(word)
+        )
+        return self.find(re.compile(whole)) if word in self.folded else iter(())
+
+    def finding(self, kind: Kind, start: int, end: int) -> Finding:
+        """For a headline, which must be in NFKC for its offsets to be those of `folded`."""
+        return Finding(kind, self.text[start:end], start, end)
 
     def mentions(self, name: str) -> bool:
         """Latin-script names must match whole words: JavaScript doesn't mention Java."""
@@ -58,11 +89,12 @@ class Body:
         if key not in self._letters and key.removesuffix("s") not in self._letters:
             return False
         if not key.isascii():
-            # 東京都 (Tokyo) contains 京都 (Kyoto), but doesn't mention it.
-            return key in self._letters.replace("東京都", "東京都" if "東" in key else "東京")
+            return True
         pattern = r"[\W_]{0,3}".join(map(re.escape, key.removesuffix("s") or key))
-        ending = r"(?:\W?s|es)?(?![a-z])" if key[-1:].isalpha() else ""
-        return bool(re.search(rf"(?<![a-z]){pattern}{ending}", self.folded))
+        ending = r"(?:\W?s|es)?(?![a-z#]|\+\+)" if key[-1:].isalpha() else ""
+        # The dot belongs to .NET, as the signs do to C# and C++.
+        start = "(?<![a-z.])" if name.lower() == "net" else "(?<![a-z])"
+        return bool(re.search(f"{start}{pattern}{ending}", self.folded))
 
     def lacks(self, name: str) -> bool:
         return not self.mentions(name) and not self._spells_out(name)
@@ -75,7 +107,7 @@ class Body:
         initials = map(re.escape, acronym.lower())
         # Any text matches two initials by chance, so those must be capitals.
         if len(acronym) == 2:
-            return bool(re.search(rf"\b{gap.join(acronym)}", self._text))
+            return bool(re.search(rf"\b{gap.join(acronym)}", self.text))
         return bool(re.search(rf"\b{gap.join(initials)}", self.folded))
 
 

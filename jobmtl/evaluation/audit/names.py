@@ -25,7 +25,7 @@ _LOWER_CASE_SHARE = 0.05
 _COMMON_SHARE, _COMMON_COUNT = 0.005, 5
 _SUFFIX = re.compile(r"(?<=\w{4})(?:ies|ing|ions?|ers?|ors?|ists?|ed|es|al|[sey])$")
 _LATIN_TERM = re.compile(
-    r"(?<![A-Za-zÀ-ɏ\d])[A-Za-z](?:[A-Za-zÀ-ɏ\d]|(?<=\d)\.(?=\d)|\.(?=js))*(?:\+\+|#)?"
+    r"(?i:\.net(?![a-z]))|(?<![A-Za-zÀ-ɏ\d])[A-Za-z](?:[A-Za-zÀ-ɏ\d]|(?<=\d)\.(?=\d)|\.(?=js))*(?:\+\+|#)?"
 )
 # Headline shorthand that names nothing. "Go" and "IT" do name something.
 _FILLERS = {*ENGLISH_STOP_WORDS, "ok", "ng", "vs", "vol", "new", "get", "sr", "jr"} - {"go", "it"}
@@ -139,6 +139,8 @@ def unsupported_japanese_names(
 ) -> Iterator[Finding]:
     for word in words:
         kind = _japanese_kind(word, usage)
+        if kind == "place" and _is_in_another_place(word, headline, body):
+            yield Finding(kind, word.text, word.start, word.end)
         if kind and not body.mentions(word.text) and not _is_everyday(word, body, usage, analyzer):
             yield Finding(kind, word.text, word.start, word.end)
     # A body may run together what the headline spaces, as in RubyonRails.
@@ -182,6 +184,22 @@ def _japanese_kind(word: Word, usage: WordUsage) -> Kind | None:
         return None
     is_coined = not word.is_listed and not usage.is_ordinary(word.text)
     return "name" if is_proper or is_coined else None
+
+
+def _is_in_another_place(place: Word, headline: str, body: Body) -> bool:
+    """京都 isn't in 東京都, nor インド in インドネシア. 東大阪 is in 大阪, but not in 大阪市."""
+    name = headline[place.start : place.end + headline.startswith("市", place.end)]
+    mentions = list(body.find_word(name))
+    for before, _, after, _ in mentions:
+        if headline.endswith(before[-1:] or "\n", 0, place.start):
+            return False
+        words = body.analyzer.words(before + name + after)
+        whole = next((word for word in words if word.end > len(before)), place)
+        is_longer = whole.start < len(before) or _KATAKANA_WORD.fullmatch(whole.text[len(name) :])
+        is_inside = is_longer and whole.is_listed and whole.is_a("名詞", "固有名詞", "地域")
+        if not (name.endswith(("市", "京都")) if before.endswith(tuple("東西南北")) else is_inside):
+            return False
+    return bool(mentions)
 
 
 def _is_everyday(word: Word, body: Body, usage: WordUsage, analyzer: Analyzer) -> bool:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from jobmtl.evaluation.audit.findings import Body, Finding
 from jobmtl.evaluation.audit.morphology import Word
+from jobmtl.evaluation.audit.pay import is_same_pay
 
 _SCALES = {"百": 100, "千": 1000, "万": 10**4, "億": 10**8, "k": 1000, "million": 10**6}
 _ENGLISH = "zero one two three four five six seven eight nine ten eleven twelve"
 _SPELT = {
     word: value
-    for words in (_ENGLISH, "nil i ii iii iv v", "〇 一 二 三 四 五 六 七 八 九 十")
+    for words in (_ENGLISH, "nil i ii iii iv v", "〇 一 二 三 四 五 六 七 八 九")
     for value, word in enumerate(words.split())
 }
 # One pattern per unit, matching all its spellings.
@@ -30,7 +31,8 @@ _SCALE = r"[百千]?[万億]|千|k(?![a-z])|million"
 _NUMBER = re.compile(
     rf"(?P<sign>[$£€¥]\s*)?(?:(?<!\d)(?P<digits>{_DIGITS})"
     rf"|(?<![a-z])(?P<spelt>{'|'.join(w for w in _SPELT if w.isascii())})(?![a-z])"
-    rf"|(?P<kanji>[一二三四五六七八九十]))(?:\s*(?P<scale>{_SCALE})(?P<rest>\d{{1,4}}千?)?)?"
+    rf"|(?P<kanji>[二三四五六七八九]?十[一二三四五六七八九]?|[一二三四五六七八九]))"
+    rf"(?:\s*(?P<scale>{_SCALE})(?P<rest>\d,\d{{3}}|\d{{1,4}}千?)?)?"
 )
 _RANGE = re.compile(r"\s*(?:[~〜–—・、-]|から|to|or)\s*")
 _SIGNS = {"$": "ドル", "¥": "円"}
@@ -49,19 +51,31 @@ class _Quantity(NamedTuple):
     match: re.Match[str]
 
 
-def unsupported_numbers(headline: str, words: Sequence[Word], body: Body) -> Iterator[Finding]:
+def unsupported_numbers(headline: Body, words: Sequence[Word], body: Body) -> Iterator[Finding]:
     facts: list[_Quantity] | None = None
-    for claim in _quantities(headline.lower()):
+    for claim in _quantities(headline.folded):
         start, end = claim.match.span()
         unit, length = _unit(claim, words)
-        if not _is_claim(claim, headline, has_unit=unit is not None):
+        if not _is_claim(claim, headline.text, has_unit=unit is not None):
             continue
         can_recur = claim.unit_texts[-1].startswith(_PER_PERIOD)
         prefix = (_PERIOD if can_recur else _SERIES).search(claim.match.string, 0, start)
         facts = list(_quantities(body.folded)) if facts is None else facts
-        if not any(_supports(fact, claim, unit, prefix[1] if prefix else "") for fact in facts):
-            start = prefix.start() if prefix else start
-            yield Finding("number", headline[start : end + length], start, end + length)
+        equal = (f for f in facts if _supports(f, claim, unit, prefix[1] if prefix else ""))
+        support = (body.mention(*fact.match.span()) for fact in equal)
+        if (
+            claim.sign
+            or claim.unit_texts[-1].startswith(("円", "ドル"))
+            or claim.match["scale"] == "万"
+        ):
+            amount = headline.mention(start, end)
+            support = (
+                fact
+                for fact in support
+                if is_same_pay(amount, fact) and not fact.needs_condition(headline.folded)
+            )
+        if not any(support):
+            yield headline.finding("number", prefix.start() if prefix else start, end + length)
 
 
 def _quantities(text: str) -> Iterator[_Quantity]:
@@ -70,16 +84,15 @@ def _quantities(text: str) -> Iterator[_Quantity]:
         last = match
         if following and _RANGE.fullmatch(text, match.end(), following.start()):
             last = following
-        value = Decimal(
-            match["digits"].replace(",", "")
-            if match["digits"]
-            else _SPELT[match["spelt"] or match["kanji"]]
-        )
+        written = match["digits"] or match["spelt"] or match["kanji"]
+        tens, ten, ones = written.rpartition("十")
+        value = Decimal(_SPELT.get(ones, ones.replace(",", "") or 0))
+        value += 10 * _SPELT.get(tens, 1) if ten else 0
         scale = match["scale"] or last["scale"] or ""
         for part in [scale] if scale in _SCALES else scale:
             value *= _SCALES[part]
         if rest := match["rest"]:
-            value += int(rest.rstrip("千")) * (1000 if rest.endswith("千") else 1)
+            value += int(rest.rstrip("千").replace(",", "")) * (1000 if rest.endswith("千") else 1)
         sign = (match["sign"] or "").strip()
         ends = (match.end(), last.end())
         unit_texts = [_SIGNS.get(sign, sign), *(text[end : end + 16].lstrip() for end in ends)]
