@@ -54,8 +54,8 @@ _REFUSAL = re.compile(
 # A condition reaches to the end of its own clause, or of the next if a comma follows it at once.
 _CONDITION_BEFORE = re.compile(
     r"(?:(?<!希望)(?<!希望の)(?<!希望する)(?:[のたるな][方人]|者)(?:は|のみ|には|なら)|に限り|のみ\)"
-    r"|場合|(?<![午前今])後(?:は|に|から|、)|以降|以上で|[れけせめ]ば|たら|次第|将来|ゆくゆく|いずれは"
-    r"|\d年目|モデル|[収与給]例)、?[^、]*$"
+    r"|場合|(?<![午前今])後(?:は|に|から|、)|以降|以上で|(?<!除)[れけせめ]ば|たら|次第|将来|ゆくゆく"
+    r"|いずれは|\d年目|モデル|[収与給]例)、?[^、]*$"
     r"|\b(?:after|once|if|who|provided|could|eventually|potential|top \w+)\b[^,]*(?:,[^,]*)?$"
 )
 _CONDITION_AFTER = re.compile(
