@@ -12,13 +12,12 @@ import numpy as np
 from jobmtl.config import Config
 from jobmtl.config.tree import TextConfig
 from jobmtl.data.duplicates import duplicate_groups, sketch
-from jobmtl.data.labels import relabelled, spellings
+from jobmtl.data.labels import label_key, relabelled, spellings
 from jobmtl.data.postings import BadRow, Entry
 from jobmtl.data.splits import NOTHING_TO_LEARN
 from jobmtl.schema import TASKS, TEXT_TASKS, Posting, Task, TextTask
 from jobmtl.text.hashing import content_of
 from jobmtl.text.tokenizer import Language, Tokenizer, detect_language
-from jobmtl.text.words import key_of
 
 SAMPLED_ROWS = 1000
 # Only this many rows are searched for near-duplicates. All are searched for exact ones.
@@ -74,7 +73,7 @@ def survey(entries: Iterable[Entry], config: Config) -> Survey:
         stats.answers.update(filter(posting.teaches, TASKS))
         stats.with_company += bool(posting.company)
         stats.labels.update(posting.categories)
-        categories[number] = frozenset(map(key_of, posting.categories))
+        categories[number] = frozenset(map(label_key, posting.categories))
         if any(_GARBLED.search(text or "") for text in (posting.body, posting.headline)):
             stats.garbled.append(number)
         body_hash = hash(posting.body)

@@ -5,7 +5,7 @@ import json
 import math
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -21,9 +21,11 @@ from jobmtl.storage import Location, StoragePath
 from jobmtl.text.cleaning import clean, clean_body, visible_text
 from jobmtl.text.words import key_of
 
-_ITEM = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d+""")
-# A list of quoted strings or integers. Any other text in brackets is a single label.
+_ITEM = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d++(?:\.\d*+)?""")
+# A list of quoted strings or numbers. Any other text in brackets is a single label.
 _LIST = re.compile(rf"\[\s*(?:(?:{_ITEM.pattern})(?:[,\s]+|(?=\])))*\]")
+# A number stays text, or 1.10 would become 1.1.
+_ITEM_READERS: dict[str, Callable[[str], Any]] = {"'": ast.literal_eval, '"': json.loads}
 
 
 @dataclass(frozen=True)
@@ -171,7 +173,7 @@ def _labels_in(cell: Any) -> list[Any]:
     if isinstance(cell, str) and _LIST.fullmatch(cell.strip()):
         items = _ITEM.findall(cell)
         with suppress(ValueError, SyntaxError):
-            return [(ast.literal_eval if x[0] == "'" else json.loads)(x) for x in items]
+            return [_ITEM_READERS.get(item[0], str)(item) for item in items]
     return cell if isinstance(cell, list) else [cell]
 
 

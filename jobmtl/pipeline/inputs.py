@@ -7,7 +7,7 @@ from pathlib import Path
 from jobmtl.config import Config, with_settings
 from jobmtl.config.tree import ColumnRole, Columns
 from jobmtl.data.columns import ROLES
-from jobmtl.data.labels import relabelled
+from jobmtl.data.labels import label_key, relabelled
 from jobmtl.data.postings import BadRow, PostingFile, read_postings
 from jobmtl.data.splits import NOTHING_TO_LEARN, Splits, split
 from jobmtl.errors import DataError, SettingsError, suggest
@@ -16,7 +16,6 @@ from jobmtl.schema import TASKS, Posting, can_score
 from jobmtl.storage import Location
 from jobmtl.text.tokenizer import open_tagger
 from jobmtl.text.vectors import check_vectors_file
-from jobmtl.text.words import key_of
 
 ColumnNames = Mapping[ColumnRole, str | Sequence[str] | None]
 """For each role, its column: several to join for the body, or None to leave the role out."""
@@ -47,8 +46,8 @@ def read_training_data(data: Location, config: Config) -> tuple[list[Posting], C
     if config.text.dictionary is not None:
         open_tagger(config.text.dictionary)
     file = read_file(data, config.data.columns)
-    present = {key_of(label) for posting in file.postings for label in posting.categories}
-    if absent := [old for old in config.data.labels if key_of(old) not in present]:
+    present = {label_key(label) for posting in file.postings for label in posting.categories}
+    if absent := [old for old in config.data.labels if label_key(old) not in present]:
         say(f"No row has the category {' or '.join(absent)}, which data.labels names.")
     postings = relabelled(file.postings, config.data.labels)
     numbers = (entry.number for entry in file if isinstance(entry.parsed, Posting))
