@@ -33,6 +33,8 @@ class Posting:
     phrase: str | None = None
     categories: tuple[str, ...] = ()
     company: str | None = None
+    date: str | None = None
+    """As the file spells it. It is read only to hold out the newest rows."""
 
     def answer(self, task: Task) -> str | None:
         """The one right answer to a task. A posting in several categories has none."""

@@ -1,7 +1,8 @@
 # What a setting means in a model or a run that doesn't state it. Never change a value here.
 
 # Settings that came after format 1, each with the value that keeps the behaviour from before it.
-added_later: {}
+added_later:
+  data: {hold_out: row}
 
 format_1:
   data: {valid_share: 0.1, test_share: 0.1}

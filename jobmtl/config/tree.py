@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from jobmtl.schema import TextTask
 
-ColumnRole = Literal["id", "body", "headline", "phrase", "category", "company"]
+ColumnRole = Literal["id", "body", "headline", "phrase", "category", "company", "date"]
 TagVariant = Literal["with_common", "without_common", "class_free"]
 Columns = dict[ColumnRole, list[str]]
 Label = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
@@ -27,6 +27,8 @@ class DataConfig(Section):
     """Share of rows held out to choose the best epoch and trial, without `--valid`."""
     test_share: float = Field(default=0.1, ge=0, le=0.3)
     """Share of rows held out for the final scores, without `--valid` or `--test`."""
+    hold_out: Literal["auto", "company", "date", "row"] = "auto"
+    """Hold out whole companies, the newest rows, or any rows. `auto` prefers companies to rows."""
 
     @field_validator("labels")
     @classmethod

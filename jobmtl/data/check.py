@@ -1,4 +1,4 @@
-"""The statistics behind `jobmtl check`, gathered in one pass. Slow ones use a sample of rows."""
+"""The statistics behind `jobmtl check`, gathered in one pass. Words are counted in a sample."""
 
 import random
 import re
@@ -12,16 +12,16 @@ import numpy as np
 from jobmtl.config import Config
 from jobmtl.config.tree import TextConfig
 from jobmtl.data.duplicates import duplicate_groups, sketch
-from jobmtl.data.labels import label_key, relabelled, spellings
+from jobmtl.data.hold_out import HeldOut, RowFacts, grouped, hold_out
+from jobmtl.data.labels import relabelled, spellings
 from jobmtl.data.postings import BadRow, Entry
-from jobmtl.data.splits import NOTHING_TO_LEARN
+from jobmtl.data.splits import MIN_ROWS, NOTHING_TO_LEARN
+from jobmtl.errors import DataError
 from jobmtl.schema import TASKS, TEXT_TASKS, Posting, Task, TextTask
 from jobmtl.text.hashing import content_of
 from jobmtl.text.tokenizer import Language, Tokenizer, detect_language
 
 SAMPLED_ROWS = 1000
-# Only this many rows are searched for near-duplicates. All are searched for exact ones.
-SKETCHED_ROWS = 10_000
 # Mojibake: UTF-8 read as Latin-1 or CP932, and the placeholders of a lossy conversion.
 _GARBLED = re.compile("\ufffd|Ã[\xa0-\xbf]|â€|ã[ƒ‚]|[縺繧繝].{0,8}[縺繧繝]|[?]{4}")
 
@@ -49,6 +49,8 @@ class Survey:
     """The row numbers of each group of duplicates."""
     conflicts: list[list[int]] = field(default_factory=list)
     """The groups of duplicates whose categories differ."""
+    held_out: HeldOut | DataError | None = None
+    """What training would hold out, or why it can't. None if there are too few rows."""
     language: Language = "en"
     body_words: list[int] = field(default_factory=list)
     texts: dict[TextTask, TextFacts] = field(default_factory=dict)
@@ -60,8 +62,7 @@ class Survey:
 
 def survey(entries: Iterable[Entry], config: Config) -> Survey:
     stats, sample, rng = Survey(), list[Posting](), random.Random(0)
-    by_body: dict[int, list[int]] = defaultdict(list)
-    sketches, categories = {}, dict[int, frozenset[str]]()
+    numbers, rows, sketches = list[int](), list[RowFacts](), dict[bytes, bytes]()
     label_map = config.data.labels
     for number, _, posting in entries:
         if label_map and isinstance(posting, Posting):
@@ -70,16 +71,15 @@ def survey(entries: Iterable[Entry], config: Config) -> Survey:
             stats.left_out[getattr(posting, "reason", NOTHING_TO_LEARN)].append(number)
             continue
         stats.usable += 1
-        stats.answers.update(filter(posting.teaches, TASKS))
+        numbers.append(number)
+        rows.append(facts := RowFacts.of(posting))
+        stats.answers.update(facts.tasks)
         stats.with_company += bool(posting.company)
         stats.labels.update(posting.categories)
-        categories[number] = frozenset(map(label_key, posting.categories))
         if any(_GARBLED.search(text or "") for text in (posting.body, posting.headline)):
             stats.garbled.append(number)
-        body_hash = hash(posting.body)
-        by_body[body_hash].append(number)
-        if body_hash not in sketches and stats.usable <= SKETCHED_ROWS:
-            sketches[body_hash] = sketch([posting.body])
+        if facts.body_digest not in sketches:
+            sketches[facts.body_digest] = sketch([posting.body]).tobytes()
         if len(sample) < SAMPLED_ROWS:
             sample.append(posting)
         elif (slot := rng.randrange(stats.usable)) < SAMPLED_ROWS:
@@ -87,14 +87,17 @@ def survey(entries: Iterable[Entry], config: Config) -> Survey:
     if not stats.usable:
         return stats
 
-    groups: dict[int, list[int]] = defaultdict(list)
-    group_of = dict(zip(sketches, duplicate_groups(np.vstack([*sketches.values()])), strict=True))
-    for body_hash, numbers in by_body.items():
-        groups[group_of.get(body_hash, body_hash)] += numbers
-    stats.copies = [sorted(numbers) for numbers in groups.values() if len(numbers) > 1]
-    stats.conflicts = [
-        group for group in stats.copies if len({categories[n] for n in group} - {frozenset()}) > 1
-    ]
+    joined = np.frombuffer(b"".join(sketches[row.body_digest] for row in rows), np.uint8)
+    groups = grouped(duplicate_groups(joined.reshape(len(rows), -1)).tolist())
+    for group in (group for group in groups if len(group) > 1):
+        stats.copies.append([numbers[row] for row in group])
+        if len({frozenset(rows[row].labels) for row in group} - {frozenset()}) > 1:
+            stats.conflicts.append(stats.copies[-1])
+    if stats.usable >= MIN_ROWS:
+        try:
+            stats.held_out = hold_out(rows, groups, config.data)
+        except DataError as error:
+            stats.held_out = error
     stats.respelled = {old: new for old, new in spellings(stats.labels).items() if old != new}
     for old, new in stats.respelled.items():
         stats.labels[new] += stats.labels.pop(old)

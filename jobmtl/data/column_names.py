@@ -34,6 +34,14 @@ _USUAL: dict[ColumnRole, list[str]] = {
         "会社名 企業名 社名 company_name employer employer_name hiring_organization_name",
         "会社 企業 事業所名 掲載企業 organization organisation hiring_organization",
     ],
+    "date": [
+        "掲載日 掲載開始日 掲載日時 掲載開始日時 公開日 公開日時 投稿日 投稿日時 受付年月日 受付日 "
+        "date_posted posted_date posting_date posted_at posted_on posted post_date published_at "
+        "published_date publish_date publication_date date_published first_published published",
+        "日付 日時 年月日 作成日 作成日時 登録日 登録日時 "
+        "created_at created_date created_on created listed_time timestamp",
+        "更新日 更新日時 最終更新日 updated_at last_updated",
+    ],
 }
 # Separators, and a form's notes such as （必須） or *.
 _NOISE = re.compile(r"[_.\-*※:]|[(\[【][^()\[\]【】]*[)\]】]$")

@@ -4,13 +4,19 @@ import shlex
 from collections.abc import Collection, Iterable
 from typing import get_args
 
-from jobmtl.config.tree import ColumnRole, Columns
+from jobmtl.config.tree import ColumnRole, Columns, DataConfig
 from jobmtl.data.column_names import TIERS, name_key
 from jobmtl.data.tables import Table
 from jobmtl.errors import DataError, SettingsError, suggest
 from jobmtl.text.words import key_of
 
 ROLES: tuple[ColumnRole, ...] = get_args(ColumnRole)
+# Exports often have several dates, so a date column is looked for only when it is needed.
+USUAL_ROLES = tuple(role for role in ROLES if role != "date")
+
+
+def training_roles(config: DataConfig) -> tuple[ColumnRole, ...]:
+    return ROLES if config.hold_out == "date" else USUAL_ROLES
 
 
 def parse_columns(options: Iterable[str]) -> Columns:
@@ -30,7 +36,7 @@ def parse_columns(options: Iterable[str]) -> Columns:
 
 
 def choose_columns(
-    table: Table, named: Columns, remembered: Columns, roles: Collection[ColumnRole] = ROLES
+    table: Table, named: Columns, remembered: Columns, roles: Collection[ColumnRole] = USUAL_ROLES
 ) -> Columns:
     """For each role, prefer `named` columns, then those used in training, then a common name."""
     chosen: Columns = {}

@@ -12,7 +12,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from jobmtl.config.tree import ColumnRole, Columns
-from jobmtl.data.columns import ROLES, choose_columns
+from jobmtl.data.columns import USUAL_ROLES, choose_columns
 from jobmtl.data.formats import Row
 from jobmtl.data.tables import Table, read_table
 from jobmtl.errors import DataError
@@ -84,7 +84,7 @@ def open_postings(
     location: Location,
     named: Columns | None = None,
     remembered: Columns | None = None,
-    roles: Collection[ColumnRole] = ROLES,
+    roles: Collection[ColumnRole] = USUAL_ROLES,
 ) -> PostingFile:
     """`named` columns must exist. Those that a model `remembered` are used if they exist."""
     named, remembered = named or {}, remembered or {}
@@ -94,10 +94,13 @@ def open_postings(
 
 
 def read_postings(
-    location: Location, named: Columns | None = None, remembered: Columns | None = None
+    location: Location,
+    named: Columns | None = None,
+    remembered: Columns | None = None,
+    roles: Collection[ColumnRole] = USUAL_ROLES,
 ) -> PostingFile:
     """Like `open_postings`, but loads the rows into memory."""
-    file = open_postings(location, named, remembered)
+    file = open_postings(location, named, remembered, roles)
     return replace(file, loaded=[entry._replace(cells={}) for entry in file])
 
 
@@ -110,6 +113,7 @@ def as_row(posting: Posting) -> Row:
         "phrase": posting.phrase,
         "category": posting.answer("category") or list(posting.categories) or None,
         "company": posting.company,
+        "date": posting.date,
     }
     return {name: value for name, value in row.items() if value is not None}
 
@@ -119,7 +123,7 @@ def from_row(row: Row) -> Posting:
     category = row.get("category", [])
     categories = (category,) if isinstance(category, str) else tuple(category)
     texts = row.get("headline"), row.get("phrase")
-    return Posting(row["id"], row["body"], *texts, categories, row.get("company"))
+    return Posting(row["id"], row["body"], *texts, categories, row.get("company"), row.get("date"))
 
 
 def read_predictions(location: Location, postings: Sequence[Posting]) -> list[Prediction]:
@@ -163,6 +167,7 @@ def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
             phrase=_line(cell("phrase"), "phrase"),
             categories=tuple(dict.fromkeys(filter(None, (_line(x, "category") for x in labels)))),
             company=_line(cell("company"), "company"),
+            date=clean(_as_string(cell("date"))) or None,
         )
     except DataError as error:
         return BadRow(id_, number, str(error))

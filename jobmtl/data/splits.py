@@ -1,12 +1,19 @@
 """Training, validation and test rows."""
 
-import hashlib
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from jobmtl.config.tree import DataConfig
 from jobmtl.data.duplicates import SketchCache, duplicate_groups
+from jobmtl.data.hold_out import (
+    Group,
+    RowFacts,
+    company_groups,
+    draw,
+    enough_companies,
+    grouped,
+    hold_out,
+)
 from jobmtl.errors import DataError
 from jobmtl.schema import TASKS, Posting, Task, can_score
 
@@ -20,6 +27,8 @@ class Splits:
     valid: list[Posting]
     test: list[Posting]
     sketches: SketchCache = field(default_factory=SketchCache, compare=False, repr=False)
+    how: str = field(default="", compare=False)
+    """How the rows were held out, such as "by company". Empty if they were given or saved."""
 
     @property
     def parts(self) -> dict[str, list[Posting]]:
@@ -43,9 +52,10 @@ def split(
     if valid is not None:
         splits = Splits(labelled, list(valid), list(test or []), sketches)
     elif test is not None:
-        splits = replace(_hold_out(labelled, sketches, config.valid_share, 0), test=list(test))
+        untested = config.model_copy(update={"test_share": 0})
+        splits = replace(_hold_out(labelled, sketches, untested), test=list(test))
     else:
-        splits = _hold_out(labelled, sketches, config.valid_share, config.test_share)
+        splits = _hold_out(labelled, sketches, config)
     tasks = splits.tasks
     if not can_score(splits.valid, tasks):
         raise DataError(
@@ -56,17 +66,21 @@ def split(
 
 
 def cross_validation(postings: Sequence[Posting], config: DataConfig, count: int) -> list[Splits]:
-    """Every row is a test row of one fold, along with its near-duplicates."""
+    """Every row is a test row of one fold, with its near-duplicates and perhaps its company."""
     labelled, parts = _labelled(postings), [set[int]() for _ in range(count)]
-    groups = _groups(labelled, sketches := SketchCache())
-    for rows in sorted(groups, key=lambda rows: (-len(rows), _draw(labelled, rows))):
-        min(parts, key=len).update(rows)
+    rows, sketches = list(map(RowFacts.of, labelled)), SketchCache()
+    duplicates = grouped(duplicate_groups(sketches.of(labelled)).tolist())
+    groups, by_company = _fold_groups(rows, duplicates, config, count)
+    for group in sorted(groups, key=lambda group: (-len(group), draw(rows, group, by_company))):
+        min(parts, key=len).update(group)
     if not all(parts) or len(labelled) - max(map(len, parts)) < MIN_ROWS:
         raise DataError(
-            f"{len(groups)} different postings are too few for {count} folds. "
-            "Export more, or change --folds."
+            f"{len(groups)} different {'companies' if by_company else 'postings'} are too few "
+            f"for {count} folds. Export more, or change --folds."
         )
-    return [
+    if config.hold_out == "auto" and not by_company:
+        config = config.model_copy(update={"hold_out": "row"})
+    folds = [
         split(
             [posting for row, posting in enumerate(labelled) if row not in part],
             config,
@@ -75,6 +89,7 @@ def cross_validation(postings: Sequence[Posting], config: DataConfig, count: int
         )
         for part in parts
     ]
+    return [replace(fold, how="by company" if by_company else "by row") for fold in folds]
 
 
 def _labelled(postings: Sequence[Posting]) -> list[Posting]:
@@ -92,41 +107,22 @@ def _labelled(postings: Sequence[Posting]) -> list[Posting]:
     return labelled
 
 
-def _groups(postings: Sequence[Posting], sketches: SketchCache) -> list[list[int]]:
-    """The rows of each group of near-duplicates."""
-    groups = defaultdict(list)
-    for row, group in enumerate(duplicate_groups(sketches.of(postings))):
-        groups[group].append(row)
-    return list(groups.values())
-
-
-def _hold_out(
-    postings: Sequence[Posting], sketches: SketchCache, valid_share: float, test_share: float
-) -> Splits:
-    """A hash of its text picks each group's split, so it is the same in any order or export."""
-    groups = _groups(postings, sketches)
-    if len(groups) < 3:
-        raise DataError(
-            f"The {len(postings)} rows are near-copies of only {len(groups)}, so none can be held "
-            "out. Export more varied postings, or give a --valid file."
-        )
-    # A template that fills much of the file must train, or it would be the whole held-out set.
-    largest = max(sorted(map(len, groups))[1], len(postings) * valid_share)
-    draws = sorted((_draw(postings, rows), rows) for rows in groups if len(rows) <= largest)
-    held = sum(draw < test_share + valid_share for draw, _ in draws)
-    tested = sum(draw < test_share for draw, _ in draws)
-    # In a tiny file the hash may leave a split empty; the next group in line fills it.
-    spare = min(len(draws), len(groups) - 1)
-    tested = min(max(tested, int(test_share > 0)), spare - 1)
-    held = min(max(held, tested + 1), spare)
-    test = {row for _, rows in draws[:tested] for row in rows}
-    valid = {row for _, rows in draws[tested:held] for row in rows}
+def _hold_out(postings: Sequence[Posting], sketches: SketchCache, config: DataConfig) -> Splits:
+    duplicates = grouped(duplicate_groups(sketches.of(postings)).tolist())
+    valid, test, how = hold_out(list(map(RowFacts.of, postings)), duplicates, config)
     train = set(range(len(postings))) - test - valid
     parts = [[postings[row] for row in sorted(rows)] for rows in (train, valid, test)]
-    return Splits(parts[0], parts[1], parts[2], sketches)
+    return Splits(parts[0], parts[1], parts[2], sketches, how)
 
 
-def _draw(postings: Sequence[Posting], rows: list[int]) -> float:
-    """A group's number in [0, 1). The least digest is rehashed, or large groups would be low."""
-    least = min(hashlib.sha256(postings[row].body.encode()).digest() for row in rows)
-    return int.from_bytes(hashlib.sha256(least).digest()[:6]) / 2**48
+def _fold_groups(
+    rows: Sequence[RowFacts], duplicates: list[Group], config: DataConfig, count: int
+) -> tuple[list[Group], bool]:
+    """The groups that folds are made of, and whether they are companies."""
+    if config.hold_out not in ("auto", "company"):
+        return duplicates, False
+    companies = company_groups(rows, duplicates)
+    fit_in_folds = max(map(len, companies)) <= len(rows) / count
+    if config.hold_out == "company" or (fit_in_folds and enough_companies(rows, companies, config)):
+        return companies, True
+    return duplicates, False

@@ -1,15 +1,15 @@
 """Reading the user's files for a command, and saying what was read and what was left out."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from jobmtl.config import Config, with_settings
 from jobmtl.config.tree import ColumnRole, Columns
-from jobmtl.data.columns import ROLES
+from jobmtl.data.columns import ROLES, USUAL_ROLES, training_roles
 from jobmtl.data.labels import label_key, relabelled
 from jobmtl.data.postings import BadRow, PostingFile, read_postings
-from jobmtl.data.splits import NOTHING_TO_LEARN, Splits, split
+from jobmtl.data.splits import NOTHING_TO_LEARN, Splits, cross_validation, split
 from jobmtl.errors import DataError, SettingsError, suggest
 from jobmtl.reports.console import as_ranges, say
 from jobmtl.schema import TASKS, Posting, can_score
@@ -31,8 +31,13 @@ def named_columns(columns: ColumnNames | None) -> Columns:
     return {role: [names] if isinstance(names, str) else [*names] for role, names in given.items()}
 
 
-def read_file(location: Location, named: Columns, remembered: Columns | None = None) -> PostingFile:
-    file = read_postings(location, named, remembered)
+def read_file(
+    location: Location,
+    named: Columns,
+    remembered: Columns | None = None,
+    roles: Collection[ColumnRole] = USUAL_ROLES,
+) -> PostingFile:
+    file = read_postings(location, named, remembered, roles)
     say(describe_columns(file))
     _say_left_out((row.number, row.reason) for row in file.bad_rows)
     check_usable(file)
@@ -45,7 +50,7 @@ def read_training_data(data: Location, config: Config) -> tuple[list[Posting], C
         check_vectors_file(Path(config.vectors.path).expanduser())
     if config.text.dictionary is not None:
         open_tagger(config.text.dictionary)
-    file = read_file(data, config.data.columns)
+    file = read_file(data, config.data.columns, roles=training_roles(config.data))
     present = {label_key(label) for posting in file.postings for label in posting.categories}
     if absent := [old for old in config.data.labels if label_key(old) not in present]:
         say(f"No row has the category {' or '.join(absent)}, which data.labels names.")
@@ -74,7 +79,16 @@ def read_splits(
     splits = split(postings, config.data, held_out(valid), held_out(test))
     uses = {"train": splits.train, "validate": splits.valid, "test": splits.test}
     say(f"Rows: {', '.join(f'{len(rows):,} to {use}' for use, rows in uses.items() if rows)}.")
+    if splits.how:
+        say(f"Held out {splits.how}.")
     return splits, config
+
+
+def read_folds(data: Location, count: int, config: Config) -> tuple[list[Splits], Config]:
+    postings, config = read_training_data(data, config)
+    folds = cross_validation(postings, config.data, count)
+    say(f"Folds: {count}, held out {folds[0].how}.")
+    return folds, config
 
 
 def describe_columns(file: PostingFile) -> str:

@@ -7,8 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from jobmtl.config import Config
-from jobmtl.data.check import SKETCHED_ROWS, Survey
+from jobmtl.data.check import Survey
+from jobmtl.data.hold_out import HeldOut
 from jobmtl.data.splits import MIN_ROWS
+from jobmtl.errors import DataError
 from jobmtl.reports.console import as_ranges
 
 # A category with fewer rows is seldom predicted, and may be missing from the held-out splits.
@@ -33,7 +35,8 @@ def report_lines(survey: Survey, config: Config) -> Iterator[ReportLine]:
     language = "Japanese" if survey.language == "ja" else "English"
     answers = ", ".join(f"{task} ({count:,} rows)" for task, count in survey.answers.items())
     yield ReportLine("Tasks", f"{answers}, in {language}")
-    yield _size(survey, config)
+    yield _size(survey)
+    yield from _held_out(survey)
     yield from _lengths(survey, config)
     yield from _categories(survey)
     yield from _duplicates(survey)
@@ -45,18 +48,27 @@ def report_lines(survey: Survey, config: Config) -> Iterator[ReportLine]:
 
 
 def can_train(survey: Survey) -> bool:
-    return survey.usable >= MIN_ROWS and survey.distinct >= 3
+    return isinstance(survey.held_out, HeldOut)
 
 
-def _size(survey: Survey, config: Config) -> ReportLine:
+def _size(survey: Survey) -> ReportLine:
     fact = f"{survey.usable:,} usable, {survey.distinct:,} of them distinct"
-    if not can_train(survey):
+    if survey.usable < MIN_ROWS:
         return ReportLine("Rows", fact, f"Training needs {MIN_ROWS} rows; thousands to do well.")
-    test_rows = max(survey.distinct * config.data.test_share, 1)
-    margin = min(0.98 / math.sqrt(test_rows), 1)  # at 95% confidence, for an accuracy of 0.5
-    fact += f". Test accuracy would have a margin of error of about ±{margin:.2f}"
+    if isinstance(held := survey.held_out, HeldOut) and held.test:
+        test_rows = len(held.test) * survey.distinct / survey.usable
+        margin = min(0.98 / math.sqrt(test_rows), 1)  # at 95% confidence, for an accuracy of 0.5
+        fact += f". Test accuracy would have a margin of error of about ±{margin:.2f}"
     advice = "That is few rows for training from scratch. Export more, or try --config pretrained."
     return ReportLine("Rows", fact, advice if survey.distinct < _FEW_ROWS else "")
+
+
+def _held_out(survey: Survey) -> Iterator[ReportLine]:
+    if isinstance(held := survey.held_out, DataError):
+        yield ReportLine("Held out", "Nothing", str(held))
+    elif held is not None:
+        fact = f"{len(held.valid):,} rows to validate and {len(held.test):,} to test, {held.how}"
+        yield ReportLine("Held out", fact)
 
 
 def _lengths(survey: Survey, config: Config) -> Iterator[ReportLine]:
@@ -107,8 +119,6 @@ def _duplicates(survey: Survey) -> Iterator[ReportLine]:
     fact = "None"
     if rows := sum(map(len, survey.copies)):
         fact = f"{rows:,} rows in {len(survey.copies):,} groups. Each group stays in one split"
-    if survey.usable > SKETCHED_ROWS:
-        fact += f" (only the first {SKETCHED_ROWS:,} rows were checked for near-duplicates)"
     yield ReportLine("Duplicates", fact)
     if conflicts := survey.conflicts:
         examples = "; ".join(as_ranges(group, 4) for group in conflicts[:3])

@@ -1,3 +1,4 @@
+import hashlib
 import shlex
 from dataclasses import replace
 
@@ -6,6 +7,7 @@ import pytest
 from jobmtl.config import Config
 from jobmtl.data.check import survey
 from jobmtl.data.postings import Entry
+from jobmtl.data.splits import split
 from jobmtl.schema import Posting
 from tests.support import english, sample, save_postings
 
@@ -50,3 +52,18 @@ def test_the_share_of_headline_words_that_are_in_the_body():
     posting = Posting(1, "Nurse " + "filler " * 400 + "nights", "Nurse for nights, Leeds clinic")
     facts = survey([Entry(1, {}, posting)], Config()).texts["headline"]
     assert (facts.overlap, facts.early_overlap) == pytest.approx((2 / 4, 1 / 4))
+
+
+def test_near_duplicates_are_counted_however_far_into_the_file():
+    rows = [Posting(n, hashlib.sha512(b"%d" % n).hexdigest(), "x") for n in range(10_200)]
+    rows += [replace(row, body=f"{row.body} !") for row in rows[-150:] + rows[:50]]
+    assert survey((Entry(n, {}, row) for n, row in enumerate(rows)), Config()).distinct == 10_200
+
+
+def test_check_says_what_training_would_hold_out(jobmtl, tmp_path):
+    rows = [replace(row, company=f"Firm {n // 3}") for n, row in enumerate(english(300))]
+    splits, data = split(rows, Config().data), save_postings(rows, tmp_path / "a.csv")
+    counts = f"{len(splits.valid)} rows to validate and {len(splits.test)} to test"
+    assert f"{counts}, by company" in output(jobmtl("check", data))
+    undated = output(jobmtl("check", data, "--set", "data.hold_out=date"))
+    assert "--column date=NAME" in undated and "Next" not in undated
