@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 
 from jobmtl.config.boards import Board, find_board
+from jobmtl.data.labels import label_key
 from jobmtl.errors import DataError, SettingsError, suggest
 from jobmtl.guards.claims import SourceSupport
 from jobmtl.inference.beam import Hypothesis
@@ -18,7 +19,7 @@ from jobmtl.signals.salience import Salience
 from jobmtl.text.cleaning import clean, offsets_in_body
 from jobmtl.text.hashing import HashedTokens
 from jobmtl.text.tokenizer import Tokenizer
-from jobmtl.text.words import PAUSE, Words, key_of
+from jobmtl.text.words import PAUSE, Words
 
 # JSON can bring a lone surrogate in, but UTF-8 can't send it back.
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -137,8 +138,8 @@ def _label_number(category: str | None, labels: list[str]) -> int | None:
         return None
     if category in labels:
         return labels.index(category)
-    if key_of(category) in (keys := list(map(key_of, labels))):
-        return keys.index(key_of(category))
+    if label_key(category) in (keys := list(map(label_key, labels))):
+        return keys.index(label_key(category))
     problem = "This model has learnt no categories. Leave the option out."
     if labels:
         problem = f"The model doesn't know {category!r}. {suggest(category, labels)}"

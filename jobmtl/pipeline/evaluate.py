@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from jobmtl.artifacts.store import find_model
 from jobmtl.config.tree import Columns, DataConfig
 from jobmtl.data.duplicates import SketchCache
-from jobmtl.data.labels import relabelled
+from jobmtl.data.labels import relabelled, spelled_as
 from jobmtl.data.postings import read_predictions
 from jobmtl.errors import DataError, SettingsError
 from jobmtl.pipeline.inputs import ColumnNames, named_columns, read_file
@@ -61,6 +61,7 @@ def evaluate(
         if board is not None:
             raise SettingsError("A board applies only to a model's predictions. Give max_chars.")
         rows = None if train is None else _postings(train, named_columns(columns), remembered)
+        rows = rows and relabelled(rows, {}, (label for p in postings for label in p.categories))
         stats = TrainingSetStats.fit(rows) if rows else TrainingSetStats()
         predictions = _predictions("model", model, postings)
         evaluation = evaluate_predictions(postings, predictions, others, stats, max_chars=max_chars)
@@ -122,4 +123,4 @@ def _predictions(
             f"{name} has {len(given):,} rows for {len(postings):,} postings. Give one "
             "jobmtl.Prediction for each posting, in order, or a file with an id column."
         )
-    return list(given)
+    return spelled_as(given, postings)

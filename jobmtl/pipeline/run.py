@@ -15,9 +15,9 @@ from jobmtl.cluster import cluster_address
 from jobmtl.config import Config, with_settings
 from jobmtl.config.loading import GivenSettings
 from jobmtl.data.formats import opened
-from jobmtl.data.splits import Splits, cross_validation
+from jobmtl.data.splits import Splits
 from jobmtl.errors import JobmtlError, SettingsError
-from jobmtl.pipeline.inputs import ColumnNames, named_columns, read_splits, read_training_data
+from jobmtl.pipeline.inputs import ColumnNames, named_columns, read_folds, read_splits
 from jobmtl.reports.console import HOW_TO_RESUME, say
 from jobmtl.runs.folder import Command, RunFolder, RunSpec, rows_digest
 from jobmtl.runs.resume import claimed, read_spec, recover_format_1_splits, unfinished_runs
@@ -43,8 +43,7 @@ class RunRequest:
 
     def read(self, config: Config, options: Mapping[str, Any]) -> tuple[list[Splits], Config]:
         if self.command == "ablate":
-            postings, config = read_training_data(self.data, config)
-            return cross_validation(postings, config.data, options["folds"]), config
+            return read_folds(self.data, options["folds"], config)
         splits, config = read_splits(self.data, self.valid, self.test, config)
         return [splits], config
 

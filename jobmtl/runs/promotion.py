@@ -8,10 +8,11 @@ from jobmtl.artifacts.folder import ModelFolder
 from jobmtl.artifacts.serialization import load_predictor, trained_on
 from jobmtl.artifacts.store import Promotion, Store
 from jobmtl.data.duplicates import SketchCache
-from jobmtl.data.labels import LabelMap, changes, renamed
+from jobmtl.data.labels import LabelMap, changes, renamed, spelled_as
 from jobmtl.errors import ModelError
 from jobmtl.evaluation.metrics import overall, score
 from jobmtl.evaluation.row_scores import Scores
+from jobmtl.guards.claims import company_key
 from jobmtl.schema import Posting, Prediction, can_score
 
 # Fewer rows than this say nothing about which model is better.
@@ -79,7 +80,7 @@ def _decide(
     elif overall(scores["new"], candidate.config.score) <= overall(
         scores["current"], candidate.config.score
     ):
-        reason = f"it doesn't beat the current model, {incumbent.name}"
+        reason = f"it doesn't beat the current model, {incumbent.name}{_bias(new, current, rows)}"
     else:
         return Decision(True, f"it beats {incumbent.name}", len(rows), scores)
     return Decision(False, reason, len(rows), scores)
@@ -87,7 +88,7 @@ def _decide(
 
 def _predicted(model: ModelFolder, rows: Sequence[Posting], labels: LabelMap) -> list[Prediction]:
     """With categories renamed, so that a model isn't marked down for using an old name."""
-    return [
+    predictions = [
         prediction.model_copy(
             update={
                 "category": labels.get(prediction.category or "", prediction.category),
@@ -96,3 +97,13 @@ def _predicted(model: ModelFolder, rows: Sequence[Posting], labels: LabelMap) ->
         )
         for prediction in load_predictor(model).stream(posting.body for posting in rows)
     ]
+    return spelled_as(predictions, rows)
+
+
+def _bias(new: ModelFolder, current: ModelFolder, rows: Sequence[Posting]) -> str:
+    """A model that was held out by row has seen the companies that a later one holds out."""
+    seen, seen_by_new = (load_predictor(model).lexicon.companies for model in (current, new))
+    advantage = seen - seen_by_new
+    if 2 * sum(company_key(row.company or "") in advantage for row in rows) <= len(rows):
+        return ""
+    return ", which alone trained on these companies (--set data.hold_out=row compares evenly)"

@@ -9,6 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from jobmtl.artifacts.folder import FORMAT_VERSION
+from jobmtl.data.labels import relabelled
 from jobmtl.data.splits import Splits
 from jobmtl.errors import JobmtlError, SettingsError
 from jobmtl.runs.folder import PREPARED, SPEC, SPLIT_IDS, Command, RunFolder, RunSpec
@@ -82,7 +83,7 @@ def recover_format_1_splits(folder: RunFolder, postings: Sequence[Posting]) -> S
         return None
     lexicon, _, _, examples = load_prepared(content)
     vocabulary, by_id, train = lexicon.vocabulary, defaultdict(list), []
-    for posting in postings:
+    for posting in relabelled(postings, {}, lexicon.labels):
         if set(posting.categories).issubset(lexicon.labels):
             by_id[posting.id].append(posting)
     for id_, (start, end) in zip(ids["train"], pairwise(examples.words.offsets), strict=True):

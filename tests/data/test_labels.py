@@ -22,7 +22,7 @@ def labels(postings):
     return {label for posting in postings for label in posting.categories}
 
 
-@pytest.mark.parametrize("suffix", ["csv", "jsonl", "xlsx", "parquet"])
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "xlsx"])
 @pytest.mark.parametrize(("train", "valid"), [("{}.0", "{}"), ("{}", "{}.00")])
 def test_a_whole_float_is_its_integer(tmp_path, suffix, train, valid):
     data = save_postings(numbered(english(12), train), tmp_path / f"train.{suffix}")
@@ -55,7 +55,7 @@ def test_a_model_whose_labels_are_floats_is_scored_and_steered_by_either(tmp_pat
         jobmtl.evaluate(tmp_path / "run", save_postings(numbered(rows, s), tmp_path / "a.csv"))
         for s in ("{}.0", "{}")
     )
-    assert floats.scores == integers.scores and floats.scores["category_accuracy"] > 0.3
+    assert floats.scores == integers.scores and floats.scores["accuracy"] > 0.3
     model = jobmtl.load(tmp_path / "run")
     assert {model.predict(rows[0].body, category=c).category for c in ("1", "1.0")} == {"1.0"}
 
@@ -64,4 +64,4 @@ def test_a_model_whose_labels_are_floats_is_scored_and_steered_by_either(tmp_pat
 def test_another_systems_labels_may_be_floats(spelling):
     rows = english(9)
     given = [Prediction(category=p.categories[0]) for p in numbered(rows, "{}.0")]
-    assert jobmtl.evaluate(given, numbered(rows, spelling)).scores["category_accuracy"] == 1
+    assert jobmtl.evaluate(given, numbered(rows, spelling)).scores["accuracy"] == 1

@@ -23,6 +23,7 @@ def models(tmp_path_factory, english_run, japanese_run):
         "good": find_model(english_run),
         "sample": find_model(japanese_run),
         "poor": untrained(rows),
+        "knows Acme": untrained([replace(row, company="Acme") for row in rows]),
         "no phrase": untrained([replace(row, phrase=None) for row in rows]),
         "other labels": untrained([replace(row, categories=("All",)) for row in rows]),
     }
@@ -62,6 +63,11 @@ def test_otherwise_it_only_compares(judge, new, current, action, reason):
     decision = judge(new, current, action)
     assert not decision.promoted and reason in decision.reason
     assert decision.rows == len(FRESH) and set(decision.scores) == {"new", "current"}
+
+
+def test_it_says_when_only_the_current_model_knows_the_companies(judge):
+    rows = [replace(row, company="ACME Inc.", headline=None, phrase=None) for row in FRESH]
+    assert "alone trained on these companies" in judge("poor", "knows Acme", rows=rows).reason
 
 
 def test_the_sample_never_replaces_a_real_model(judge):
