@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from jobmtl.config.loading import StoredConfig
 from jobmtl.errors import ModelError
+from jobmtl.evaluation.verdicts import Verdict
 from jobmtl.schema import Task
 from jobmtl.storage import StoragePath
 
@@ -39,6 +40,9 @@ class Manifest(BaseModel):
     rows: dict[str, int]
     scores: dict[str, dict[str, float]]
     """The scores on the `valid` rows, and on the `test` rows if there were any."""
+    counts: dict[str, dict[str, int]] = {}
+    """The rows that each of those scores covers. Format 1 has neither these nor verdicts."""
+    verdicts: dict[Task, Verdict] = {}
     files: dict[str, str] = {}
     """Every other file of the folder, with its SHA-256."""
 

@@ -21,8 +21,10 @@ from pydantic_core import to_json
 
 from jobmtl.artifacts.folder import Manifest, ModelFolder
 from jobmtl.config import Config, with_settings
-from jobmtl.data.duplicates import SketchCache, Sketches, has_duplicate_in
+from jobmtl.data.duplicates import SketchCache
+from jobmtl.data.splits import Splits
 from jobmtl.errors import ModelError, SettingsError
+from jobmtl.evaluation.exposure import Exposure
 from jobmtl.inference.predictor import Predictor
 from jobmtl.inference.rerank import Calibration
 from jobmtl.model.inputs import Examples, Ragged
@@ -90,16 +92,17 @@ def model_files(
     predictor: Predictor,
     baselines: Baselines,
     stats: TrainingSetStats,
-    sketches: Sketches,
+    splits: Splits,
     top_phrases: dict[str, list[str]],
 ) -> Files:
     """Every file of a model folder but its manifest."""
+    train, valid = map(splits.sketches.of, (splits.train, splits.valid))
     files = {
         _WEIGHTS: safetensors.torch.save(predictor.network.weights()),
         _LEXICON: to_json(predictor.lexicon),
         _CALIBRATION: to_json(predictor.calibration, indent=2),
         _TFIDF: _dump({"hashes": baselines.tfidf.hashes, "idf": baselines.tfidf.idf}),
-        _SKETCHES: _dump({"sketches": sketches}),
+        _SKETCHES: _dump({"sketches": train, "valid": valid}),
     }
     if predictor.salience is not None:
         files[_SALIENCE] = _dump(_salience_arrays(predictor.salience))
@@ -143,6 +146,7 @@ def load_baselines(folder: ModelFolder) -> Baselines:
         _lists_from(arrays) if texts["answers"] else None,
         texts["answers"],
         texts["constants"],
+        texts.get("commonest_label"),
     )
 
 
@@ -165,11 +169,12 @@ def load_top_phrases(folder: ModelFolder) -> dict[str, list[str]]:
     return dict(json.loads(folder.read(_PHRASES))) if _PHRASES in folder.manifest.files else {}
 
 
-def trained_on(
+def exposure_of(
     folder: ModelFolder, postings: Sequence[Posting], sketches: SketchCache
-) -> NDArray[np.bool_]:
-    """For each posting, whether the model trained on it or on a near-duplicate."""
-    return has_duplicate_in(sketches.of(postings), _arrays(folder, _SKETCHES)["sketches"])
+) -> Exposure:
+    """Format 1 has no sketches of the validation rows."""
+    arrays = _arrays(folder, _SKETCHES)
+    return Exposure.of(sketches.of(postings), arrays["sketches"], arrays.get("valid"))
 
 
 def dump_prepared(data: PreparedData) -> bytes:
@@ -230,11 +235,16 @@ def _load_auxiliary(folder: ModelFolder, lexicon: Lexicon) -> AuxiliaryModels:
 
 
 def _baseline_files(baselines: Baselines) -> Files:
-    texts = {"labels": baselines.labels, "answers": baselines.answers}
+    texts = {
+        "labels": baselines.labels,
+        "answers": baselines.answers,
+        "constants": baselines.constants,
+        "commonest_label": baselines.commonest_label,
+    }
     arrays = _lists_arrays(baselines.lists) if baselines.lists else {}
     arrays["linear"] = baselines.classifier.weights.astype(np.float16)
     return {
-        _BASELINES_JSON: to_json(texts | {"constants": baselines.constants}),
+        _BASELINES_JSON: to_json(texts),
         _BASELINES_ARRAYS: _dump(arrays),
     }
 

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from jobmtl.cli import options
 from jobmtl.errors import SettingsError
-from jobmtl.reports.console import results
+from jobmtl.reports.console import results, show
 from jobmtl.schema import Options
 
 
@@ -40,11 +40,13 @@ def evaluate(
         report=report,
     )
     from jobmtl.reports.scores import evaluation_table
+    from jobmtl.reports.verdicts import verdict_lines
 
     if as_json:
         print(evaluation.model_dump_json(indent=2))
     else:
         results.print(evaluation_table(evaluation))
+        show(verdict_lines(evaluation))
 
 
 def _name_and_file(option: str) -> tuple[str, str]:

@@ -5,19 +5,22 @@ scored against them.
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 
-from jobmtl.evaluation.metrics import RougeTokenizer, is_japanese, rouge_l_f
+from jobmtl.evaluation.metrics import RougeTokenizer, language_of, rouge_l_f
+from jobmtl.evaluation.verdicts import BEST_CONSTANT
 from jobmtl.schema import TEXT_TASKS, Posting, Prediction, TextTask, can_score
 from jobmtl.signals.classifiers import LinearClassifier
 from jobmtl.signals.tfidf import InvertedLists, Terms, TfIdf, TfIdfIndex, Vector
 from jobmtl.text.hashing import HashedTokens
+from jobmtl.text.tokenizer import Language
 from jobmtl.text.words import Words
 
 _ROWS_AT_ONCE = 512
@@ -38,12 +41,15 @@ class Baselines:
     """Each training row's phrase and headline."""
     constants: dict[TextTask, dict[str, str]]
     """The best constant output for each category."""
+    commonest_label: str | None
+    """None without categories, and in a model of format 1."""
 
     @classmethod
     def fit(cls, index: TfIdfIndex) -> Self:
         train = index.postings
         tasks = [task for task in TEXT_TASKS if can_score(train, [task])]
-        labels = sorted({label for posting in train for label in posting.categories})
+        counts = Counter(label for posting in train for label in posting.categories)
+        labels = sorted(counts)
         return cls(
             index.tfidf,
             LinearClassifier.fit(index, labels, balanced=False),
@@ -51,6 +57,7 @@ class Baselines:
             index.inverted() if tasks else None,
             answers={task: [posting.answer(task) for posting in train] for task in tasks},
             constants={task: _fit_constants(train, task) for task in tasks},
+            commonest_label=max(labels, key=counts.__getitem__, default=None),
         )
 
     def predict(self, bodies: Iterable[Words]) -> dict[str, list[Prediction]]:
@@ -67,7 +74,8 @@ class Baselines:
             results["first_sentence"] = sentences
         if self.lists is not None:
             results["nearest_posting"] = self._nearest(vectors, self.lists)
-            results["best_constant"] = list(map(self._constant, categories))
+        if self.constants or self.commonest_label:
+            results[BEST_CONSTANT] = list(map(self._constant, categories))
         return results
 
     def _classify(self, vector: Vector) -> Prediction:
@@ -77,10 +85,8 @@ class Baselines:
         return Prediction(category=labels[0], labels=labels)
 
     def _constant(self, category: str) -> Prediction:
-        constants = self.constants.items()
-        return Prediction.model_validate(
-            {task: texts.get(category, texts[_ANY_CATEGORY]) for task, texts in constants}
-        )
+        texts = {task: of.get(category, of[_ANY_CATEGORY]) for task, of in self.constants.items()}
+        return Prediction.model_validate({"category": self.commonest_label, **texts})
 
     def _nearest(self, vectors: Sequence[Vector], lists: InvertedLists) -> list[Prediction]:
         training_rows = lists.matrix(max(map(len, self.answers.values())))
@@ -100,13 +106,19 @@ def first_sentence(body: str) -> str:
 
 
 def _fit_constants(train: Sequence[Posting], task: TextTask) -> dict[str, str]:
-    by_category = defaultdict(list)
+    by_category, languages = defaultdict(list), defaultdict[str, Counter[Language]](Counter)
     for posting in train:
         if answer := posting.answer(task):
+            language = language_of(posting)
             for category in (_ANY_CATEGORY, *posting.categories):
                 by_category[category].append(answer)
-    words = RougeTokenizer(is_japanese(train))
-    return {category: best_constant(texts, words) for category, texts in by_category.items()}
+                languages[category][language] += 1
+    # A constant can match the rows of only one language: the category's commonest.
+    words = cache(RougeTokenizer)
+    return {
+        category: best_constant(texts, words(languages[category].most_common(1)[0][0]))
+        for category, texts in by_category.items()
+    }
 
 
 def best_constant(texts: Sequence[str], words: RougeTokenizer) -> str:

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from jobmtl.evaluation.audit.findings import Finding
 from jobmtl.evaluation.audit.names import bare_company_name
 from jobmtl.evaluation.metrics import overall
-from jobmtl.evaluation.row_scores import Mask, RowScores, Scores
+from jobmtl.evaluation.row_scores import Counts, Mask, RowScores, Scores
 from jobmtl.evaluation.training_set import TrainingSetStats, headline_hashes
 from jobmtl.schema import Flag, Posting, Prediction
 
@@ -30,6 +30,7 @@ class ConfidenceBin(BaseModel):
 
 
 class Reliability(BaseModel):
+    rows: int
     error: float
     """Expected calibration error: the bins' mean |confidence - accuracy|, weighted by rows."""
     bins: list[ConfidenceBin]
@@ -40,6 +41,7 @@ class Subset(BaseModel):
     rows: int
     share: float
     scores: Scores
+    counts: Counts
     baselines: dict[str, Scores]
 
 
@@ -73,7 +75,8 @@ def reliability(
     if not bins:
         return None
     gaps = [abs(b.confidence - b.accuracy) for b in bins]
-    return Reliability(error=fmean(gaps, [b.rows for b in bins]), bins=bins)
+    sizes = [b.rows for b in bins]
+    return Reliability(rows=sum(sizes), error=fmean(gaps, sizes), bins=bins)
 
 
 def confusion(
@@ -87,13 +90,9 @@ def confusion(
     return {truth: dict(guesses.most_common()) for truth, guesses in sorted(counts.items())}
 
 
-def novelty_masks(
-    postings: Sequence[Posting], stats: TrainingSetStats, trained_on: Mask
-) -> dict[str, Mask]:
-    """Splits the rows by whether training saw the row, its company and its headline."""
+def novelty_masks(postings: Sequence[Posting], stats: TrainingSetStats) -> dict[str, Mask]:
+    """Splits the rows by whether training saw their company and their headline."""
     masks: dict[str, Mask] = {}
-    if trained_on.any():
-        masks |= {"trained_on": trained_on, "not_trained_on": ~trained_on}
     if stats.companies:
         present = np.array([bool(posting.company) for posting in postings])
         seen = np.array([bare_company_name(p.company or "") in stats.companies for p in postings])
@@ -121,6 +120,7 @@ def score_subsets(
             rows=int(mask.sum()),
             share=float(mask.mean()),
             scores=model.means(mask),
+            counts=model.counts(mask),
             baselines={baseline: rows.means(mask) for baseline, rows in baselines.items()},
         )
         for name, mask in masks.items()

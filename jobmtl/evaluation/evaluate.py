@@ -1,14 +1,15 @@
 """Every figure about some predictions. It needs no model, only what the model said."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
-import numpy as np
 from pydantic import BaseModel, Field, SkipValidation
 
+from jobmtl.data.duplicates import SketchCache
 from jobmtl.evaluation.agreement import agreement
+from jobmtl.evaluation.audit.auditor import Auditor
 from jobmtl.evaluation.audit.findings import Claims, claim_rates
 from jobmtl.evaluation.audit.form import form_faults, form_rates
-from jobmtl.evaluation.audit.morphology import Analyzer
 from jobmtl.evaluation.bootstrap import Intervals, bootstrap
 from jobmtl.evaluation.breakdowns import (
     Example,
@@ -21,11 +22,17 @@ from jobmtl.evaluation.breakdowns import (
     score_subsets,
     worst_examples,
 )
+from jobmtl.evaluation.clusters import Clusters, are_enough, clusters_of
+from jobmtl.evaluation.exposure import Exposure
 from jobmtl.evaluation.metrics import score_rows
 from jobmtl.evaluation.rates import Rates, compared_rows
-from jobmtl.evaluation.row_scores import Scores
+from jobmtl.evaluation.row_scores import Counts, RowScores, Scores
 from jobmtl.evaluation.training_set import TrainingSetStats
-from jobmtl.schema import TEXT_TASKS, Posting, Prediction, TextTask
+from jobmtl.evaluation.verdicts import MIN_ROWS, Verdict, verdicts
+from jobmtl.schema import TASKS, TEXT_TASKS, Posting, Prediction, Task, TextTask
+
+_LABELS_NAMED = 10
+_MAX_LABEL_CHARS = 60
 
 
 class Evaluation(BaseModel):
@@ -34,8 +41,15 @@ class Evaluation(BaseModel):
     model: str | None
     rows: int
     trained_rows: int
+    validated_rows: int
+    """The rows that chose and calibrated the model, apart from those that it trained on."""
+    unknown_labels: dict[str, int]
+    """The categories that the model doesn't know, each with its number of rows."""
     warnings: list[str]
+    verdicts: dict[Task, Verdict]
     scores: Scores
+    counts: Counts
+    """The rows that each score covers, the model's and the baselines' alike."""
     baselines: dict[str, Scores]
     intervals: Intervals
     calibration: Reliability | None
@@ -46,13 +60,8 @@ class Evaluation(BaseModel):
     form: dict[TextTask, Rates]
     subsets: dict[str, Subset]
     flags: dict[str, Subset]
-    examples: SkipValidation[dict[str, list[Example]]] = Field(exclude=True, repr=False)
+    examples: SkipValidation[dict[str, list[Example]]] = Field(default={}, exclude=True, repr=False)
     """These hold postings, so they stay out of the JSON."""
-
-    def best_baseline(self, metric: str) -> str | None:
-        """The name of the best baseline on a metric that the model has too."""
-        names = [name for name, gains in self.intervals.differences.items() if metric in gains]
-        return max(names, key=lambda name: self.baselines[name][metric], default=None)
 
 
 def evaluate_predictions(
@@ -62,43 +71,78 @@ def evaluate_predictions(
     stats: TrainingSetStats,
     *,
     model: str | None = None,
-    trained_on: Collection[Posting] = (),
+    labels: Collection[str] = (),
+    exposure: Exposure | None = None,
+    sketches: SketchCache | None = None,
     max_chars: int | None = None,
 ) -> Evaluation:
-    """`trained_on` holds those of `postings` that the model has trained on."""
-    trained = set(trained_on)
-    is_trained = np.array([posting in trained for posting in postings])
-    warnings = _warnings(predictions, int(is_trained.sum()))
+    """`labels` are the categories that the model knows, if it is known which."""
+    sketches = SketchCache() if sketches is None else sketches
+    exposure = exposure or Exposure.of(sketches.of(postings), None)
+    clusters = clusters_of(postings, sketches, stats.companies)
     scores = score_rows(postings, predictions)
     scored = {name: score_rows(postings, rows) for name, rows in baselines.items()}
     baseline_scores = {name: rows for name, rows in scored.items() if rows.means()}
+    intervals = bootstrap(scores, baseline_scores, clusters)
+    unknown = _unknown_labels(postings, labels)
 
-    auditor = stats.auditor(postings)
+    auditors = stats.auditors(postings)
     headlines, references = _texts("headline", postings, predictions)
     findings, reference_findings = (
-        {row: auditor.findings(text, postings[row].body) for row, text in texts.items()}
+        {row: auditors[row].findings(text, postings[row].body) for row, text in texts.items()}
         for texts in (headlines, references)
     )
     claims = claim_rates([*findings.values()], [*reference_findings.values()]) if findings else None
-    form, faults = _form(postings, predictions, auditor.analyzer, max_chars)
+    form, faults = _form(postings, predictions, auditors, max_chars)
     return Evaluation(
         model=model,
         rows=len(postings),
-        trained_rows=int(is_trained.sum()),
-        warnings=warnings,
+        trained_rows=int(exposure.trained.sum()),
+        validated_rows=int(exposure.validated.sum()),
+        unknown_labels=unknown,
+        warnings=[*exposure.warnings(), *_warnings(postings, predictions, unknown, clusters)],
+        verdicts=_verdicts(predictions, scores, baseline_scores, clusters, exposure, intervals),
         scores=scores.means(),
+        counts={
+            m: n for rows in (*baseline_scores.values(), scores) for m, n in rows.counts().items()
+        },
         baselines={name: rows.means() for name, rows in baseline_scores.items()},
-        intervals=bootstrap(scores, baseline_scores),
+        intervals=intervals,
         calibration=reliability(postings, predictions),
         confusion=confusion(postings, predictions),
         agreement=agreement(stats.judge, postings, predictions),
         unsupported_claims=claims,
         max_chars=max_chars,
         form=form,
-        subsets=score_subsets(novelty_masks(postings, stats, is_trained), scores, baseline_scores),
+        subsets=score_subsets(
+            exposure.masks() | novelty_masks(postings, stats), scores, baseline_scores
+        ),
         flags=score_subsets(flag_masks(predictions), scores, baseline_scores),
         examples=worst_examples(postings, predictions, scores, findings, faults),
     )
+
+
+def _verdicts(
+    predictions: Sequence[Prediction],
+    scores: RowScores,
+    baselines: Mapping[str, RowScores],
+    clusters: Clusters,
+    exposure: Exposure,
+    on_all_rows: Intervals,
+) -> dict[Task, Verdict]:
+    if not baselines:
+        return {}
+    tasks = [task for task in TASKS if any(p.answer(task) is not None for p in predictions)]
+    if not (rows := exposure.fairest).any():
+        return verdicts(tasks, None)
+    intervals = on_all_rows if rows.all() else bootstrap(scores, baselines, clusters, rows)
+    return verdicts(tasks, intervals, is_optimistic=bool(exposure.validated[rows].any()))
+
+
+def _unknown_labels(postings: Sequence[Posting], known: Collection[str]) -> dict[str, int]:
+    counts = Counter(label for posting in postings for label in posting.categories)
+    unknown = counts.keys() - known if known else set()
+    return {label: rows for label, rows in counts.most_common() if label in unknown}
 
 
 def _texts(
@@ -113,7 +157,7 @@ def _texts(
 def _form(
     postings: Sequence[Posting],
     predictions: Sequence[Prediction],
-    analyzer: Analyzer,
+    auditors: Sequence[Auditor],
     max_chars: int | None,
 ) -> tuple[dict[TextTask, Rates], dict[int, list[str]]]:
     """The rates, and the faults of the model's headlines by row."""
@@ -121,7 +165,7 @@ def _form(
     for task in TEXT_TASKS:
         limit = max_chars if task == "headline" else None
         faults[task], of_references = (
-            {row: form_faults(text, analyzer, limit) for row, text in texts.items()}
+            {row: form_faults(text, auditors[row].analyzer, limit) for row, text in texts.items()}
             for texts in _texts(task, postings, predictions)
         )
         if predicted := [*faults[task].values()]:
@@ -131,17 +175,29 @@ def _form(
     return rates, faults["headline"]
 
 
-def _warnings(predictions: Sequence[Prediction], trained: int) -> list[str]:
-    rows, failed = len(predictions), sum(bool(prediction.error) for prediction in predictions)
-    warnings = []
-    if trained:
-        warnings.append(
-            f"The model trained on {trained:,} of these {rows:,} rows, or on near-duplicates, so "
-            "the scores are too high. Evaluate on rows that it hasn't seen."
-        )
-    if failed:
-        warnings.append(
+def _warnings(
+    postings: Sequence[Posting],
+    predictions: Sequence[Prediction],
+    unknown: Mapping[str, int],
+    clusters: Clusters,
+) -> Iterator[str]:
+    rows = len(postings)
+    if failed := sum(bool(prediction.error) for prediction in predictions):
+        yield (
             f"The model failed on {failed:,} of these {rows:,} rows, which count as wrong. "
             "`jobmtl predict` gives each one's reason."
         )
-    return warnings
+    if unknown:
+        affected = sum(any(label in unknown for label in p.categories) for p in postings)
+        named = [f"{label[:_MAX_LABEL_CHARS]} ({count:,})" for label, count in unknown.items()]
+        more = f" and {len(named) - _LABELS_NAMED:,} more" if named[_LABELS_NAMED:] else ""
+        yield (
+            f"The model doesn't know a category of {affected:,} of these {rows:,} rows, which "
+            f"counts as a mistake: {', '.join(named[:_LABELS_NAMED])}{more}. "
+            "Train on rows that have it, or rename it with data.labels."
+        )
+    if rows >= MIN_ROWS and not are_enough(clusters):
+        yield (
+            f"These {rows:,} rows come from too few companies or different postings to show how "
+            "much the scores vary, so there are no intervals. Evaluate on more varied rows."
+        )

@@ -7,7 +7,7 @@ with different dictionaries can be compared.
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from statistics import fmean
@@ -18,9 +18,9 @@ from rouge_score.rouge_scorer import RougeScorer
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from jobmtl.config.tree import ScoreConfig
-from jobmtl.evaluation.row_scores import Floats, LabelIndicators, RowScores, Scores
-from jobmtl.schema import TASKS, Posting, Prediction, Task
-from jobmtl.text.tokenizer import KANA, open_tagger
+from jobmtl.evaluation.row_scores import Floats, LabelIndicators, PooledMetric, RowScores, Scores
+from jobmtl.schema import TASKS, TEXT_TASKS, Posting, Prediction, Task
+from jobmtl.text.tokenizer import Language, detect_language, open_tagger
 
 _CONTENT_PARTS_OF_SPEECH = {"名詞", "動詞", "形容詞"}
 _SELECTION_METRICS: dict[Task, tuple[str, ...]] = {
@@ -37,8 +37,8 @@ Score = TypeVar("Score", float, Floats)
 class RougeTokenizer:
     """A tokenizer for rouge-score, whose default tokenizer drops every Japanese character."""
 
-    def __init__(self, japanese: bool, content_only: bool = False) -> None:
-        self._tagger = open_tagger() if japanese else None
+    def __init__(self, language: Language, content_only: bool = False) -> None:
+        self._tagger = open_tagger() if language == "ja" else None
         self._content_only = content_only
 
     def tokenize(self, text: str) -> list[str]:
@@ -53,8 +53,9 @@ class RougeTokenizer:
         return [node.surface for node in nodes]
 
 
-def is_japanese(postings: Sequence[Posting]) -> bool:
-    return 2 * sum(bool(KANA.search(posting.body)) for posting in postings) > len(postings)
+def language_of(posting: Posting) -> Language:
+    """The language that a row is scored in. Neither other rows nor predictions affect it."""
+    return detect_language([posting.body, *filter(None, map(posting.answer, TEXT_TASKS))])
 
 
 def score(postings: Sequence[Posting], predictions: Sequence[Prediction]) -> Scores:
@@ -64,20 +65,18 @@ def score(postings: Sequence[Posting], predictions: Sequence[Prediction]) -> Sco
 
 def score_rows(postings: Sequence[Posting], predictions: Sequence[Prediction]) -> RowScores:
     values: dict[str, Floats] = {}
+    languages = list(map(language_of, postings))
     for task in TASKS:
-        rows = [row for row, posting in enumerate(postings) if posting.answer(task)]
-        if not rows or all(prediction.answer(task) is None for prediction in predictions):
+        if all(prediction.answer(task) is None for prediction in predictions):
             continue
-        answered = [postings[row] for row in rows]
-        guesses = [predictions[row].answer(task) or "" for row in rows]
-        if task == "category":
-            right = [p.answer(task) == guess for p, guess in zip(answered, guesses, strict=True)]
-            columns = {"accuracy": list(map(float, right))}
-        else:
-            columns = _text_scores(task, answered, guesses, is_japanese(postings))
-        for name, column in columns.items():
-            values[name] = np.full(len(postings), np.nan)
-            values[name][rows] = column
+        for language in sorted(set(languages)):
+            rows = [
+                r for r, p in enumerate(postings) if p.answer(task) and languages[r] == language
+            ]
+            answered = [postings[row] for row in rows]
+            guesses = [predictions[row].answer(task) or "" for row in rows]
+            for name, column in _scores(task, answered, guesses, language).items():
+                values.setdefault(name, np.full(len(postings), np.nan))[rows] = column
     return RowScores(len(postings), values, _f1_scores(postings, predictions))
 
 
@@ -89,8 +88,8 @@ def overall(scores: Mapping[str, Score], weights: ScoreConfig = _EQUAL_WEIGHTS) 
     """
     means: dict[Task, Floats] = {
         task: np.mean(task_scores, axis=0)
-        for task, names in _SELECTION_METRICS.items()
-        if (task_scores := [scores[name] for name in names if name in scores])
+        for task in TASKS
+        if (task_scores := [scores[name] for name in selection_metrics(task, scores)])
     }
     shares = [getattr(weights, task) for task in means]
     mean = np.average([*means.values()], axis=0, weights=shares if any(shares) else None)
@@ -99,8 +98,16 @@ def overall(scores: Mapping[str, Score], weights: ScoreConfig = _EQUAL_WEIGHTS) 
 
 def with_overall(rows: RowScores, weights: ScoreConfig) -> RowScores:
     """Adds `overall` to the metrics, so that it gets a bootstrap interval too."""
-    pooled = {"overall": lambda weights_WN: overall(rows.weighted_means(weights_WN), weights)}
-    return replace(rows, pooled=rows.pooled | pooled)
+    pooled = PooledMetric(
+        lambda weights_WN: overall(rows.weighted_means(weights_WN), weights),
+        np.any([*rows.coverage.values()], axis=0),
+    )
+    return replace(rows, pooled=rows.pooled | {"overall": pooled})
+
+
+def selection_metrics(task: Task, scores: Collection[str]) -> list[str]:
+    """Those of `scores` whose mean is the task's part of the overall score."""
+    return [name for name in _SELECTION_METRICS[task] if name in scores]
 
 
 class _Pretokenized:
@@ -140,28 +147,35 @@ def specificities(
 
 def _f1_scores(
     postings: Sequence[Posting], predictions: Sequence[Prediction]
-) -> dict[str, Callable[[Floats], Floats]]:
+) -> dict[str, PooledMetric]:
     """Top-1 macro-F1 on single-label rows, and multi-label F1 if any row has several labels."""
     if not any(prediction.category for prediction in predictions):
         return {}
     truths = [posting.categories for posting in postings]
     top1 = [[guess.category] if guess.category else [] for guess in predictions]
     single = [truth if len(truth) == 1 else () for truth in truths]
-    scores = {"macro_f1": LabelIndicators(single, top1).macro_f1}
+    labels = LabelIndicators(single, top1)
+    scores = {"macro_f1": PooledMetric(labels.macro_f1, labels.covered_N)}
     if single != truths:
         guesses = [guess.labels or best for guess, best in zip(predictions, top1, strict=True)]
         labels = LabelIndicators(truths, guesses)
-        scores |= {"labels_micro_f1": labels.micro_f1, "labels_macro_f1": labels.macro_f1}
-    return dict(scores)
+        scores["labels_micro_f1"] = PooledMetric(labels.micro_f1, labels.covered_N)
+        scores["labels_macro_f1"] = PooledMetric(labels.macro_f1, labels.covered_N)
+    return scores
 
 
-def _text_scores(
-    task: Task, postings: Sequence[Posting], guesses: Sequence[str], japanese: bool
+def _scores(
+    task: Task, postings: Sequence[Posting], guesses: Sequence[str], language: Language
 ) -> dict[str, list[float]]:
+    """Each of the task's metrics by row, for postings of one language that have its answer."""
+    if not postings:
+        return {}
     truths = [posting.answer(task) or "" for posting in postings]
+    if task == "category":
+        return {"accuracy": [float(t == guess) for t, guess in zip(truths, guesses, strict=True)]}
 
     def tokenized(content_only: bool) -> tuple[list[list[str]], list[list[str]]]:
-        tokenize = cache(RougeTokenizer(japanese, content_only).tokenize)
+        tokenize = cache(RougeTokenizer(language, content_only).tokenize)
         return list(map(tokenize, truths)), list(map(tokenize, guesses))
 
     precision, recall, f_measure = zip(*map(rouge_l, *tokenized(content_only=False)), strict=True)

@@ -6,6 +6,7 @@ Shapes: N rows, L labels, W weightings of the rows (a subset's mask, or a resamp
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,16 @@ Floats = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 Scores = dict[str, float]
 """Keyed by metric name, such as `headline_rouge_l` and `accuracy`."""
+Counts = dict[str, int]
+"""For each metric, the number of rows that its score covers."""
+
+
+class PooledMetric(NamedTuple):
+    """A corpus-level metric such as F1."""
+
+    of: Callable[[Floats], Floats]
+    """From `weights_WN` to W values."""
+    covered_N: Mask
 
 
 @dataclass(frozen=True)
@@ -22,8 +33,18 @@ class RowScores:
     rows: int
     values: dict[str, Floats]
     """Each metric's value per row: NaN where the row has no reference for the metric's task."""
-    pooled: dict[str, Callable[[Floats], Floats]]
-    """Corpus-level metrics such as F1, each as a function from `weights_WN` to W values."""
+    pooled: dict[str, PooledMetric]
+
+    @property
+    def coverage(self) -> dict[str, Mask]:
+        """The rows that count in each metric."""
+        by_row = {name: ~np.isnan(values_N) for name, values_N in self.values.items()}
+        return by_row | {name: metric.covered_N for name, metric in self.pooled.items()}
+
+    def counts(self, chosen_N: Mask | bool = True) -> Counts:
+        """With the same keys as `means`."""
+        counts = {name: int((rows_N & chosen_N).sum()) for name, rows_N in self.coverage.items()}
+        return {name: count for name, count in counts.items() if count}
 
     def means(self, chosen_N: Mask | None = None) -> Scores:
         """Each metric over the chosen rows, leaving out metrics that none of those rows has."""
@@ -33,9 +54,8 @@ class RowScores:
             for name, values_N in self.values.items()
             if (known := values_N[chosen_N & ~np.isnan(values_N)].tolist())
         }
-        pooled = {
-            name: float(f(chosen_N[None].astype(float))[0]) for name, f in self.pooled.items()
-        }
+        weights_WN = chosen_N[None].astype(float)
+        pooled = {name: float(metric.of(weights_WN)[0]) for name, metric in self.pooled.items()}
         return scores | {name: value for name, value in pooled.items() if not np.isnan(value)}
 
     def weighted_means(self, weights_WN: Floats) -> dict[str, Floats]:
@@ -44,7 +64,7 @@ class RowScores:
             name: _ratio(weights_WN @ np.nan_to_num(values_N), weights_WN @ ~np.isnan(values_N))
             for name, values_N in self.values.items()
         }
-        return means | {name: metric(weights_WN) for name, metric in self.pooled.items()}
+        return means | {name: metric.of(weights_WN) for name, metric in self.pooled.items()}
 
 
 class LabelIndicators:
@@ -62,6 +82,7 @@ class LabelIndicators:
             offsets = np.cumsum([0, *map(len, sets)])
             return csr_array((np.ones(len(columns)), columns, offsets), (len(sets), len(names)))
 
+        self.covered_N = np.array(list(map(bool, truths)), dtype=bool)
         true_NL, guessed_NL = matrix(truths), matrix(guesses)
         self._matrices = true_NL, guessed_NL, true_NL * guessed_NL
 

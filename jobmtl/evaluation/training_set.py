@@ -1,9 +1,10 @@
 """What evaluation needs to know of the training rows, as the model folder keeps it."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +13,9 @@ from jobmtl.evaluation.agreement import Judge
 from jobmtl.evaluation.audit.auditor import Auditor
 from jobmtl.evaluation.audit.morphology import Analyzer, fold_without_spaces
 from jobmtl.evaluation.audit.names import WordUsage, bare_company_name
-from jobmtl.evaluation.metrics import is_japanese
+from jobmtl.evaluation.metrics import language_of
 from jobmtl.schema import Posting
+from jobmtl.text.tokenizer import Language
 
 # These bound the time to fit, and the model folder's size.
 _MAX_BODIES = 5000
@@ -38,16 +40,29 @@ class TrainingSetStats:
         companies = frozenset(key for key, _ in counts.most_common(_MAX_COMPANIES))
         rows = np.random.default_rng(0).permutation(len(train))[:_MAX_BODIES]
         sample = [train[row] for row in rows if train[row].headline]
-        japanese = is_japanese(sample)
-        usage = WordUsage.fit(sample, japanese)
-        labels = Auditor(Analyzer(japanese), usage, companies).recurring_labels(sample)
+        by_language = defaultdict(list)
+        for posting in sample:
+            by_language[language_of(posting)].append(posting)
+        ordinary, names, labels = set[str](), set[str](), set[str]()
+        for language, postings in by_language.items():
+            own = WordUsage.fit(postings, language == "ja")
+            auditor = Auditor(Analyzer(language == "ja"), own, companies)
+            ordinary |= own.ordinary
+            names |= own.names
+            labels.update(auditor.recurring_labels(postings))
+        usage = WordUsage(ordinary=frozenset(ordinary), names=frozenset(names))
         headlines = np.unique(headline_hashes([p.headline for p in train if p.headline]))
         return cls(companies, headlines, usage, frozenset(labels), Judge.fit(train))
 
-    def auditor(self, postings: Sequence[Posting]) -> Auditor:
-        """An auditor that also knows the companies of `postings`."""
+    def auditors(self, postings: Sequence[Posting]) -> list[Auditor]:
+        """An auditor for each row, in the row's language. It also knows the rows' companies."""
         companies = self.companies | {bare_company_name(p.company) for p in postings if p.company}
-        return Auditor(Analyzer(is_japanese(postings)), self.usage, companies, self.labels)
+
+        @cache
+        def auditor(language: Language) -> Auditor:
+            return Auditor(Analyzer(language == "ja"), self.usage, companies, self.labels)
+
+        return [auditor(language_of(posting)) for posting in postings]
 
 
 def headline_hashes(headlines: Sequence[str]) -> NDArray[np.uint64]:

@@ -12,7 +12,9 @@ from jobmtl.artifacts.store import Action, Store, find_model, find_source
 from jobmtl.config.serving import IMPORT_PATH, ServeSettings, load_serving
 from jobmtl.data.labels import changes
 from jobmtl.errors import ModelError
+from jobmtl.evaluation.verdicts import why_unfit
 from jobmtl.reports.console import results, say
+from jobmtl.reports.verdicts import short_verdict
 
 _USUAL_SETTINGS = Path("serve/app.py")
 
@@ -44,7 +46,9 @@ def list_models() -> None:
     if not names:
         say(f"The model store at {store.path} is empty. Fill it with `jobmtl tune DATA`.")
         return
-    table = Table("", "Model", "Outputs", "Trained on", box=box.SIMPLE_HEAD)
+    table = Table("", "Model", "Trained on", "Outputs, against baselines", box=box.SIMPLE_HEAD)
+    for column in table.columns[:2]:
+        column.no_wrap = True
     for name in names:
         mark = "current" if latest is not None and latest.model == name else ""
         try:
@@ -53,7 +57,8 @@ def list_models() -> None:
             table.add_row(mark, name, "damaged")
             continue
         rows = "the sample" if manifest.trained_on_sample else f"{manifest.rows['train']:,} rows"
-        table.add_row(mark, name, ", ".join(manifest.tasks), rows)
+        outputs = [short_verdict(task, manifest.verdicts.get(task)) for task in manifest.tasks]
+        table.add_row(mark, name, rows, "\n".join(outputs))
     results.print(table)
 
 
@@ -83,6 +88,8 @@ def _make_current(model: ModelFolder, action: Action) -> None:
     if latest is not None and latest.model != new.name:
         with suppress(ModelError):
             _say_changes(store.get(latest.model).manifest, new)
+    if new.verdicts and (reason := why_unfit(new.verdicts, new.config.score)):
+        say(f"Warning: {reason[0].upper()}{reason[1:]}.")
 
 
 def _say_changes(old: Manifest, new: Manifest) -> None:

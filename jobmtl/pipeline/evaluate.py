@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from itertools import compress
 from typing import TYPE_CHECKING
 
 from jobmtl.artifacts.store import find_model
@@ -14,6 +13,7 @@ from jobmtl.data.postings import read_predictions
 from jobmtl.errors import DataError, SettingsError
 from jobmtl.pipeline.inputs import ColumnNames, named_columns, read_file
 from jobmtl.reports.console import say
+from jobmtl.runs.folder import refuse_run_file
 from jobmtl.schema import TASKS, Options, Posting, Prediction, can_score
 from jobmtl.storage import Location, StoragePath, checked_destination, write_page
 
@@ -40,6 +40,8 @@ def evaluate(
     folder = find_model(model) if isinstance(model, str | os.PathLike) else None
     source = os.fspath(data) if isinstance(data, str | os.PathLike) else None
     page = checked_destination(os.fspath(report), (".html", ".htm"), source) if report else None
+    if page is not None:
+        refuse_run_file(page)
     remembered = folder.manifest.config.data if folder else DataConfig()
     postings = _postings(data, named_columns(columns), remembered)
     postings = relabelled(postings, remembered.labels, folder.manifest.labels if folder else ())
@@ -53,10 +55,12 @@ def evaluate(
 
     from jobmtl.artifacts import serialization
     from jobmtl.evaluation.evaluate import evaluate_predictions
-    from jobmtl.evaluation.metrics import is_japanese
+    from jobmtl.evaluation.exposure import Exposure
     from jobmtl.evaluation.training_set import TrainingSetStats
     from jobmtl.reports.page import evaluation_page
+    from jobmtl.text.tokenizer import detect_language
 
+    sketches = SketchCache()
     if folder is None:
         if board is not None:
             raise SettingsError("A board applies only to a model's predictions. Give max_chars.")
@@ -64,7 +68,16 @@ def evaluate(
         rows = rows and relabelled(rows, {}, (label for p in postings for label in p.categories))
         stats = TrainingSetStats.fit(rows) if rows else TrainingSetStats()
         predictions = _predictions("model", model, postings)
-        evaluation = evaluate_predictions(postings, predictions, others, stats, max_chars=max_chars)
+        exposure = Exposure.of(sketches.of(postings), sketches.of(rows) if rows else None)
+        evaluation = evaluate_predictions(
+            postings,
+            predictions,
+            others,
+            stats,
+            exposure=exposure,
+            sketches=sketches,
+            max_chars=max_chars,
+        )
     else:
         if train is not None:
             raise SettingsError("A model knows its own training rows. Leave out `train`.")
@@ -81,9 +94,9 @@ def evaluate(
             baselines | others,
             serialization.load_stats(folder),
             model=predictor.name,
-            trained_on=[
-                *compress(postings, serialization.trained_on(folder, postings, SketchCache()))
-            ],
+            labels=folder.manifest.labels,
+            exposure=serialization.exposure_of(folder, postings, sketches),
+            sketches=sketches,
             max_chars=predictor.resolve(options).max_chars["headline"],
         )
 
@@ -92,8 +105,7 @@ def evaluate(
     if page is not None:
         name = StoragePath.at(source).name if source else "the given rows"
         phrases = serialization.load_top_phrases(folder) if folder else None
-        language = "ja" if is_japanese(postings) else "en"
-        language = folder.manifest.config.text.language if folder else language
+        language = detect_language([posting.body for posting in postings])
         write_page(evaluation_page(evaluation, name, language, phrases), page)
         say(f"Wrote the report to {page}.")
     return evaluation

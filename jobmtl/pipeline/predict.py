@@ -15,6 +15,7 @@ from jobmtl.data.postings import Entry, open_postings
 from jobmtl.errors import DataError, SettingsError
 from jobmtl.pipeline.inputs import RANGES_SHOWN, check_usable, describe_columns
 from jobmtl.reports.console import as_ranges, say
+from jobmtl.runs.folder import refuse_run_file
 from jobmtl.schema import Options, Posting, checked_options
 from jobmtl.storage import StoragePath, checked_destination
 from jobmtl.text.cleaning import clean_body
@@ -34,6 +35,8 @@ def predict(
         raise SettingsError("Give either a FILE of postings or one --text.")
     asked, folder = checked_options(options), find_model(model)
     path = None if out is None else checked_destination(out, ROW_FORMATS, data)
+    if path is not None:
+        refuse_run_file(path)
     if data is None:
         _predict_text(folder, text or "", asked, path)
     else:

@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 from uuid import uuid4
 
 from jobmtl.artifacts.folder import FORMAT_VERSION, ModelFolder
@@ -17,11 +17,16 @@ from jobmtl.config.loading import GivenSettings
 from jobmtl.data.formats import opened
 from jobmtl.data.splits import Splits
 from jobmtl.errors import JobmtlError, SettingsError
+from jobmtl.evaluation.verdicts import Verdict, why_unearned
 from jobmtl.pipeline.inputs import ColumnNames, named_columns, read_folds, read_splits
 from jobmtl.reports.console import HOW_TO_RESUME, say
-from jobmtl.runs.folder import Command, RunFolder, RunSpec, rows_digest
+from jobmtl.runs.folder import EVALUATIONS, Command, RunFolder, RunSpec, rows_digest
 from jobmtl.runs.resume import claimed, read_spec, recover_format_1_splits, unfinished_runs
+from jobmtl.schema import Task
 from jobmtl.storage import Location, StoragePath
+
+if TYPE_CHECKING:
+    from jobmtl.evaluation.evaluate import Evaluation
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,13 @@ class RunResult:
     """The model's name."""
     scores: dict[str, dict[str, float]]
     """On the `valid` rows, and on the `test` rows if there are any."""
+    counts: dict[str, dict[str, int]]
+    """The rows that each of those scores covers."""
+    warnings: list[str]
+    verdicts: dict[Task, Verdict]
+    earns_promotion: bool
+    evaluations: "dict[str, Evaluation]" = field(repr=False)
+    """For each of those splits, what `jobmtl.evaluate` gives. Empty for a run of format 1."""
 
 
 @dataclass(frozen=True)
@@ -98,8 +110,21 @@ class Run:
                 raise
 
     def result(self) -> RunResult:
+        from jobmtl.evaluation.evaluate import Evaluation
+        from jobmtl.reports.verdicts import run_warnings
+
         manifest = ModelFolder(self.folder.model).manifest
-        return RunResult(str(self.folder.path), manifest.name, manifest.scores)
+        evaluations = self.folder.read_json(EVALUATIONS, dict[str, Evaluation]) or {}
+        return RunResult(
+            path=str(self.folder.path),
+            model=manifest.name,
+            scores=manifest.scores,
+            counts=manifest.counts,
+            warnings=run_warnings(evaluations),
+            verdicts=manifest.verdicts,
+            earns_promotion=why_unearned(manifest.verdicts, manifest.config.score) is None,
+            evaluations=evaluations,
+        )
 
 
 def given_settings(
@@ -133,6 +158,7 @@ def load_run(request: RunRequest, out: Location | None, resume: bool) -> Run:
         config=config,
         data=rows_digest(folds),
         files=request.files_digest(),
+        selects_on_repeats=False,
     )
     return Run(folder, spec, folds, is_resumed=False)
 

@@ -1,18 +1,23 @@
 """The steps before and after fitting, which `train`, `tune` and `ablate` share."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from jobmtl.artifacts.serialization import dump_prepared, load_prepared, load_top_phrases
 from jobmtl.config import Config, with_settings
 from jobmtl.data.splits import Splits
 from jobmtl.model.pretrained import is_t5
-from jobmtl.reports.console import results, say
+from jobmtl.reports.console import results, say, show
+from jobmtl.reports.names import SPLITS, as_rows
 from jobmtl.reports.page import evaluation_page
 from jobmtl.reports.run import Search, run_sections
 from jobmtl.reports.scores import evaluation_table
+from jobmtl.reports.verdicts import run_warnings, verdict_lines
 from jobmtl.runs.finish import Finished, finish
 from jobmtl.runs.folder import PREPARED, RunFolder
+from jobmtl.runs.resume import read_spec
 from jobmtl.storage import write_page
+from jobmtl.text.tokenizer import TokenizedTexts
 from jobmtl.training.cache import cache_folder, prepare_cached
 from jobmtl.training.checkpoint import CheckpointFolder
 from jobmtl.training.corpus import Corpus
@@ -22,6 +27,20 @@ from jobmtl.training.prepare import Prepared
 
 def prepare_run(
     folder: RunFolder, splits: Splits, config: Config, name: str = PREPARED
+) -> tuple[Corpus, Prepared]:
+    """The prepared validation rows are those that choose epochs and trials."""
+    corpus, prepared = _prepare(folder, splits, config, name)
+    spec = read_spec(folder)
+    if not (spec and spec.selects_on_repeats) and len(corpus.selection_rows) < len(splits.valid):
+        valid = [splits.valid[row] for row in corpus.selection_rows]
+        bodies = TokenizedTexts([posting.body for posting in valid], corpus.tokenizer)
+        prepared = replace(prepared, valid=valid, valid_bodies=bodies.completed())
+    say(_describe_validation(corpus, prepared))
+    return corpus, prepared
+
+
+def _prepare(
+    folder: RunFolder, splits: Splits, config: Config, name: str
 ) -> tuple[Corpus, Prepared]:
     """A resumed run takes what it prepared before: its checkpoints fit no other vocabulary."""
     saved = CheckpointFolder(folder.checkpoints / name)
@@ -44,7 +63,8 @@ def finish_run(
 ) -> Finished:
     say("Calibrating and scoring the best weights.")
     finished = finish(folder, corpus, prepared, finalists)
-    results.print(evaluation_table(finished.evaluation, finished.rows_in_words))
+    rows = as_rows(finished.evaluation.rows, SPLITS[finished.held_out])
+    results.print(evaluation_table(finished.evaluation, rows))
     return finished
 
 
@@ -58,6 +78,35 @@ def write_report(folder: RunFolder, finished: Finished, search: Search | None = 
     )
     write_page(page, folder.report)
     say(f"Saved the run in {folder.path}. Its report is {folder.report}.")
+
+
+def print_verdicts(finished: Finished) -> None:
+    for warning in run_warnings(finished.evaluations):
+        say(f"Warning: {warning}")
+    show(verdict_lines(finished.evaluation))
+    if any(verdict.outcome == "too_few_rows" for verdict in finished.evaluation.verdicts.values()):
+        say("To measure every output, raise data.test_share, or give --test a file of new rows.")
+
+
+def _describe_validation(corpus: Corpus, prepared: Prepared) -> str:
+    """The counts for the scores that each epoch and trial prints."""
+    valid, total, new = prepared.valid, len(corpus.splits.valid), len(corpus.calibration_rows)
+    counts = {task: sum(bool(row.answer(task)) for row in valid) for task in prepared.lexicon.tasks}
+    each = [f"{task} {count:,}" for task, count in counts.items()]
+    if any(len(row.categories) > 1 for row in valid):
+        each.insert(1, f"labels {sum(bool(row.categories) for row in valid):,}")
+    scored = f"Each epoch is scored on {as_rows(len(valid), 'validation')}: {', '.join(each)}."
+    if new == total:
+        return scored
+    repeats = f"Warning: {total - new:,} of the {total:,} validation rows repeat training rows"
+    if len(valid) == new:
+        return f"{repeats}, so they won't choose or calibrate the model.\n{scored}"
+    calibration = f"only the other {new:,} will" if new else "no rows will"
+    return (
+        f"{repeats}. They will choose the epoch, which favours one that has memorised them, and "
+        f"{calibration} calibrate the model. "
+        f"Give other --valid rows, or leave out --valid.\n{scored}"
+    )
 
 
 def _describe(prepared: Prepared) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from jobmtl.cluster import chosen_workers
+from jobmtl.evaluation.verdicts import why_unearned
 from jobmtl.pipeline.inputs import ColumnNames
 from jobmtl.pipeline.run import RunRequest, RunResult, given_settings, load_run
 from jobmtl.reports.console import notes, say
@@ -38,7 +39,7 @@ def train(
         from jobmtl.cluster.job import Job
         from jobmtl.cluster.session import ray_session
         from jobmtl.cluster.train import train_with_ddp
-        from jobmtl.pipeline.steps import finish_run, prepare_run, write_report
+        from jobmtl.pipeline.steps import finish_run, prepare_run, print_verdicts, write_report
         from jobmtl.reports.progress import TrainingDisplay
 
         with ray_session() as cluster:
@@ -48,6 +49,13 @@ def train(
             say(f"Training on {plan}.")
             with TrainingDisplay(notes, spec.config.train.epochs) as display:
                 trained = train_with_ddp(Job.of(prepared, plan, folder.checkpoints), display)
-        write_report(folder, finish_run(folder, corpus, prepared, [trained]))
-    say(f"To make it the current model: jobmtl models promote {shlex.quote(str(folder.path))}")
+        finished = finish_run(folder, corpus, prepared, [trained])
+        write_report(folder, finished)
+    print_verdicts(finished)
+    path = shlex.quote(str(folder.path))
+    if reason := why_unearned(finished.evaluation.verdicts, spec.config.score):
+        say(f"This model hasn't earned promotion: {reason}.")
+        say(f"To serve it all the same: jobmtl serve {path}")
+    else:
+        say(f"To make it the current model: jobmtl models promote {path}")
     return run.result()

@@ -5,20 +5,24 @@ import time
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from jobmtl.artifacts.folder import ModelFolder
 from jobmtl.artifacts.store import Store
 from jobmtl.cluster import chosen_workers
 from jobmtl.config.loading import checked, flatten
 from jobmtl.config.search import SearchSettings, heaviest, load_search, usable_space
 from jobmtl.data.splits import Splits
 from jobmtl.errors import SettingsError
+from jobmtl.evaluation.verdicts import why_unearned
 from jobmtl.pipeline.inputs import ColumnNames
 from jobmtl.pipeline.run import Run, RunRequest, RunResult, given_settings, load_run
 from jobmtl.reports.console import notes, results, say
+from jobmtl.reports.names import SPLITS, as_rows
 from jobmtl.runs.folder import TRIALS
 from jobmtl.storage import Location
+
+if TYPE_CHECKING:
+    from jobmtl.runs.finish import Finished
 
 # These shape the result, so they are saved with the run. The budget may change when it resumes.
 _SAVED_OPTIONS = {"workers", "grace_epochs"}
@@ -72,19 +76,20 @@ def tune(
 
     with run.in_progress():
         deadline = started + 60 * asked.minutes if asked.minutes else None
-        model = _search(run, checked(SearchSettings, asked.model_dump() | saved), deadline)
-        _add_to_store(model, splits, promote)
+        finished = _search(run, checked(SearchSettings, asked.model_dump() | saved), deadline)
+        _add_to_store(finished, splits, promote)
     return run.result()
 
 
-def _search(run: Run, settings: SearchSettings, deadline: float | None) -> ModelFolder:
+def _search(run: Run, settings: SearchSettings, deadline: float | None) -> "Finished":
     from jobmtl.cluster.job import Job
     from jobmtl.cluster.session import ray_session
     from jobmtl.cluster.tune import search
     from jobmtl.pipeline.steps import finish_run, prepare_run, write_report
+    from jobmtl.reports.plots import shown
     from jobmtl.reports.progress import SearchDisplay
     from jobmtl.reports.run import Search
-    from jobmtl.reports.scores import gain_table
+    from jobmtl.reports.scores import finalists_table, gain_table
     from jobmtl.runs.trials import Trial
     from jobmtl.training.memory import worker_bytes
 
@@ -114,29 +119,52 @@ def _search(run: Run, settings: SearchSettings, deadline: float | None) -> Model
 
     finished = finish_run(folder, corpus, prepared, list(finalists.values()))
     (number,) = (number for number, trained in finalists.items() if trained is finished.trained)
+    searched = Search(
+        trials,
+        number,
+        settings.space,
+        config,
+        dict(zip(finalists, finished.calibrated, strict=True)),
+    )
+    if len(finalists) > 1:
+        results.print(finalists_table(searched.calibrated, finished.selection_counts))
     if finished.gain:
-        title = f"Trial {number} against the first, on {finished.rows_in_words}"
+        title = f"Trial {number} against the first, on the {SPLITS[finished.held_out]} rows"
         results.print(gain_table(title, finished.gain))
-    elif number == 1:
+    if number == 1:
         say("No trial beat the first, the settings as given, on the validation rows.")
-    write_report(folder, finished, Search(trials, number, settings.space, config))
-    return finished.model
+    else:
+        changes = [f"{key}={shown(new)}" for key, (_, new) in searched.changes.items()]
+        say(f"Trial {number} was chosen. It changed {' '.join(changes) or 'no setting'}.")
+    write_report(folder, finished, searched)
+    return finished
 
 
-def _add_to_store(model: ModelFolder, splits: Splits, promote: bool) -> None:
+def _add_to_store(finished: "Finished", splits: Splits, promote: bool) -> None:
+    from jobmtl.pipeline.steps import print_verdicts
     from jobmtl.reports.scores import scores_table
     from jobmtl.runs.promotion import Decision, promote_if_better
 
-    store = Store()
-    stored, name = store.add(model), model.manifest.name
+    store, manifest = Store(), finished.model.manifest
+    stored, name = store.add(finished.model), manifest.name
     decision = Decision(False, "--no-promote was given")
     if promote:
-        decision = promote_if_better(store, stored, splits.test or splits.valid, splits.sketches)
+        held_out = splits.parts[finished.held_out]
+        decision = promote_if_better(store, stored, held_out, splits.sketches)
     if decision.rows:
-        title = f"On {decision.rows:,} held-out rows that neither model trained on"
-        results.print(scores_table(title, decision.scores))
+        title = f"On {as_rows(decision.rows, 'held-out')} that neither model trained on"
+        results.print(scores_table(title, decision.scores, decision.counts))
+        if decision.is_optimistic:
+            say("Warning: These rows chose the new model, so they favour it. Give --test rows.")
+    print_verdicts(finished)
+    unearned = why_unearned(manifest.verdicts, manifest.config.score)
     if decision.promoted:
-        say(f"Model {name} is now current in {store.path}: {decision.reason}.")
-    else:
-        say(f"Model {name} is in {store.path}, but isn't current: {decision.reason}.")
-        say(f"To make it current: jobmtl models promote {name}")
+        but = f" But {unearned}." if unearned else ""
+        say(f"Model {name} is now current in {store.path}: {decision.reason}.{but}")
+        return
+    say(f"Model {name} is in {store.path}, but isn't current: {decision.reason}.")
+    if unearned and unearned != decision.reason:
+        say(f"It hasn't earned promotion: {unearned}.")
+    say(f"To serve it all the same: jobmtl serve {name}")
+    anyway = " against that advice" if unearned else ""
+    say(f"To make it current{anyway}: jobmtl models promote {name}")

@@ -1,6 +1,6 @@
 """Results go to standard output; everything else goes to standard error."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from itertools import groupby
 
@@ -16,6 +16,12 @@ HOW_TO_RESUME = ContextVar("how_to_resume", default="make the same call with res
 def say(text: str) -> None:
     """Verbatim, so that brackets in a path aren't taken for markup and a command isn't wrapped."""
     notes.print(text, markup=False, emoji=False, soft_wrap=True)
+
+
+def show(lines: Iterable[str]) -> None:
+    """As `say`, but among the results."""
+    for line in lines:
+        results.print(line, markup=False, emoji=False, soft_wrap=True)
 
 
 def as_ranges(numbers: Sequence[int], most: int | None = None) -> str:

@@ -25,6 +25,7 @@ METRICS = _CATEGORY_METRICS | {
 """Each metric's display name, in display order."""
 MAIN_METRICS = ("accuracy", "labels_micro_f1", "phrase_rouge_l", "headline_rouge_l")
 GAIN_METRICS = ("overall", *MAIN_METRICS)
+SPLITS = {"valid": "validation", "test": "test"}
 
 _NAMES = METRICS | {
     "all": "All three",
@@ -43,6 +44,8 @@ _NAMES = METRICS | {
     "over_limit": "Over the limit",
     "sex_or_age": "Restricts applicants’ sex or age",
     "trained_on": "Trained on, or a near-duplicate",
+    "validated_on": "Validated on, or a near-duplicate",
+    "unseen": "Neither trained nor validated on",
     "seen_company": "Company seen in training",
     "unseen_company": "New company",
     "seen_headline": "Headline seen in training",
@@ -60,3 +63,8 @@ def name_of(key: str) -> str:
 def short_name_of(metric: str) -> str:
     """The metric's display name without its task."""
     return re.sub("^(Category|Phrase|Headline) ", "", METRICS[metric])
+
+
+def as_rows(count: int, kind: str = "") -> str:
+    """Such as `1 row` and `1,200 test rows`."""
+    return " ".join(filter(None, [f"{count:,}", kind, "row" if count == 1 else "rows"]))

@@ -8,14 +8,22 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from jobmtl.evaluation.bootstrap import RESAMPLES
 from jobmtl.evaluation.evaluate import Evaluation
-from jobmtl.reports.names import GAIN_METRICS, METRICS, name_of, short_name_of
+from jobmtl.evaluation.verdicts import MIN_ROWS
+from jobmtl.reports.names import (
+    GAIN_METRICS,
+    MAIN_METRICS,
+    METRICS,
+    as_rows,
+    name_of,
+    short_name_of,
+)
 from jobmtl.reports.plots import shown
 from jobmtl.reports.run import RunSections
+from jobmtl.reports.verdicts import verdict_in_words, verdict_title
 from jobmtl.runs.ablation import Tables
 from jobmtl.schema import TASKS
 
 _MINOR_METRICS = ("_precision", "_recall")
-_FEW_ROWS = 30
 _MAX_LABELS = 16
 _MISTAKES_SHOWN = 10
 
@@ -38,10 +46,10 @@ def evaluation_page(
         run=run,
         metrics=[metric for metric in metrics if not metric.endswith(_MINOR_METRICS)],
         minor_metrics=[metric for metric in metrics if metric.endswith(_MINOR_METRICS)],
+        main_metrics=MAIN_METRICS,
         gain_metrics=GAIN_METRICS,
         matrix=ConfusionMatrix.of(evaluation.confusion),
         tasks=TASKS,
-        few_rows=_FEW_ROWS,
     )
 
 
@@ -111,13 +119,17 @@ def _render(template: str, **values: object) -> str:
         "name": name_of,
         "short_name": short_name_of,
         "shown": shown,
+        "rows": as_rows,
+        "in_words": verdict_in_words,
+        "verdict_title": verdict_title,
         "count": "{:,}".format,
         "score": lambda value: "–" if value is None else f"{value:z.3f}".replace("-", "−"),
         "signed": lambda value: f"{value:+z.3f}".replace("-", "−"),
         "percent": _percent,
         "clip": _clip,
     }
-    return environment.get_template(template).render(values, resamples=RESAMPLES)
+    environment.globals |= {"resamples": RESAMPLES, "few_rows": MIN_ROWS}
+    return environment.get_template(template).render(values)
 
 
 def _percent(share: float | None) -> str:

@@ -1,17 +1,25 @@
 """What a run's report shows beside its evaluation: the training, and a search's trials."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from typing import Any
 
 from jobmtl.config import Config
-from jobmtl.config.search import Range, Space
+from jobmtl.config.search import Range, Space, setting
 from jobmtl.evaluation.bootstrap import Intervals
-from jobmtl.reports.names import MAIN_METRICS, name_of
+from jobmtl.evaluation.metrics import selection_metrics
+from jobmtl.evaluation.row_scores import Counts, Scores
+from jobmtl.evaluation.verdicts import why_unearned
+from jobmtl.reports.names import MAIN_METRICS, SPLITS, name_of, short_name_of
 from jobmtl.reports.plots import Axis, Plot, Point, Series
+from jobmtl.reports.verdicts import run_warnings
 from jobmtl.runs.finish import Finished
-from jobmtl.runs.trials import Trial, importances
+from jobmtl.runs.importance import MIN_TRIALS, importances, varied
+from jobmtl.runs.trials import Trial
+from jobmtl.schema import TASKS
 from jobmtl.training.events import Trained
 from jobmtl.training.schedule import loss_weight
 
@@ -26,19 +34,52 @@ class Search:
     space: Space
     config: Config
     """The first trial's settings."""
+    calibrated: dict[int, Scores]
+    """The finalists' validation scores after calibration, by trial. These chose the winner."""
+
+    @property
+    def changes(self) -> dict[str, tuple[Any, Any]]:
+        """The settings in which the winner differs from the first trial, with both values."""
+        (winner,) = (trial for trial in self.trials if trial.number == self.chosen)
+        pairs = {key: (setting(self.config, key), new) for key, new in winner.settings.items()}
+        return {key: (old, new) for key, (old, new) in pairs.items() if old != new}
+
+    @property
+    def overall_parts(self) -> list[tuple[str, list[str], float]]:
+        """Each output that counts in the overall score, with its metrics and its share."""
+        scores = self.calibrated[self.chosen]
+        metrics = {task: names for task in TASKS if (names := selection_metrics(task, scores))}
+        weights = {task: getattr(self.config.score, task) for task in metrics}
+        weights = weights if any(weights.values()) else dict.fromkeys(metrics, 1)
+        return [
+            (task, list(map(short_name_of, metrics[task])), weight / sum(weights.values()))
+            for task, weight in weights.items()
+            if weight
+        ]
+
+    @property
+    def can_rank_settings(self) -> bool:
+        return len(self._scored) >= MIN_TRIALS
 
     @cached_property
     def importances(self) -> dict[str, float]:
         return importances(self.trials, self.space, self.config)
 
-    @property
+    @cached_property
     def keys(self) -> list[str]:
-        """The settings that were searched, those that mattered most first."""
-        return sorted(self.space, key=lambda key: -self.importances.get(key, 0))
+        """The settings that varied, those that mattered most first."""
+        keys = varied(self.trials, self.space, self.config)
+        return sorted(keys, key=lambda key: -self.importances.get(key, 0))
 
     @property
     def ranked(self) -> list[Trial]:
-        return sorted(self.trials, key=lambda trial: -trial.best.overall if trial.is_scored else 1)
+        """The winner first, then the other finalist, then the rest by their best epochs."""
+
+        def rank(trial: Trial) -> tuple[bool, bool, float]:
+            score = trial.best.overall if trial.is_scored else -math.inf
+            return trial.number == self.chosen, trial.number in self.calibrated, score
+
+        return sorted(self.trials, key=rank, reverse=True)
 
     @property
     def plots(self) -> list[Plot]:
@@ -50,7 +91,7 @@ class Search:
         best = list(accumulate(in_turn, lambda so_far, now: (now[0], max(so_far[1], now[1]))))
         dots = self._dots([(trial.number, trial.best.overall) for trial in self._scored])
         return [
-            Plot.of("Overall validation score, by epoch", curves),
+            Plot.of("Overall score before calibration, by epoch", curves),
             Plot.of("Each trial’s best, by trial", [Series("Best so far", best, "other"), *dots]),
         ]
 
@@ -93,12 +134,23 @@ class RunSections:
     search: Search | None
     gain: Intervals | None
     held_out: str
+    """`validation` or `test`."""
+    selection_counts: Counts
+    warnings: list[str]
+    why_unearned: str | None
 
 
 def run_sections(finished: Finished, search: Search | None) -> RunSections:
     trained = finished.trained
     return RunSections(
-        trained.best.epoch, _plots(trained), search, finished.gain, finished.held_out
+        best_epoch=trained.best.epoch,
+        plots=_plots(trained),
+        search=search,
+        gain=finished.gain,
+        held_out=SPLITS[finished.held_out],
+        selection_counts=finished.selection_counts,
+        warnings=run_warnings(finished.evaluations),
+        why_unearned=why_unearned(finished.evaluation.verdicts, trained.config.score),
     )
 
 

@@ -3,50 +3,76 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from rich import box
+from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
 from jobmtl.evaluation.bootstrap import Interval, Intervals
+from jobmtl.evaluation.breakdowns import Subset
 from jobmtl.evaluation.evaluate import Evaluation
-from jobmtl.evaluation.rates import Rate
-from jobmtl.reports.names import GAIN_METRICS, MAIN_METRICS, METRICS, name_of, short_name_of
+from jobmtl.evaluation.rates import Rates
+from jobmtl.evaluation.row_scores import Counts, Scores
+from jobmtl.reports.names import (
+    GAIN_METRICS,
+    MAIN_METRICS,
+    METRICS,
+    as_rows,
+    name_of,
+    short_name_of,
+)
 from jobmtl.runs.ablation import Comparison
 
+_EXPOSURES = ("trained_on", "not_trained_on", "validated_on", "unseen")
 
-def evaluation_table(evaluation: Evaluation, rows: str | None = None) -> Table:
+
+def evaluation_table(evaluation: Evaluation, rows: str | None = None) -> Group:
     columns = {"model": evaluation.scores} | evaluation.baselines
-    title = f"Model {evaluation.model} on {rows or f'{evaluation.rows:,} rows'}"
-    table = scores_table(title, columns)
-    table.caption = Text("\n".join(_notes(evaluation)))
-    table.caption_justify = "left"
-    return table
+    title = f"Model {evaluation.model} on {rows or as_rows(evaluation.rows)}"
+    table = scores_table(title, columns, evaluation.counts)
+    exposed = {name: evaluation.subsets[name] for name in _EXPOSURES if name in evaluation.subsets}
+    subsets = [_subsets_table(exposed)] if len(exposed) > 1 else []
+    return Group(table, *subsets, Text("".join(f"{note}\n" for note in _notes(evaluation))))
 
 
-def scores_table(title: str, columns: Mapping[str, Mapping[str, float]]) -> Table:
+def scores_table(title: str, columns: Mapping[str, Scores], counts: Counts) -> Table:
     """One column per system and one row per metric, with each row's best score in bold."""
-    table = _table(title, [name.replace("_", "\n").capitalize() for name in columns])
+    table = _table(title, ["Rows", *(name.replace("_", "\n").capitalize() for name in columns)])
     for metric, name in METRICS.items():
         values = [scores.get(metric) for scores in columns.values()]
         if known := [value for value in values if value is not None]:
             label = name if metric in MAIN_METRICS else f"  {name.partition(' ')[-1]}"
-            table.add_row(label, *(_cell(value, max(known)) for value in values))
+            table.add_row(
+                label, f"{counts[metric]:,}", *(_cell(value, max(known)) for value in values)
+            )
+    return table
+
+
+def finalists_table(calibrated: Mapping[int, Scores], counts: Counts) -> Table:
+    title = "The finalists after calibration, on the validation rows"
+    table = _table(title, ["Rows", *(f"Trial {number}" for number in calibrated)])
+    for metric in GAIN_METRICS:
+        if metric in counts:
+            values = [scores[metric] for scores in calibrated.values()]
+            cells = (_cell(value, max(values)) for value in values)
+            table.add_row(name_of(metric), f"{counts[metric]:,}", *cells)
     return table
 
 
 def gain_table(title: str, gain: Intervals) -> Table:
-    table = _table(title, ["First trial", "Best trial", "Gain (95%)"])
+    table = _table(title, ["Rows", "First\ntrial", "Best\ntrial", "Gain (95%)"])
     (first,), (differences,) = gain.baselines.values(), gain.differences.values()
     for metric in GAIN_METRICS:
         if metric in gain.model:
             scores = (f"{trial[metric].value:.3f}" for trial in (first, gain.model))
-            table.add_row(name_of(metric), *scores, _difference(differences[metric]))
+            rows = f"{gain.model[metric].rows:,}"
+            table.add_row(name_of(metric), rows, *scores, _difference(differences[metric]))
     return table
 
 
 def comparison_table(comparison: Comparison, folds: int) -> Table:
     """Shows only the first metric, to fit a terminal. The HTML report has the others."""
     main = comparison.metrics[0]
-    title = f"Table {comparison.number}: {comparison.title}"
+    title = f"Table {comparison.number}: {comparison.title}, {as_rows(comparison.counts[main])}"
     table = _table(title, [short_name_of(main), "Gain (95%)", "Folds\nahead"])
     best = max(line.scores[main] for line in comparison.lines)
     for line in comparison.lines:
@@ -55,15 +81,33 @@ def comparison_table(comparison: Comparison, folds: int) -> Table:
     return table
 
 
-def _table(title: str, columns: Iterable[str]) -> Table:
-    table = Table("", title=title, title_justify="left", box=box.SIMPLE_HEAD, min_width=len(title))
-    for name in columns:
-        table.add_column(name, justify="right")
+def _subsets_table(subsets: Mapping[str, Subset]) -> Table:
+    metrics = [m for m in MAIN_METRICS if any(m in subset.scores for subset in subsets.values())]
+    title = "The model by what it has seen, with each score's rows"
+    table = _table(title, (METRICS[metric].replace(" ", "\n", 1) for metric in metrics))
+    for name, subset in subsets.items():
+        cells = {m: f"{value:.3f} ({subset.counts[m]:,})" for m, value in subset.scores.items()}
+        table.add_row(name_of(name), *(cells.get(metric, "") for metric in metrics))
     return table
 
 
-def _difference(difference: Interval, label: str = "") -> str:
-    return f"{difference.value:+z.3f} ({label}{difference.low:+z.3f} to {difference.high:+z.3f})"
+def _table(title: str, columns: Iterable[str]) -> Table:
+    table = Table(
+        "",
+        title=title,
+        title_justify="left",
+        box=box.SIMPLE_HEAD,
+        min_width=len(title),
+        collapse_padding=True,
+    )
+    for name in columns:
+        table.add_column(name, justify="right", no_wrap=True)
+    return table
+
+
+def _difference(difference: Interval) -> str:
+    bounds = f"{difference.low:+z.3f} to {difference.high:+z.3f}"
+    return f"{difference.value:+z.3f} ({bounds if difference.is_estimated else 'too few rows'})"
 
 
 def _cell(value: float | None, best: float) -> str:
@@ -73,21 +117,17 @@ def _cell(value: float | None, best: float) -> str:
 
 
 def _notes(evaluation: Evaluation) -> Iterator[str]:
-    for metric in MAIN_METRICS:
-        if baseline := evaluation.best_baseline(metric):
-            difference = evaluation.intervals.differences[baseline][metric]
-            task = METRICS[metric].split()[0]
-            yield f"{task} against {baseline.replace('_', ' ')}: {_difference(difference, '95%: ')}"
-    if evaluation.calibration:
-        yield f"Calibration error: {evaluation.calibration.error:.3f}"
+    if calibration := evaluation.calibration:
+        yield f"Calibration error: {calibration.error:.3f} on {as_rows(calibration.rows)}"
     if evaluation.agreement:
-        yield _rate("Outputs name the same job", evaluation.agreement.rates["all"])
+        yield _rate("Outputs name the same job", evaluation.agreement, "all")
     if evaluation.unsupported_claims:
-        yield _rate("Unsupported claims", evaluation.unsupported_claims.rates["any"])
+        yield _rate("Unsupported claims", evaluation.unsupported_claims, "any")
     if form := evaluation.form.get("headline"):
-        yield _rate("Headlines with a fault of form", form.rates["any"])
+        yield _rate("Headlines with a fault of form", form, "any")
 
 
-def _rate(name: str, rate: Rate) -> str:
+def _rate(name: str, measured: Rates, key: str) -> str:
+    rate = measured.rates[key]
     beside = "" if rate.reference is None else f" (references {rate.reference:.1%})"
-    return f"{name}: {rate.model:.1%}{beside}"
+    return f"{name}: {rate.model:.1%} of {as_rows(measured.rows)}{beside}"

@@ -10,10 +10,12 @@ from pydantic import BaseModel
 
 from jobmtl.config import Config, with_settings
 from jobmtl.data.splits import Splits
+from jobmtl.evaluation.audit.names import bare_company_name
 from jobmtl.evaluation.baselines import first_sentence
 from jobmtl.evaluation.bootstrap import Interval, bootstrap
+from jobmtl.evaluation.clusters import Clusters, clusters_of
 from jobmtl.evaluation.metrics import score_rows
-from jobmtl.evaluation.row_scores import Mask, RowScores
+from jobmtl.evaluation.row_scores import Counts, Mask, RowScores
 from jobmtl.model.inputs import Ragged
 from jobmtl.schema import TEXT_TASKS, Head, Prediction, Task
 from jobmtl.training.calibrate import calibrated_predictor, fit_auxiliary
@@ -136,6 +138,8 @@ class Comparison(BaseModel):
     task: Task
     title: str
     metrics: list[str]
+    counts: Counts
+    """The rows that each metric covers."""
     lines: list[Line]
 
 
@@ -154,6 +158,8 @@ def tables(
     postings = [posting for fold in folds for posting in fold.test]
     fold_of = np.repeat(np.arange(len(folds)), [len(fold.test) for fold in folds])
     scored = {name: score_rows(postings, [*chain(*value)]) for name, value in predictions.items()}
+    companies = {bare_company_name(posting.company) for posting in postings if posting.company}
+    clusters = clusters_of(postings, folds[0].sketches, companies)
     leads = [Prediction(headline=first_sentence(posting.body)) for posting in postings]
     scored["first sentence"] = score_rows(postings, leads)
 
@@ -161,9 +167,15 @@ def tables(
         if next(iter(names.values())) not in scored:
             return []
         systems = {line: scored[name] for line, name in names.items() if name in scored}
-        metrics = [m for m in _METRICS[task] if m in next(iter(systems.values())).means()]
-        lines = _lines(systems, metrics, [fold_of == fold for fold in range(len(folds))])
-        return [Comparison(number=number, task=task, title=title, metrics=metrics, lines=lines)]
+        covered = next(iter(systems.values())).counts()
+        counts = {metric: covered[metric] for metric in _METRICS[task] if metric in covered}
+        metrics = list(counts)
+        lines = _lines(systems, metrics, clusters, [fold_of == n for n in range(len(folds))])
+        return [
+            Comparison(
+                number=number, task=task, title=title, metrics=metrics, counts=counts, lines=lines
+            )
+        ]
 
     tasks, found = [task for task in _NUMBERS if task in ablation.subsets[-1].tasks], []
     for task in tasks:
@@ -181,7 +193,7 @@ def tables(
 
 
 def _lines(
-    systems: Mapping[str, RowScores], metrics: list[str], folds: Sequence[Mask]
+    systems: Mapping[str, RowScores], metrics: list[str], clusters: Clusters, folds: Sequence[Mask]
 ) -> list[Line]:
     first, main, lines = next(iter(systems.values())), metrics[0], list[Line]()
     for name, rows in systems.items():
@@ -190,7 +202,9 @@ def _lines(
             Line(
                 name=name,
                 scores={metric: means[metric] for metric in metrics},
-                gain=bootstrap(rows, {"": first}).differences[""][main] if lines else None,
+                gain=bootstrap(rows, {"": first}, clusters).differences[""][main]
+                if lines
+                else None,
                 folds_ahead=sum(
                     rows.means(fold).get(main, 0) > first.means(fold).get(main, 0) for fold in folds
                 ),

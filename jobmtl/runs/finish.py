@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import compress
 from uuid import uuid4
 
 from jobmtl.artifacts.folder import MANIFEST, Manifest, ModelFolder
@@ -10,11 +11,14 @@ from jobmtl.artifacts.serialization import model_files
 from jobmtl.data.postings import read_postings
 from jobmtl.evaluation.baselines import Baselines
 from jobmtl.evaluation.bootstrap import Intervals, bootstrap
+from jobmtl.evaluation.clusters import clusters_of
 from jobmtl.evaluation.evaluate import Evaluation, evaluate_predictions
-from jobmtl.evaluation.metrics import overall, score, score_rows, with_overall
+from jobmtl.evaluation.exposure import Exposure
+from jobmtl.evaluation.metrics import score_rows, with_overall
+from jobmtl.evaluation.row_scores import Counts, Scores
 from jobmtl.evaluation.training_set import TrainingSetStats
 from jobmtl.inference.predictor import SearchCache
-from jobmtl.runs.folder import RunFolder
+from jobmtl.runs.folder import EVALUATIONS, RunFolder
 from jobmtl.sample import SAMPLE_PATH
 from jobmtl.schema import Posting, can_score
 from jobmtl.text.tokenizer import dictionary_identity
@@ -31,16 +35,21 @@ FIRST_TRIAL = "first_trial"
 class Finished:
     model: ModelFolder
     trained: Trained
-    held_out: str
-    """The split that `evaluation` is on: `test`, or `valid` if there are no test rows."""
-    evaluation: Evaluation
+    evaluations: dict[str, Evaluation]
+    """Under `valid`, and under `test` if there are test rows."""
+    calibrated: list[Scores]
+    """Each finalist's scores, `overall` included, on the validation rows that chose among them."""
+    selection_counts: Counts
     gain: Intervals | None
-    """The gain over `FIRST_TRIAL` on that split, if a search found something better."""
+    """The gain over `FIRST_TRIAL` on the held-out rows, if a search found something better."""
 
     @property
-    def rows_in_words(self) -> str:
-        split = "test" if self.held_out == "test" else "validation"
-        return f"{self.evaluation.rows:,} {split} rows"
+    def held_out(self) -> str:
+        return "test" if "test" in self.evaluations else "valid"
+
+    @property
+    def evaluation(self) -> Evaluation:
+        return self.evaluations[self.held_out]
 
 
 def finish(
@@ -57,24 +66,45 @@ def finish(
         searches: SearchCache = {}
         predictors.append(calibrated_predictor(corpus, prepared, trained, auxiliary, searches))
         on_valid.append(predictors[-1].predict_tokenized(corpus.valid, searches))
-    valid_scores = [score(splits.valid, predictions) for predictions in on_valid]
-    winner = max(range(len(finalists)), key=lambda n: overall(valid_scores[n], weights))
+    selecting = [splits.valid[row] for row in corpus.selection_rows]
+    contest = [
+        with_overall(score_rows(selecting, [own[row] for row in corpus.selection_rows]), weights)
+        for own in on_valid
+    ]
+    calibrated = [rows.means() for rows in contest]
+    winner = max(range(len(finalists)), key=lambda n: calibrated[n]["overall"])
     trained, predictor = finalists[winner], predictors[winner]
 
-    held_out, bodies, predicted = "valid", corpus.valid, dict(enumerate(on_valid))
+    bodies, predicted = {"valid": corpus.valid}, {"valid": dict(enumerate(on_valid))}
     if can_score(splits.test, lexicon.tasks):
-        held_out, bodies = "test", corpus.test
-        predicted = {n: predictors[n].predict_tokenized(bodies) for n in {0, winner}}
-    now, rows = datetime.now(UTC), splits.parts[held_out]
+        bodies["test"] = corpus.test
+        predicted["test"] = {n: predictors[n].predict_tokenized(corpus.test) for n in {0, winner}}
+    now = datetime.now(UTC)
     name = f"{now:%Y%m%d-%H%M%S}-{uuid4().hex[:6]}"
     baselines, stats = Baselines.fit(corpus.index), TrainingSetStats.fit(splits.train)
-    evaluation = evaluate_predictions(
-        rows, predicted[winner], baselines.predict(bodies), stats, model=name
-    )
-    gain = None
-    if winner != 0:
-        best, first = (with_overall(score_rows(rows, predicted[n]), weights) for n in (winner, 0))
-        gain = bootstrap(best, {FIRST_TRIAL: first})
+    met = splits.sketches.of(splits.train), splits.sketches.of(splits.valid)
+    exposures = {s: Exposure.of(splits.sketches.of(splits.parts[s]), *met) for s in bodies}
+    evaluations = {
+        split: evaluate_predictions(
+            splits.parts[split],
+            predicted[split][winner],
+            baselines.predict(bodies[split]),
+            stats,
+            model=name,
+            labels=lexicon.labels,
+            exposure=exposures[split],
+            sketches=splits.sketches,
+        )
+        for split in bodies
+    }
+    *_, held_out = evaluations
+    gain, rows, fairest = None, splits.parts[held_out], exposures[held_out].fairest
+    if winner != 0 and can_score(compress(rows, fairest), lexicon.tasks):
+        best, first = (
+            with_overall(score_rows(rows, predicted[held_out][n]), weights) for n in (winner, 0)
+        )
+        clusters = clusters_of(rows, splits.sketches, stats.companies)
+        gain = bootstrap(best, {FIRST_TRIAL: first}, clusters, fairest)
 
     dictionary = predictor.config.text.dictionary
     manifest = Manifest(
@@ -88,18 +118,21 @@ def finish(
         best_epoch=trained.best.epoch,
         trained_on_sample=_is_sample(splits.train),
         rows={split: len(postings) for split, postings in splits.parts.items()},
-        scores={"valid": valid_scores[winner]} | {held_out: evaluation.scores},
+        scores={split: evaluation.scores for split, evaluation in evaluations.items()},
+        counts={split: evaluation.counts for split, evaluation in evaluations.items()},
+        verdicts=evaluations[held_out].verdicts,
     )
     # A checkpoint of format 1 doesn't hold the phrases.
     phrases = trained.top_phrases or with_tags(prepared.examples, lexicon, trained.config.tags)[1]
-    files = model_files(predictor, baselines, stats, splits.sketches.of(splits.train), phrases)
+    files = model_files(predictor, baselines, stats, splits, phrases)
     # A run that was interrupted here may have left the manifest of an earlier model.
     (run.model / MANIFEST).remove()
     model = ModelFolder.write(run.model, manifest, files)
     # Not `predictor.config`, which has this machine's precision: bf16 may be slow on another.
     run.save_config(trained.config)
     run.save_json("history.json", trained.history)
-    return Finished(model, trained, held_out, evaluation, gain)
+    run.save_json(EVALUATIONS, evaluations)
+    return Finished(model, trained, evaluations, calibrated, contest[winner].counts(), gain)
 
 
 def _is_sample(train: Sequence[Posting]) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
 import safetensors.numpy
@@ -12,14 +12,14 @@ import yaml
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
-from jobmtl.artifacts.folder import FORMAT_VERSION
+from jobmtl.artifacts.folder import FORMAT_VERSION, MANIFEST
 from jobmtl.config import Config, with_settings
 from jobmtl.config.loading import GivenSettings, StoredConfig, flatten
 from jobmtl.data.duplicates import SketchCache
 from jobmtl.data.output import write_rows
 from jobmtl.data.postings import as_row, from_row
 from jobmtl.data.splits import Splits
-from jobmtl.errors import SettingsError
+from jobmtl.errors import DataError, SettingsError
 from jobmtl.schema import Posting
 from jobmtl.storage import StoragePath
 from jobmtl.text.vectors import WordVectors
@@ -29,6 +29,7 @@ Content = TypeVar("Content")
 Command = Literal["train", "tune", "ablate"]
 
 SPEC, TRIALS, SPLIT_IDS = "run.json", "trials.json", "splits.json"
+EVALUATIONS, REPORT = "evaluations.json", "report.html"
 # Under checkpoints/, beside a folder for each model in training.
 PREPARED, _ROWS = "prepared", "rows"
 _BEFORE_A_MODEL = (
@@ -51,6 +52,8 @@ class RunSpec(BaseModel):
     """The `rows_digest` of its splits."""
     files: str | None = None
     """A digest of the bytes of the files that they came from. Format 1 has none."""
+    selects_on_repeats: bool = True
+    """Format 1 scored epochs on repeats of training rows too. Its later epochs must compare."""
     is_finished: bool = False
 
     def conflict(self, settings: GivenSettings, options: Mapping[str, Any]) -> str | None:
@@ -77,7 +80,7 @@ class RunFolder:
 
     @property
     def report(self) -> StoragePath:
-        return self.path / "report.html"
+        return self.path / REPORT
 
     @property
     def checkpoints(self) -> StoragePath:
@@ -153,6 +156,14 @@ class RunFolder:
             raise SettingsError(
                 f"{file} is damaged, or a newer jobmtl wrote it. Start again with another --out."
             ) from None
+
+
+def refuse_run_file(path: StoragePath) -> None:
+    """A run's report and held-out rows can't be made again, so no output may replace them."""
+    folder = replace(path, fs_path=path.fs_path.rpartition("/")[0])
+    is_in_run = (folder / SPEC).exists() or (RunFolder(folder).model / MANIFEST).exists()
+    if is_in_run and path.name.lower() in (REPORT, "valid.jsonl", "test.jsonl"):
+        raise DataError(f"{path} would replace the run's own {path.name}. Give another name.")
 
 
 def rows_digest(folds: Sequence[Splits]) -> str:

@@ -1,22 +1,20 @@
 """Whether a search's best model replaces the current one without anybody being asked."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import compress
 
 from jobmtl.artifacts.folder import ModelFolder
-from jobmtl.artifacts.serialization import load_predictor, trained_on
+from jobmtl.artifacts.serialization import exposure_of, load_predictor
 from jobmtl.artifacts.store import Promotion, Store
 from jobmtl.data.duplicates import SketchCache
 from jobmtl.data.labels import LabelMap, changes, renamed, spelled_as
 from jobmtl.errors import ModelError
-from jobmtl.evaluation.metrics import overall, score
-from jobmtl.evaluation.row_scores import Scores
+from jobmtl.evaluation.metrics import overall, score_rows
+from jobmtl.evaluation.row_scores import Counts, Scores
+from jobmtl.evaluation.verdicts import MIN_ROWS, why_unfit
 from jobmtl.guards.claims import company_key
 from jobmtl.schema import Posting, Prediction, can_score
-
-# Fewer rows than this say nothing about which model is better.
-MIN_COMPARED_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -26,6 +24,9 @@ class Decision:
     rows: int = 0
     scores: dict[str, Scores] = field(default_factory=dict)
     """Under `new` and `current`, on the `rows` that neither trained on."""
+    counts: Counts = field(default_factory=dict)
+    is_optimistic: bool = False
+    """Whether some of those rows chose and calibrated the new model."""
 
 
 def promote_if_better(
@@ -41,9 +42,7 @@ def promote_if_better(
         return decision
     store.record(new.manifest.name, "search", after=latest)
     if store.current_name() != new.manifest.name:
-        return Decision(
-            False, "another model was promoted meanwhile", decision.rows, decision.scores
-        )
+        return replace(decision, promoted=False, reason="another model was promoted meanwhile")
     return decision
 
 
@@ -54,19 +53,25 @@ def _decide(
     held_out: Sequence[Posting],
     sketches: SketchCache,
 ) -> Decision:
+    unfit = why_unfit(new.manifest.verdicts, new.manifest.config.score)
     if latest is None:
-        return Decision(True, "the store had no current model")
+        return Decision(not unfit, unfit or "the store had no current model")
     current = store.get(latest.model)
     candidate, incumbent = new.manifest, current.manifest
     if incumbent.trained_on_sample and not latest.by_hand:
-        return Decision(True, "the model before it was trained on the bundled sample")
+        return Decision(not unfit, unfit or "the model before it was trained on the bundled sample")
 
-    seen = trained_on(new, held_out, sketches) | trained_on(current, held_out, sketches)
-    rows = [row for row in compress(held_out, ~seen) if can_score([row], candidate.tasks)]
-    scores = {
-        role: score(rows, _predicted(model, rows, candidate.config.data.labels))
+    exposure = exposure_of(new, held_out, sketches)
+    either = exposure.trained | exposure_of(current, held_out, sketches).trained
+    fairest = replace(exposure, trained=either).fairest
+    rows = [row for row in compress(held_out, fairest) if can_score([row], candidate.tasks)]
+    scored = {
+        role: score_rows(rows, _predicted(model, rows, candidate.config.data.labels))
         for role, model in (("new", new), ("current", current))
     }
+    scores = {role: own.means() for role, own in scored.items()}
+    counts = scored["current"].counts() | scored["new"].counts()
+    comparison = len(rows), scores, counts, bool(exposure.validated[fairest].any())
     if latest.by_hand:
         reason = f"the current model, {incumbent.name}, was chosen by hand"
     elif candidate.trained_on_sample:
@@ -75,15 +80,17 @@ def _decide(
         reason = f"its outputs differ: it {changes(incumbent.tasks, candidate.tasks)}"
     elif candidate.labels != incumbent.labels:
         reason = f"its labels differ: it {changes(incumbent.labels, candidate.labels)}"
-    elif len(rows) < MIN_COMPARED_ROWS:
+    elif len(rows) < MIN_ROWS:
         reason = f"only {len(rows)} held-out rows are new to both models, too few to compare them"
     elif overall(scores["new"], candidate.config.score) <= overall(
         scores["current"], candidate.config.score
     ):
         reason = f"it doesn't beat the current model, {incumbent.name}{_bias(new, current, rows)}"
+    elif unfit:
+        reason = unfit
     else:
-        return Decision(True, f"it beats {incumbent.name}", len(rows), scores)
-    return Decision(False, reason, len(rows), scores)
+        return Decision(True, f"its overall score is above that of {incumbent.name}", *comparison)
+    return Decision(False, reason, *comparison)
 
 
 def _predicted(model: ModelFolder, rows: Sequence[Posting], labels: LabelMap) -> list[Prediction]:

@@ -1,6 +1,5 @@
 """The trials of a search. Optuna's study is rebuilt from them each time, so a search resumes."""
 
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -20,8 +19,6 @@ from jobmtl.config.search import Range, Space, setting
 from jobmtl.training.events import EpochEnd, best_of
 
 _RANDOM_TRIALS = 5
-# With fewer trials, any ranking of the settings is noise.
-MIN_TRIALS_TO_RANK_SETTINGS = 8
 
 
 @dataclass
@@ -59,24 +56,12 @@ def next_trial(trials: Sequence[Trial], space: Space, config: Config) -> Trial:
     if number == 1:
         return Trial(1, {})
     seed = (config.train.seed * 1_000_003 + number) % 2**32
-    study = _study(trials, space, config, pruned=TrialState.PRUNED)
+    study = _study(trials, space, config)
     study.sampler = optuna.samplers.TPESampler(n_startup_trials=_RANDOM_TRIALS, seed=seed)
     return Trial(number, study.ask(_distributions(space, config)).params)
 
 
-def importances(trials: Sequence[Trial], space: Space, config: Config) -> dict[str, float]:
-    """Each setting's share in what sets the best quarter of the trials apart, by PED-ANOVA."""
-    study = _study(trials, space, config, pruned=TrialState.COMPLETE)
-    if len(study.trials) < MIN_TRIALS_TO_RANK_SETTINGS:
-        return {}
-    with warnings.catch_warnings(action="ignore"):
-        evaluator = optuna.importance.PedAnovaImportanceEvaluator(target_quantile=0.25)
-        return optuna.importance.get_param_importances(study, evaluator=evaluator)
-
-
-def _study(
-    trials: Sequence[Trial], space: Space, config: Config, pruned: TrialState
-) -> optuna.Study:
+def _study(trials: Sequence[Trial], space: Space, config: Config) -> optuna.Study:
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study, distributions = optuna.create_study(direction="maximize"), _distributions(space, config)
     for trial in trials:
@@ -85,7 +70,7 @@ def _study(
         # The first trial may lie outside the space.
         with suppress(ValueError, TypeError):
             known = create_trial(
-                state=pruned if trial.pruned else TrialState.COMPLETE,
+                state=TrialState.PRUNED if trial.pruned else TrialState.COMPLETE,
                 value=trial.best.overall,
                 intermediate_values={epochs_with_all_on(trial.history): trial.best.overall},
                 params={key: trial.value(key, config) for key in space},

@@ -1,10 +1,13 @@
 """Fits the reranker's weights and thresholds on the validation rows.
 
+Rows that repeat a training row are left out: the retriever and the linear classifier are always
+right on those, and would get weights that no new posting justifies.
+
 Each fit has a dozen parameters at most and is regularised towards a prior, so few rows do no harm.
 """
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cache, partial
 from statistics import fmean
 from typing import Any
 
@@ -14,7 +17,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from jobmtl.config import with_settings
-from jobmtl.evaluation.metrics import RougeTokenizer, is_japanese, rouge_l_f
+from jobmtl.evaluation.metrics import RougeTokenizer, language_of, rouge_l_f
 from jobmtl.guards.form import MAX_VIOLATION_RATE
 from jobmtl.inference.features import (
     PRIOR_CANDIDATE_WEIGHTS,
@@ -68,17 +71,18 @@ def calibrated_predictor(
 
 
 def _calibrate(predictor: Predictor, corpus: Corpus, searches: SearchCache) -> Calibration:
-    rows = range(0, len(corpus.valid), -(-len(corpus.valid) // _MAX_ROWS))
+    if not (rows := corpus.calibration_rows):
+        return _uncalibrated(predictor)
+    rows = rows[:: -(-len(rows) // _MAX_ROWS)]
     valid, auxiliary = [corpus.splits.valid[row] for row in rows], predictor.auxiliary
     features = list(predictor.features((corpus.valid[row] for row in rows), searches))
 
     candidate_weights, min_log_probs = {}, {}
     for task in predictor.lexicon.outputs:
         pairs = zip(valid, features, strict=True)
-        lists = [(row.answer(task), f.outputs[task]) for row, f in pairs if task in f.outputs]
+        lists = [(row, f.outputs[task]) for row, f in pairs if task in f.outputs]
         if predictor.config.decode.joint:
-            answered = [(answer, nbest) for answer, nbest in lists if answer]
-            candidate_weights[task] = _fit_candidate_weights(answered, is_japanese(valid))
+            candidate_weights[task] = _fit_candidate_weights(task, lists)
         best = [max(c.log_prob_per_word for c in nbest.candidates) for _, nbest in lists]
         min_log_probs[task] = float(np.quantile(best or [-100], _LOW_CONFIDENCE_SHARE))
 
@@ -100,14 +104,27 @@ def _calibrate(predictor: Predictor, corpus: Corpus, searches: SearchCache) -> C
     )
 
 
+def _uncalibrated(predictor: Predictor) -> Calibration:
+    weights = {"category_weights": _category_prior(predictor)._asdict()}
+    return predictor.calibration.model_copy(update=weights)
+
+
+def _category_prior(predictor: Predictor) -> CategoryFeatures[float]:
+    return PRIOR_CATEGORY_WEIGHTS if predictor.auxiliary else CategoryFeatures(1.0, 0, 0, 0, 0)
+
+
 def _fit_candidate_weights(
-    lists: Sequence[tuple[str, NBestList]], japanese: bool
+    task: TextTask, lists: Sequence[tuple[Posting, NBestList]]
 ) -> dict[str, float]:
     """Ridge regression of each candidate's ROUGE-L on its features, centred within its posting."""
     prior = np.array(PRIOR_CANDIDATE_WEIGHTS)
     covariance, correlation = _CANDIDATE_L2 * np.eye(len(prior)), _CANDIDATE_L2 * prior
-    splitters = [RougeTokenizer(japanese, content_only).tokenize for content_only in (False, True)]
-    for answer, nbest in lists:
+    tokenizer = cache(RougeTokenizer)
+    for posting, nbest in lists:
+        if not (answer := posting.answer(task)):
+            continue
+        language = language_of(posting)
+        splitters = [tokenizer(language, content_only).tokenize for content_only in (False, True)]
         references = [(split, split(answer)) for split in splitters]
         rouges = [
             fmean(rouge_l_f(reference, split(candidate.text)) for split, reference in references)
@@ -130,7 +147,7 @@ def _fit_category_weights(
     Shapes: R rows, F features, C categories.
     """
     labels, multi_label = predictor.lexicon.labels, predictor.lexicon.multi_label
-    start = PRIOR_CATEGORY_WEIGHTS if predictor.auxiliary else CategoryFeatures(1.0, 0, 0, 0, 0)
+    start = _category_prior(predictor)
     truth_RC = np.array([[label in row.categories for label in labels] for row in valid])
     usable_R = truth_RC.any(axis=1) if multi_label else truth_RC.sum(axis=1) == 1
     if not usable_R.any():

@@ -10,14 +10,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jobmtl.config import Config
+from jobmtl.data.duplicates import has_duplicate_in
 from jobmtl.data.splits import Splits
-from jobmtl.schema import TEXT_TASKS, TextTask
+from jobmtl.schema import TEXT_TASKS, TextTask, can_score
 from jobmtl.signals.tfidf import TfIdfIndex
 from jobmtl.text.hashing import HashedTokens
 from jobmtl.text.subwords import Backbone
 from jobmtl.text.tokenizer import TokenizedTexts, Tokenizer, detect_language
 from jobmtl.text.words import Words, key_of
 from jobmtl.training.hub import open_backbone
+
+# Fewer rows than this would choose an epoch at random.
+_MIN_SELECTION_ROWS = 10
 
 
 class Corpus:
@@ -40,6 +44,19 @@ class Corpus:
     def index(self) -> TfIdfIndex:
         train = self.train
         return TfIdfIndex.build(self.splits.train, lambda row: HashedTokens.of(train[row].pieces))
+
+    @cached_property
+    def calibration_rows(self) -> list[int]:
+        """The validation rows that repeat no training row. A model has memorised the others."""
+        train, valid = map(self.splits.sketches.of, (self.splits.train, self.splits.valid))
+        return np.flatnonzero(~has_duplicate_in(valid, train)).tolist()
+
+    @cached_property
+    def selection_rows(self) -> list[int]:
+        """The validation rows that choose epochs and trials. Repeats do, if few others could."""
+        rows, valid, tasks = self.calibration_rows, self.splits.valid, self.splits.tasks
+        is_enough = sum(can_score([valid[row]], tasks) for row in rows) >= _MIN_SELECTION_ROWS
+        return rows if is_enough else list(range(len(valid)))
 
     def completed(self) -> Self:
         """With all that calibration and testing need, so that workers with a copy don't redo it."""

@@ -10,6 +10,7 @@ from jobmtl.artifacts.store import Store, find_model, find_source
 from jobmtl.errors import ModelError, SettingsError
 from jobmtl.pipeline.deploy import promote
 from jobmtl.pipeline.inputs import read_splits
+from jobmtl.reports.console import results
 from jobmtl.serving.reloader import ModelReloader
 from jobmtl.storage import StoragePath
 from tests.support import english, save_postings, save_run, tiny
@@ -36,6 +37,15 @@ def test_rollbacks_walk_back_through_promotions(jobmtl, runs):
     assert "No earlier model" in jobmtl("models", "rollback").err
     (marked,) = [line for line in jobmtl("models", "list").out.splitlines() if "current" in line]
     assert current() in marked
+
+
+def test_the_list_has_each_outputs_verdict_and_its_rows(jobmtl, japanese_run, monkeypatch):
+    monkeypatch.setattr(results, "width", 200)
+    jobmtl("models", "promote", japanese_run)
+    accuracy = find_model(japanese_run).manifest.scores["test"]["accuracy"]
+    assert (
+        f"category: not distinguishable, {accuracy:.3f} on 50 rows" in jobmtl("models", "list").out
+    )
 
 
 def test_only_a_model_that_is_not_current_can_be_removed(jobmtl, runs):
@@ -121,6 +131,7 @@ def test_renamed_and_retired_categories_reach_training_promotion_and_evaluation(
         "Labels: it adds Health and drops Care, Transport.",
         "  Care is now Health.",
         "  Transport is retired.",
+        "Warning: Too few held-out rows measure its category, phrase and headline.",
     ]
     scores = json.loads(jobmtl("evaluate", tmp_path / "new", data, "--json").out)["scores"]
     assert scores["accuracy"] == 1

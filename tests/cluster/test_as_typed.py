@@ -95,7 +95,8 @@ def test_arguments_override_the_scripts_settings(shell, tmp_path):
     submit = ["ray", "job", "submit", "tune/search.py", "--", data, *flags]
     output = subprocess.check_output(submit, text=True, timeout=600, **shell)
     assert "Trial 1/1" in output
-    assert Store().current().manifest.labels == ["0", "1"]
+    (name,) = Store().names()
+    assert Store().get(name).manifest.labels == ["0", "1"]
 
 
 def test_the_demo_prints_all_three_outputs_and_leaves_the_store_alone():

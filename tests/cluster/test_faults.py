@@ -175,7 +175,7 @@ def test_a_search_outlives_a_killed_trial_and_keeps_its_finished_trials_when_res
     result = run(hint(log))
     assert result.returncode == 0, result.stderr
     assert len(done()) == 7 and all(trial in done() for trial in before)
-    assert Store().current().manifest == find_model(out).manifest
+    assert Store().names() == [find_model(out).manifest.name]
     assert load_config(str(out / "config.yaml")) == find_model(out).manifest.config
 
 

@@ -40,6 +40,8 @@ def test_train_stays_on_loopback_and_leaves_a_run_and_nothing_else(learn, jobmtl
         p.id for p in english(150)
     )
     assert f"on {len(ids['test'])} test rows" in log.read_text() and " left" in log.read_text()
+    assert "too few rows to tell" in log.read_text() and "models promote" not in log.read_text()
+    assert log.read_text().endswith(f"jobmtl serve {folder}\n")
     assert not (folder / "checkpoints").exists()
     assert Store().names() == []
     assert len(json_lines(jobmtl("predict", folder, tmp_path / "data.csv").out)) == 150
@@ -51,7 +53,10 @@ def test_tune_stores_the_best_trial_and_survives_a_failed_one(learn, tmp_path):
     assert result.returncode == 0 and "Traceback" not in result.stderr, result.stderr
     first, second = json.loads((tmp_path / "run/trials.json").read_text())
     assert (first["settings"], first["error"]) == ({}, None) and "diverged" in second["error"]
-    assert Store().current().manifest == find_model(tmp_path / "run").manifest
+    (name,) = Store().names()
+    assert Store().get(name).manifest == find_model(tmp_path / "run").manifest
+    # A tenth of 150 rows can't measure it.
+    assert Store().latest() is None and f"jobmtl serve {name}" in result.stderr
     assert result.stdout.startswith("Model ")
 
 
@@ -73,7 +78,7 @@ def test_a_search_out_of_time_still_gives_a_model(learn, tmp_path):
     result = run(learn("tune", "--trials", 50, "--minutes", 0.01, "--set", "train.epochs=500"))
     assert result.returncode == 0, result.stderr
     assert len(json.loads((tmp_path / "run/trials.json").read_text())) == 1
-    assert Store().current().manifest.best_epoch == 1
+    assert find_model(tmp_path / "run").manifest.best_epoch == 1
 
 
 @pytest.mark.cluster

@@ -17,12 +17,13 @@ def test_train_then_tune_in_one_process_each_give_a_model_and_its_scores(tmp_pat
     trained = jobmtl.train(data, out=tmp_path / "train", settings=TINY)
     assert not ray.is_initialized() and Store().names() == []
     tuned = jobmtl.tune(data, out=tmp_path / "tune", settings=TINY, trials=2)
-    assert not ray.is_initialized() and Store().current().manifest.name == tuned.model
+    assert not ray.is_initialized() and Store().names() == [tuned.model]
     trials = json.loads((tmp_path / "tune/trials.json").read_bytes())
     assert [trial["error"] for trial in trials] == [None, None]
 
     for result, folder in [(trained, tmp_path / "train"), (tuned, tmp_path / "tune")]:
-        assert result.path == str(folder)
+        assert result.path == str(folder) and not result.earns_promotion
+        assert result.verdicts["headline"].outcome == "too_few_rows"
         prediction = jobmtl.load(result.path).predict(english(1, seed=7)[0].body)
         assert prediction.model == result.model
         assert prediction.category in JOBS.values() and prediction.headline

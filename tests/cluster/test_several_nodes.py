@@ -39,7 +39,7 @@ def test_a_search_and_a_prediction_need_nothing_but_a_bucket(tmp_path, monkeypat
         with several_nodes(1, 1):
             search = run(command("tune", data, "--trials", 2, "--workers", 2, *TINY_FLAGS))
             assert search.returncode == 0, search.stderr
-            name = Store().current().manifest.name
+            (name,) = Store().names()
             scoring = run(
                 command("predict", name, data, "--workers", 2, "--out", f"{s3}/out.jsonl")
             )

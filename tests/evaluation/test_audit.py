@@ -101,7 +101,7 @@ def test_a_recurring_label_is_ignored_but_recurring_offers_and_skills_are_claims
     train = [
         Posting(row, "Pythonの仕事です" if row % 3 else "仕事です", headline) for row in range(60)
     ]
-    auditor = TrainingSetStats.fit(train).auditor(train)
+    auditor = TrainingSetStats.fit(train).auditors(train)[0]
     assert (
         claims(auditor, headline, "仕事") == "place:渋谷 number:週3日 condition:未経験 term:Python"
     )

@@ -1,13 +1,15 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from jobmtl.artifacts.serialization import load_stats
 from jobmtl.evaluation import agreement
 from jobmtl.evaluation.evaluate import evaluate_predictions
+from jobmtl.evaluation.exposure import Exposure
 from jobmtl.evaluation.training_set import TrainingSetStats
 from jobmtl.schema import Posting, Prediction
-from tests.support import english, save_run
+from tests.support import english, sample, save_run
 
 TRAIN = [replace(posting, company="Acme Inc.") for posting in english(30)]
 STATS = TrainingSetStats.fit(TRAIN)
@@ -94,11 +96,14 @@ def test_subsets_and_flags_are_scored_apart():
     postings = [old, replace(new, company="Initech"), other]
     guesses = [echo(old), echo(new, category="Office", flags=["unfamiliar"]), echo(other)]
     baselines = {"fixed": [Prediction(category="Care")] * 3}
-    found = evaluate_predictions(postings, guesses, baselines, STATS, trained_on=[other])
+    exposure = Exposure(np.array([False, False, True]), np.array([False, True, False]))
+    found = evaluate_predictions(postings, guesses, baselines, STATS, exposure=exposure)
     parts = found.subsets | found.flags
     assert {name: (part.rows, part.scores["accuracy"]) for name, part in parts.items()} == {
         "trained_on": (1, 1),
         "not_trained_on": (2, 0.5),
+        "validated_on": (1, 0),
+        "unseen": (1, 1),
         "seen_company": (1, 1),
         "unseen_company": (1, 0),
         "seen_headline": (1, 1),
@@ -124,3 +129,37 @@ def test_the_training_sets_stats_survive_saving(tmp_path):
     assert (loaded.companies, loaded.usage) == (STATS.companies, STATS.usage)
     assert loaded.headlines.tolist() == STATS.headlines.tolist()
     assert loaded.judge.categories(["Nurse", "ＤＲＩＶＥＲ"]) == ["Care", "Transport"]
+
+
+def test_each_score_has_its_own_count():
+    postings = [p if n < 5 else replace(p, categories=()) for n, p in enumerate(english(65, 1))]
+    postings[0] = replace(postings[0], categories=("Office", "Care"), phrase=None)
+    guesses = [echo(p, category="Care", confidence=0.5) for p in postings]
+    found = evaluate_predictions(postings, guesses, {}, STATS)
+    expected = {"accuracy": 4, "macro_f1": 4, "labels_micro_f1": 5, "phrase_rouge_l": 64}
+    for counts in (found.counts, found.subsets["unseen_headline"].counts):
+        assert counts.keys() == found.scores.keys()
+        assert counts.items() >= (expected | {"headline_rouge_l": 65}).items()
+    assert {metric: own.rows for metric, own in found.intervals.model.items()} == found.counts
+    assert found.calibration.rows == 5
+
+
+def test_categories_that_the_model_does_not_know_are_named_and_counted():
+    postings = english(8, seed=1)
+    postings[0] = replace(postings[0], categories=("Transport", "Zoo"))
+    guesses = [echo(p, category="Office") for p in postings]
+    found = evaluate_predictions(postings, guesses, {}, STATS, labels=["Office", "Care"])
+    assert found.unknown_labels == {"Transport": 3, "Zoo": 1}
+    (warning,) = found.warnings
+    assert "3 of these 8 rows" in warning and "Transport (3), Zoo (1)." in warning
+
+
+def test_a_rows_audit_does_not_depend_on_the_other_rows_languages():
+    def claims(others):
+        postings = [Posting(1, "経理を募集します。", "経理を募集"), *others]
+        guesses = [Prediction(headline="渋谷で働く経理の"), *map(echo, others)]
+        found = evaluate_predictions(postings, guesses, {}, STATS)
+        example = next(e for e in found.examples["lowest_scores"] if e.posting is postings[0])
+        return [finding.text for finding in example.findings], example.faults
+
+    assert claims(english(9)) == claims(sample()[:9]) == (["渋谷"], ["breaks_off"])

@@ -49,6 +49,10 @@ def test_predictions_are_scored_without_a_model(data, tmp_path):
     assert "Shepherd wanted" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+def test_predictions_for_training_rows_are_warned_of_too():
+    assert "trained on 3 of these 8" in evaluate(RIGHT, POSTINGS, train=POSTINGS[:3]).warnings[0]
+
+
 def test_training_rows_give_predictions_an_agreement_judge():
     assert evaluate(RIGHT, POSTINGS).agreement is None
     rates = evaluate(RIGHT, POSTINGS, train=english(30)).model_dump()["agreement"]["rates"]

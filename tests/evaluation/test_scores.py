@@ -1,9 +1,11 @@
 from dataclasses import replace
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from jobmtl.evaluation.baselines import Baselines, best_constant
-from jobmtl.evaluation.metrics import RougeTokenizer, overall, score
+from jobmtl.evaluation.metrics import RougeTokenizer, overall, score, score_rows
 from jobmtl.schema import Posting, Prediction
 from tests.support import corpus_of, english, tiny
 
@@ -51,7 +53,7 @@ def test_each_task_counts_alike_in_the_overall_score():
 
 def test_the_best_constant_shares_most_with_the_rest():
     texts = ["Night Nurse", "Driver", "Nurse", "Head Nurse", "School Nurse"]
-    assert best_constant(texts, RougeTokenizer(japanese=False)) == "Nurse"
+    assert best_constant(texts, RougeTokenizer("en")) == "Nurse"
 
 
 @pytest.mark.parametrize("jobs", [1, 2, 3])
@@ -66,3 +68,28 @@ def test_baselines_with_any_number_of_labels(jobs):
         assert rows["first_sentence"][row].headline == posting.body.split(".")[0] + "."
         assert posting.headline.startswith(rows["best_constant"][row].phrase)
     assert rows["nearest_posting"][0].phrase is not None
+    assert len({guess.category for guess in rows["best_constant"]} - {None}) == 1
+
+
+# Each with its ROUGE-L F by hand. In the last two, only the reference is plainly Japanese.
+MIXED = [
+    (Posting(1, "です", "営業の仕事！"), "経理の仕事", 4 / 7),
+    (Posting(2, "Duties: ・selling", "Head of Sales"), "Head of Care!", 2 / 3),
+    (Posting(3, "IT", "経理担当募集"), "経理募集", 4 / 5),
+    (Posting(4, "We are hiring.", "営業の仕事"), "営業", 1 / 2),
+]
+
+
+@given(st.lists(st.sampled_from(MIXED), min_size=1))
+def test_a_rows_score_does_not_depend_on_the_other_rows_languages(rows):
+    postings, guesses, expected = zip(*rows, strict=True)
+    found = score_rows(postings, [Prediction(headline=guess) for guess in guesses])
+    assert found.values["headline_rouge_l"].tolist() == pytest.approx(expected)
+
+
+def test_rows_in_another_language_do_not_make_a_headline_look_specific():
+    postings = [MIXED[0][0], MIXED[1][0]] * 3
+    assert (
+        score(postings, [Prediction(headline=p.headline) for p in postings])["headline_specificity"]
+        == 0
+    )

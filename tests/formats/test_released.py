@@ -48,7 +48,9 @@ def test_a_model_and_its_baselines_score_what_they_did(
     monkeypatch.setattr("jobmtl.text.cleaning._ZERO_WIDTH", re.compile("\u200b"))
     saved = expected["models"][name]
     result = jobmtl("evaluate", released / name, released / f"{saved['language']}.jsonl", "--json")
-    assert_holds(json.loads(result.out), saved["evaluation"])
+    # Format 1's intervals took every row for independent.
+    expected_now = {key: value for key, value in saved["evaluation"].items() if key != "intervals"}
+    assert_holds(json.loads(result.out), expected_now)
 
 
 @pytest.fixture

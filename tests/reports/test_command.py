@@ -1,4 +1,6 @@
 import json
+import re
+import shutil
 
 import pytest
 
@@ -36,7 +38,8 @@ def test_held_out_rows_get_no_warning_and_the_table_has_the_main_rates(jobmtl, e
     result = jobmtl("evaluate", english_run, english_run / "test.jsonl")
     assert "Warning" not in result.err
     assert "specificity" in result.out
-    assert "Category against linear classifier: " in result.out
+    assert "Category: too few rows to tell (20; it takes 30)" in result.out
+    assert re.search(r"Category accuracy +20 +1.000", result.out)
     assert "(references 100.0%)" in result.out
 
 
@@ -76,3 +79,23 @@ def test_a_failed_write_leaves_the_old_report(tmp_path):
         partial.write_text("the new")
         raise OSError(28, "No space left on device")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_the_rows_that_chose_the_model_get_a_caution(jobmtl, english_run):
+    result = jobmtl("evaluate", english_run, english_run / "valid.jsonl")
+    assert "chosen and calibrated on 20 of these 20 rows" in result.err
+
+
+@pytest.mark.parametrize(
+    ("verb", "flag", "name"),
+    [("evaluate", "--report", "report.html"), ("predict", "--out", "test.jsonl")],
+)
+def test_a_runs_own_files_are_not_replaced(jobmtl, english_run, data, tmp_path, verb, flag, name):
+    run = shutil.copytree(english_run, tmp_path / "run")
+    (run / name).write_text("the run's")
+    (tmp_path / "link").symlink_to(run)
+    for folder in (run, tmp_path / "link", run / "model/.."):
+        result = jobmtl(verb, english_run, data, flag, folder / name)
+        assert result.code == 1 and f"the run's own {name}" in result.err
+    assert (run / name).read_text() == "the run's"
+    assert jobmtl(verb, english_run, data, flag, run / f"new-{name}").code == 0

@@ -6,7 +6,7 @@ import pytest
 from jobmtl.evaluation.evaluate import evaluate_predictions
 from jobmtl.evaluation.training_set import TrainingSetStats
 from jobmtl.reports.page import ConfusionMatrix, evaluation_page
-from jobmtl.schema import TASKS, Posting, Prediction
+from jobmtl.schema import TASKS, Passage, Posting, Prediction
 from tests.support import english
 
 
@@ -57,7 +57,7 @@ def test_the_sections_follow_the_outputs(tasks, rows):
     assert ("Unsupported claims" in text) == ("Not in the body: Remote" in text)
     assert ("Unsupported claims" in text) == ("headline" in tasks)
     assert ("Agreement" in text) == (len(tasks) > 1)
-    assert "Unfamiliar" in text and "No clear difference from" in text
+    assert "Unfamiliar" in text and text.count(f"too few rows to tell ({rows}; it") == len(tasks)
     assert all(f"{value:z.3f}" in text for value in evaluation.scores.values())
 
 
@@ -70,3 +70,15 @@ def test_a_large_matrix_keeps_every_row_and_the_mistakes_of_small_categories():
     assert matrix.counts[-1][0] == 7
     assert matrix.mistakes == [(("c199", "c000"), 7)]
     assert (matrix.categories[0].recall, matrix.categories[0].precision) == (1, 300 / 307)
+
+
+def test_a_worst_row_shows_the_passages_that_were_read():
+    body = f"Unread opening. {'x ' * 400}Nurse <b>wanted. {'y ' * 50}Nights only. Unread end."
+    passages = [
+        Passage(start=body.index(text), end=body.index(text) + len(text), text=text)
+        for text in ("Nurse <b>wanted.", "Nights only.")
+    ]
+    guess = Prediction(headline="Driver", passages=passages)
+    evaluation = evaluate_predictions([Posting(1, body, "Nurse")], [guess], {}, TrainingSetStats())
+    text = " ".join(Parsed(evaluation_page(evaluation, "rows.csv")).text.split())
+    assert "… Nurse <b>wanted. … Nights only. …" in text and "Unread" not in text

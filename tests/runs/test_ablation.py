@@ -78,5 +78,6 @@ def test_the_tables_pair_each_line_with_the_first():
     alone, phrase, headline, both = found.comparisons[2].lines
     assert (alone.name, alone.gain, both.name) == ("Alone", None, "+ phrase + headline")
     assert phrase.gain.low < phrase.gain.value == 0.5 < phrase.gain.high
-    assert (phrase.folds_ahead, headline.folds_ahead, headline.gain.high) == (1, 0, 0)
+    assert (phrase.folds_ahead, headline.folds_ahead, headline.gain.value) == (1, 0, 0)
+    assert found.comparisons[2].counts == {"accuracy": 60, "macro_f1": 60}
     assert found.comparisons[0].lines[-1].name == "First sentence"

@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from jobmtl.artifacts.serialization import trained_on
+from jobmtl.artifacts.serialization import exposure_of
 from jobmtl.artifacts.store import Store, find_model
 from jobmtl.data.duplicates import SketchCache
 from jobmtl.runs import promotion
@@ -14,14 +14,27 @@ UNTRAINED = {"train.learning_rate": 1e-9}
 
 
 @pytest.fixture(scope="module")
-def models(tmp_path_factory, english_run, japanese_run):
+def models(tmp_path_factory, english_run):
     def untrained(rows):
         return save_run(tmp_path_factory.mktemp("run"), rows, english(6, seed=3), UNTRAINED)
 
+    def measured(rows, held_out, epochs):
+        settings = {"train.epochs": epochs, "train.patience": epochs}
+        return save_run(tmp_path_factory.mktemp("run"), rows, held_out, settings)
+
+    def classifier(label_of):
+        rows = [
+            replace(p, phrase=None, headline=None, categories=label_of(p)) for p in english(180)
+        ]
+        return measured(rows[:100], rows[100:], 1)
+
     rows = english(60, seed=2)
     return {
-        "good": find_model(english_run),
-        "sample": find_model(japanese_run),
+        "good": measured(english(240), english(80, seed=1), 4),
+        "sample": measured(sample()[:500], sample()[500:600], 4),
+        "unmeasured": find_model(english_run),
+        "level": classifier(lambda p: p.categories),
+        "chance": classifier(lambda p: (str(ord(p.body[0]) % 2),)),
         "poor": untrained(rows),
         "knows Acme": untrained([replace(row, company="Acme") for row in rows]),
         "no phrase": untrained([replace(row, phrase=None) for row in rows]),
@@ -36,7 +49,10 @@ def judge(models):
         if current:
             store.record(store.add(models[current]).manifest.name, action, after=None)
         decision = promote_if_better(store, store.add(models[new]), rows, SketchCache())
-        assert store.current().manifest == models[new if decision.promoted else current].manifest
+        expected = new if decision.promoted else current
+        assert (store.latest() and store.current().manifest) == (
+            expected and models[expected].manifest
+        )
         return decision
 
     return judge
@@ -70,6 +86,23 @@ def test_it_says_when_only_the_current_model_knows_the_companies(judge):
     assert "alone trained on these companies" in judge("poor", "knows Acme", rows=rows).reason
 
 
+@pytest.mark.parametrize(
+    ("new", "current", "reason"),
+    [
+        *[("unmeasured", current, "too few") for current in (None, "sample", "poor")],
+        *[("chance", current, "constant") for current in (None, "sample")],
+    ],
+)
+def test_an_unmeasured_or_worthless_model_is_never_promoted(judge, new, current, reason):
+    decision = judge(new, current)
+    assert not decision.promoted and reason in decision.reason
+
+
+def test_a_classifier_that_only_matches_a_good_baseline_may_fill_an_empty_store(judge, models):
+    assert models["level"].manifest.verdicts["category"].outcome == "not_distinguishable"
+    assert judge("level").promoted
+
+
 def test_the_sample_never_replaces_a_real_model(judge):
     assert "bundled sample" in judge("sample", "poor", rows=sample()[700:760]).reason
 
@@ -87,8 +120,8 @@ def test_a_promotion_by_hand_during_the_comparison_wins(models, monkeypatch):
 
     def promote_meanwhile(*arguments):
         store.record(chosen.manifest.name, "promote", after=store.latest())
-        return trained_on(*arguments)
+        return exposure_of(*arguments)
 
-    monkeypatch.setattr(promotion, "trained_on", promote_meanwhile)
+    monkeypatch.setattr(promotion, "exposure_of", promote_meanwhile)
     assert not promote_if_better(store, good, FRESH, SketchCache()).promoted
     assert store.current().manifest == chosen.manifest

@@ -2,13 +2,14 @@
 
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from jobmtl.cluster.tune import Pruner, trial_metrics
 from jobmtl.config import Config, with_settings
-from jobmtl.config.search import DEFAULT_SPACE, Range, heaviest
+from jobmtl.config.search import DEFAULT_SPACE, Range, heaviest, usable_space
 from jobmtl.config.tree import ScoreConfig
 from jobmtl.data.splits import Splits
 from jobmtl.evaluation.metrics import overall
@@ -16,15 +17,19 @@ from jobmtl.reports.page import evaluation_page
 from jobmtl.reports.run import Search, run_sections
 from jobmtl.runs.finish import FIRST_TRIAL, finish
 from jobmtl.runs.folder import RunFolder
-from jobmtl.runs.trials import Trial, finalists, importances, next_trial
+from jobmtl.runs.importance import importances
+from jobmtl.runs.trials import Trial, finalists, next_trial
+from jobmtl.schema import TASKS
 from jobmtl.storage import StoragePath
 from jobmtl.training.corpus import Corpus
 from jobmtl.training.events import EpochEnd
 from jobmtl.training.loop import train_alone
 from jobmtl.training.memory import worker_bytes
+from tests.reports.test_page import Parsed
 from tests.support import CPU, english, prepare, tiny
 
 SPACE = {"model.dropout": Range(low=0, high=0.9), "model.encoder_layers": [1, 2]}
+CONFIG = Config()
 
 
 def history(*scores, waits=0):
@@ -56,11 +61,11 @@ def test_the_first_trial_and_a_good_one_are_never_pruned():
     assert stopped_after(2, history(0, 0, 0, 0, *[0.85] * 8, waits=4)) is None
 
 
-def searched(count, score):
+def searched(count, score, space=SPACE, config=CONFIG):
     trials = []
     for _ in range(count):
-        trials.append(trial := next_trial(trials, SPACE, Config()))
-        trial.history, trial.done = history(score(trial.value("model.dropout", Config()))), True
+        trials.append(trial := next_trial(trials, space, config))
+        trial.history, trial.done = history(score(trial.value("model.dropout", config))), True
     return trials
 
 
@@ -69,10 +74,19 @@ def test_proposals_start_from_the_settings_as_given_and_close_in_on_what_matters
     assert trials[0].settings == {}
     assert len({trial.settings["model.dropout"] for trial in trials[1:]}) == 29
     assert sum(trial.best.overall > 0.85 for trial in trials[-10:]) >= 6
-    assert importances(trials, SPACE, Config())["model.dropout"] > 0.6
+    assert importances(trials, SPACE, Config()).keys() == {"model.dropout"}
     assert importances(trials[:4], SPACE, Config()) == {}
     # Nothing but the list decides the next, which is what lets a search resume.
     assert next_trial(trials[:20], SPACE, Config()).settings == trials[20].settings
+
+
+@pytest.mark.parametrize("count", [8, 20])
+@pytest.mark.parametrize("seed", range(3))
+def test_no_setting_is_credited_for_noise(count, seed):
+    random, config = np.random.default_rng(seed), with_settings(Config(), {"train.seed": seed})
+    space = usable_space(DEFAULT_SPACE, config, TASKS, ())
+    trials = searched(count, lambda dropout: random.random(), space, config)
+    assert importances(trials, space, config) == {}
 
 
 def test_the_finalists_are_the_first_and_the_best_that_ran_to_its_end():
@@ -130,8 +144,18 @@ def test_the_report_has_the_gain_the_trials_and_the_plots(contest, tmp_path):
 
     trials = [*searched(9, lambda dropout: dropout), Trial(10, {}, done=True, error="<b>lost")]
     space = SPACE | {"train.clip_norm": Range(low=1, high=9, log=True)}
-    search = Search(trials, 3, space, with_settings(Config(), {"train.clip_norm": None}))
+    config = with_settings(Config(), {"train.clip_norm": None, "score.headline": 2})
+    calibrated = dict(zip((1, 3), finished.calibrated, strict=True))
+    search = Search(trials, 3, space, config, calibrated)
     page = evaluation_page(finished.evaluation, "x", run=run_sections(finished, search))
     assert f"{gain.value:+.3f}" in page and "Trial 10: &lt;b&gt;lost" in page
-    assert page.count("<figure>") == 2 + len(space) + 3
+    assert page.count("<figure>") == 2 + len(SPACE) + 3
+    text = " ".join(Parsed(page).text.split())
+    first, winner = (f"{calibrated[number]['overall']:.3f}" for number in (1, 3))
+    assert calibrated[3]["overall"] == pytest.approx(overall(finished.evaluations["valid"].scores))
+    assert f"Overall 20 {first}{winner}" in text and f"3 chosen {winner}" in text
+    assert [trial.number for trial in search.ranked[:2]] == [3, 1]
+    assert "25.0% the category’s accuracy;" in text and "50.0% the headline’s mean of" in text
+    assert f"model.dropout0.3{trials[2].settings['model.dropout']:.3g}" in text
+    assert "Never varied: train.clip_norm." in text
     assert "Loss weights λ" in page and "://" not in page and "nan," not in page
