@@ -39,6 +39,7 @@ _EVIDENCE = [
     ]
 ]
 _EVIDENCE_MARKS = {mark for mark, _ in _EVIDENCE}
+_RULE_LINE = re.compile(r"\n(?:={3,}+|-{3,}+)$", re.MULTILINE)
 _PUNCTUATION = r"[!-/:-@\[\]-`{-~]"
 # A CSV writer with an escape character doubles the backslashes, as in JobSpy's exports.
 # \(^o^)/ and \\server aren't escapes.
@@ -74,6 +75,9 @@ _ASCII_WORD = re.compile("[A-Za-z0-9]")
 
 def is_markdown(text: str) -> bool:
     if "\\" in text and any(_is_escape(text, m.start()) for m in _TELLING_ESCAPE.finditer(text)):
+        return True
+    rules = _RULE_LINE.finditer(text) if "=" in text or "-" in text else ()
+    if any(_is_underline(text, rule) for rule in rules):
         return True
     marks = [mark for mark in _EVIDENCE_MARKS if mark in text]
     return bool(marks) and any(mark in marks and found.search(text) for mark, found in _EVIDENCE)
@@ -122,6 +126,11 @@ def _parser() -> MarkdownIt:
     parser.normalizeLink = lambda url: url  # type: ignore[method-assign]
     parser.validateLink = lambda url: bool(_IS_ADDRESS.match(url)) or "@" in url  # type: ignore[method-assign]
     return parser
+
+
+def _is_underline(text: str, rule: re.Match[str]) -> bool:
+    """Converters underline a heading to its own length. Other rules may be decoration."""
+    return text.rfind("\n", 0, rule.start()) + len(rule[0]) == rule.start()
 
 
 def _is_escape(text: str, position: int) -> bool:

@@ -68,6 +68,7 @@ def test_text_that_only_looks_like_html_stays(body):
             "Do\n3. a\n7. b\n  * c\n    - d\n\n    e",
         ),
         ("| 給与 | **30万** |\n|:--|--:|\n|休日|土日|\n\na | b", "給与 30万\n休日 土日\n\na | b"),
+        ("Nurse\n=====\nOn the ward\n\nPay\n---\n$20", "Nurse\nOn the ward\n\nPay\n$20"),
         ("**給与**<br>R&amp;D", "給与\nR&D"),
         (r"**月給** \\250,000\-\\300,000", r"月給 \250,000-\300,000"),
     ],
