@@ -4,6 +4,7 @@ A sketch is one-permutation MinHash over character shingles, keeping a byte for 
 can be read back from it, so a model folder can carry the sketches of its training rows.
 """
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -24,6 +25,8 @@ _EMPTY = 0
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 # The least Jaccard similarity of two near-duplicates' shingles.
 _SIMILARITY = 0.7
+_UNSET = np.iinfo(np.uint64).max
+_NOT_ASCII_KANA_OR_KANJI = re.compile("[^\0-~\u3001-\u3096\u30a1-\u30fc\u4e00-\u9fff]+")
 
 
 def sketch(bodies: Sequence[str]) -> Sketches:
@@ -66,14 +69,21 @@ def has_duplicate_in(sketches: Sketches, others: Sketches) -> NDArray[np.bool_]:
     return np.isin(groups[: len(sketches)], groups[len(sketches) :])
 
 
+def _nfkc(text: str) -> str:
+    """`normalize` is slow on Japanese unless nothing changes, so the few changes are made first."""
+    if not unicodedata.is_normalized("NFKC", text):
+        text = _NOT_ASCII_KANA_OR_KANJI.sub(lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    return unicodedata.normalize("NFKC", text)
+
+
 def _sketch_one(body: str) -> Sketches:
-    text = "".join(unicodedata.normalize("NFKC", body).lower().split()).ljust(_SHINGLE_CHARS)
+    text = "".join(_nfkc(body).lower().split()).ljust(_SHINGLE_CHARS)
     characters = np.frombuffer(text.encode("utf-32-le"), dtype="<u4").astype(np.uint64)
     hashes = np.zeros(len(characters) - _SHINGLE_CHARS + 1, dtype=np.uint64)
     for offset in range(_SHINGLE_CHARS):
-        hashes = (hashes ^ characters[offset : offset + len(hashes)]) * _MIXER
+        hashes ^= characters[offset : offset + len(hashes)]
+        hashes *= _MIXER
         hashes ^= hashes >> 32
-    unset = np.iinfo(np.uint64).max
-    smallest = np.full(_BINS, unset, dtype=np.uint64)
+    smallest = np.full(_BINS, _UNSET, dtype=np.uint64)
     np.minimum.at(smallest, (hashes >> (64 - _BIN_BITS)).astype(np.intp), hashes)
-    return np.where(smallest == unset, _EMPTY, smallest % 255 + 1).astype(np.uint8)
+    return np.where(smallest == _UNSET, _EMPTY, smallest % 255 + 1).astype(np.uint8)

@@ -1,3 +1,4 @@
+import unicodedata
 from dataclasses import replace
 
 import pytest
@@ -35,6 +36,11 @@ def test_near_duplicates_share_a_split():
     home = homes([*originals, *copies])
     assert all(home[p.id] == home[f"{p.id}'"] for p in originals)
     assert set(home.values()) == {"train", "valid", "test"}
+
+
+@given(st.text(st.characters(codec="utf-8") | st.sampled_from("かｶﾞ\u3099e\u0301Ａ㈱　漢")))
+def test_a_sketch_ignores_width_and_composition(text):
+    assert (sketch([text]) == sketch([unicodedata.normalize("NFKC", text)])).all()
 
 
 def test_different_texts_are_different_groups_however_short():
