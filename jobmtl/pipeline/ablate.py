@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from jobmtl.errors import DataError, TrainingError
 from jobmtl.pipeline.inputs import ColumnNames
 from jobmtl.pipeline.run import Run, RunRequest, given_settings, load_run
-from jobmtl.reports.console import notes, results, say
+from jobmtl.reports.console import notes, say, show_table
 from jobmtl.runs.folder import PREPARED
 from jobmtl.schema import TASKS, Prediction, can_score
 from jobmtl.storage import Location, write_page
@@ -67,7 +67,7 @@ def ablate(
         complete = {name: by_fold for name, by_fold in predictions.items() if all(by_fold)}
         found = tables(ablation, run.folds, complete)
         for comparison in found.comparisons:
-            results.print(comparison_table(comparison, found.folds))
+            show_table(comparison_table(comparison, found.folds))
         if found.comparisons:
             folder.save_config(run.spec.config)
             folder.save_json("tables.json", found)

@@ -7,7 +7,7 @@ from jobmtl.artifacts.serialization import dump_prepared, load_prepared, load_to
 from jobmtl.config import Config, with_settings
 from jobmtl.data.splits import Splits
 from jobmtl.model.pretrained import is_t5
-from jobmtl.reports.console import results, say, show
+from jobmtl.reports.console import say, show, show_table
 from jobmtl.reports.names import SPLITS, as_rows
 from jobmtl.reports.page import evaluation_page
 from jobmtl.reports.run import Search, run_sections
@@ -64,7 +64,7 @@ def finish_run(
     say("Calibrating and scoring the best weights.")
     finished = finish(folder, corpus, prepared, finalists)
     rows = as_rows(finished.evaluation.rows, SPLITS[finished.held_out])
-    results.print(evaluation_table(finished.evaluation, rows))
+    show_table(evaluation_table(finished.evaluation, rows))
     return finished
 
 

@@ -16,7 +16,7 @@ from jobmtl.errors import SettingsError
 from jobmtl.evaluation.verdicts import why_unearned
 from jobmtl.pipeline.inputs import ColumnNames
 from jobmtl.pipeline.run import Run, RunRequest, RunResult, given_settings, load_run
-from jobmtl.reports.console import notes, results, say
+from jobmtl.reports.console import notes, say, show_table
 from jobmtl.reports.names import SPLITS, as_rows
 from jobmtl.runs.folder import TRIALS
 from jobmtl.storage import Location
@@ -127,10 +127,10 @@ def _search(run: Run, settings: SearchSettings, deadline: float | None) -> "Fini
         dict(zip(finalists, finished.calibrated, strict=True)),
     )
     if len(finalists) > 1:
-        results.print(finalists_table(searched.calibrated, finished.selection_counts))
+        show_table(finalists_table(searched.calibrated, finished.selection_counts))
     if finished.gain:
         title = f"Trial {number} against the first, on the {SPLITS[finished.held_out]} rows"
-        results.print(gain_table(title, finished.gain))
+        show_table(gain_table(title, finished.gain))
     if number == 1:
         say("No trial beat the first, the settings as given, on the validation rows.")
     else:
@@ -153,7 +153,7 @@ def _add_to_store(finished: "Finished", splits: Splits, promote: bool) -> None:
         decision = promote_if_better(store, stored, held_out, splits.sketches)
     if decision.rows:
         title = f"On {as_rows(decision.rows, 'held-out')} that neither model trained on"
-        results.print(scores_table(title, decision.scores, decision.counts))
+        show_table(scores_table(title, decision.scores, decision.counts))
         if decision.is_optimistic:
             say("Warning: These rows chose the new model, so they favour it. Give --test rows.")
     print_verdicts(finished)

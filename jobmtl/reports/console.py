@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from contextvars import ContextVar
 from itertools import groupby
 
-from rich.console import Console
+from rich.console import Console, RenderableType
+from rich.segment import Segments
 
 results = Console(highlight=False)
 notes = Console(stderr=True, highlight=False)
@@ -22,6 +23,11 @@ def show(lines: Iterable[str]) -> None:
     """As `say`, but among the results."""
     for line in lines:
         results.print(line, markup=False, emoji=False, soft_wrap=True)
+
+
+def show_table(table: RenderableType) -> None:
+    """At its own width, since squeezing it into the console's would cut off names and digits."""
+    results.print(Segments(results.render(table, results.options.update_width(10_000))), crop=False)
 
 
 def as_ranges(numbers: Sequence[int], most: int | None = None) -> str:

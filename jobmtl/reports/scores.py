@@ -101,7 +101,7 @@ def _table(title: str, columns: Iterable[str]) -> Table:
         collapse_padding=True,
     )
     for name in columns:
-        table.add_column(name, justify="right", no_wrap=True)
+        table.add_column(name, justify="right")
     return table
 
 

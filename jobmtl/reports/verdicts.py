@@ -31,7 +31,7 @@ def verdict_title(evaluation: Evaluation) -> str:
     title = "Verdict"
     if left_out:
         title += f", without the rows that the model {' or '.join(left_out)} on"
-    return f"{title} (optimistic: these rows chose the model)" if is_optimistic else title
+    return f"{title} (optimistic: includes rows that chose the model)" if is_optimistic else title
 
 
 def verdict_in_words(verdict: Verdict) -> str:

@@ -4,9 +4,14 @@ import pytest
 
 from jobmtl.artifacts.serialization import exposure_of
 from jobmtl.artifacts.store import Store, find_model
+from jobmtl.config.tree import DataConfig
 from jobmtl.data.duplicates import SketchCache
+from jobmtl.data.splits import split
+from jobmtl.evaluation.clusters import are_enough, clusters_of
+from jobmtl.evaluation.verdicts import MIN_ROWS
 from jobmtl.runs import promotion
 from jobmtl.runs.promotion import promote_if_better
+from jobmtl.schema import TASKS
 from tests.support import english, sample, save_run
 
 FRESH = english(60, seed=9)
@@ -125,3 +130,10 @@ def test_a_promotion_by_hand_during_the_comparison_wins(models, monkeypatch):
     monkeypatch.setattr(promotion, "exposure_of", promote_meanwhile)
     assert not promote_if_better(store, good, FRESH, SketchCache()).promoted
     assert store.current().manifest == chosen.manifest
+
+
+def test_the_samples_test_rows_can_measure_every_output_so_that_the_demo_has_a_model():
+    splits = split(sample(), DataConfig())
+    for task in TASKS:
+        rows = [row for row in splits.test if row.answer(task)]
+        assert len(rows) >= MIN_ROWS and are_enough(clusters_of(rows, splits.sketches))
