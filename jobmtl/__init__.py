@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from jobmtl.pipeline.evaluate import evaluate
     from jobmtl.pipeline.train import train
     from jobmtl.pipeline.tune import tune
-    from jobmtl.schema import Posting, Prediction
+    from jobmtl.schema import Posting, Prediction, Review
 
-__all__ = ["AsyncClient", "Client", "JobmtlError", "Posting", "Prediction"]
+__all__ = ["AsyncClient", "Client", "JobmtlError", "Posting", "Prediction", "Review"]
 __all__ += ["evaluate", "load", "train", "tune"]
 
 # Imported on first use, so that the client never loads torch, nor a model httpx.
@@ -23,6 +23,7 @@ _LAZY = {
     "Client": "jobmtl.client",
     "Posting": "jobmtl.schema",
     "Prediction": "jobmtl.schema",
+    "Review": "jobmtl.schema",
     "evaluate": "jobmtl.pipeline.evaluate",
     "train": "jobmtl.pipeline.train",
     "tune": "jobmtl.pipeline.tune",

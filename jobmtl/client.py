@@ -20,8 +20,12 @@ from jobmtl.schema import (
     Options,
     Prediction,
     Predictions,
+    Review,
+    ReviewOptions,
     checked_body,
+    checked_headline,
     checked_options,
+    checked_review_options,
     refuse_single_text,
 )
 
@@ -72,6 +76,10 @@ class Calls:
             )
         return results
 
+    def review(self, body: str, headline: str, options: ReviewOptions) -> Call[Review]:
+        texts = {"body": checked_body(body), "headline": checked_headline(headline)}
+        return self._call("/v1/review", {**texts, **checked_review_options(options)}, Review)
+
     def model(self) -> Call[ModelInfo]:
         return self._call("/v1/model", None, ModelInfo)
 
@@ -96,7 +104,7 @@ class Calls:
         raise self._error(reply)
 
     def _is_worth_retrying(self, reply: Reply, attempt: int) -> bool:
-        """A prediction changes nothing, so asking twice is safe."""
+        """No call changes anything, so asking twice is safe."""
         if not isinstance(reply, httpx.Response):
             if isinstance(reply, httpx.ConnectError):
                 return self._has_answered or attempt < _RETRIES_IF_NEVER_REACHED
@@ -199,6 +207,10 @@ class Client(_Connected[httpx.Client]):
         """One result for each body, in order. A body that can't be read gets only `error`."""
         return self._make(self._calls.predict_many(bodies, options))
 
+    def review(self, body: str, headline: str, **options: Unpack[ReviewOptions]) -> Review:
+        """What is wrong with anyone's headline, and the passages that support the rest."""
+        return self._make(self._calls.review(body, headline, options))
+
     def model(self) -> ModelInfo:
         """The served model's name, outputs, labels and scores."""
         return self._make(self._calls.model())
@@ -237,6 +249,9 @@ class AsyncClient(_Connected[httpx.AsyncClient]):
         self, bodies: Iterable[str], **options: Unpack[Options]
     ) -> list[Prediction]:
         return await self._make(self._calls.predict_many(bodies, options))
+
+    async def review(self, body: str, headline: str, **options: Unpack[ReviewOptions]) -> Review:
+        return await self._make(self._calls.review(body, headline, options))
 
     async def model(self) -> ModelInfo:
         return await self._make(self._calls.model())

@@ -19,6 +19,7 @@ TASKS: tuple[Task, ...] = ("category", *TEXT_TASKS)
 
 # Far above real postings, which have a few thousand characters.
 MAX_BODY_CHARS = 200_000
+MAX_LINE_CHARS = 500
 MAX_POSTINGS_PER_REQUEST = 256
 MAX_REQUEST_BYTES = 16 * 2**20
 
@@ -51,18 +52,23 @@ def can_score(postings: Iterable[Posting], tasks: Collection[Task]) -> bool:
     return any(posting.teaches(task) for posting in postings for task in tasks)
 
 
-Line = Annotated[str, Field(max_length=500)]
+Line = Annotated[str, Field(max_length=MAX_LINE_CHARS)]
 
 
-class Options(TypedDict, total=False):
+class ReviewOptions(TypedDict, total=False):
+    """What a caller may ask of a review, and of a prediction too."""
+
+    max_chars: Annotated[int | None, Field(ge=1, description="The longest that a headline may be.")]
+    board: Annotated[Line | None, Field(description="A board whose limits and rules apply.")]
+    company: Annotated[Line | None, Field(description="Its name, which outputs may then use.")]
+
+
+class Options(ReviewOptions, total=False):
     """What a caller may ask of a prediction, named alike in Python and over HTTP."""
 
     candidates: Annotated[
         int | None, Field(ge=1, le=10, description="How many different headlines to return.")
     ]
-    max_chars: Annotated[int | None, Field(ge=1, description="The longest that a headline may be.")]
-    board: Annotated[Line | None, Field(description="A board whose limits and rules apply.")]
-    company: Annotated[Line | None, Field(description="Its name, which outputs may then use.")]
     avoid: Annotated[
         list[Line] | None, Field(max_length=1000, description="Headlines that are already used.")
     ]
@@ -73,10 +79,17 @@ class Options(TypedDict, total=False):
 _OPTIONS = TypeAdapter(Options)
 
 
-def checked_options(options: Mapping[str, object]) -> Options:
-    if unknown := [name for name in options if name not in Options.__annotations__]:
-        remedy = suggest(unknown[0], Options.__annotations__)
-        raise DataError(f"There is no option {unknown[0]}. {remedy}", unknown[0])
+def checked_review_options(options: Mapping[str, object]) -> ReviewOptions:
+    return checked_options(options, ReviewOptions.__annotations__)
+
+
+def checked_options(
+    options: Mapping[str, object], known: Collection[str] = Options.__annotations__
+) -> Options:
+    if unknown := [name for name in options if name not in known]:
+        raise DataError(
+            f"There is no option {unknown[0]}. {suggest(unknown[0], known)}", unknown[0]
+        )
     try:
         return _OPTIONS.validate_python(options)
     except ValidationError as error:
@@ -99,12 +112,26 @@ def checked_body(body: object) -> str:
     return body
 
 
+def checked_headline(headline: object) -> str:
+    if not isinstance(headline, str) or not headline.strip():
+        raise DataError("The headline is empty or isn't text. Give the text to review.", "headline")
+    if len(headline) > MAX_LINE_CHARS:
+        raise DataError(
+            f"The headline has {len(headline):,} characters, and at most {MAX_LINE_CHARS} can be "
+            "reviewed. Check that it isn't the body.",
+            "headline",
+        )
+    return headline
+
+
 def refuse_single_text(bodies: object) -> None:
     """A string is iterable too, and would be predicted one character at a time."""
     if isinstance(bodies, str | bytes):
         raise DataError("predict_many takes a list of bodies. For one body, call predict.")
 
 
+# Results take any string beside these, so that a client can read a newer endpoint's.
+ProblemKind = Literal["false", "broken", "board", "sex_or_age"]
 Flag = Literal["disagreement", "low_confidence", "unfamiliar", "sex_or_age", "rough_wording"]
 
 
@@ -141,8 +168,11 @@ class Prediction(BaseModel):
     labels: list[str] = Field(
         default=[], description="Every category that applies, `category` first."
     )
-    flags: list[Flag] = Field(default=[], description="Reasons for a person to look.")
+    flags: list[Flag | str] = Field(default=[], description="Reasons for a person to look.")
     passages: list[Passage] = Field(default=[], description="What the network read of the body.")
+    support: list[Passage] = Field(
+        default=[], description="The passages that the headline's and the phrase's claims rest on."
+    )
     model: str | None = Field(default=None, description="The name of the model that answered.")
     error: str | None = Field(default=None, description="Why this row of a batch has no outputs.")
 
@@ -154,15 +184,35 @@ class Predictions(BaseModel):
     predictions: list[Prediction]
 
 
+class Problem(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    kind: ProblemKind | str
+    text: str = Field(description="The words of the headline that are at fault.")
+    message: str
+
+
+class Review(BaseModel):
+    """What the filter finds in one headline, whoever wrote it."""
+
+    model_config = ConfigDict(frozen=True)
+
+    problems: list[Problem] = Field(default=[], description="Empty if all is well.")
+    support: list[Passage] = Field(default=[], description="What its true claims rest on.")
+
+
 class ModelInfo(BaseModel):
     """The model that an endpoint serves."""
 
     name: str
     created: datetime
     language: str
-    tasks: list[Task]
+    tasks: list[Task | str]
     labels: list[str]
     scores: dict[str, dict[str, float]]
+    counts: dict[str, dict[str, int]] = Field(
+        default={}, description="The rows that each score covers. Empty for a model of format 1."
+    )
     trained_on_sample: bool
     boards: dict[str, int | None] = Field(description="Each board's longest headline.")
     max_body_chars: int = MAX_BODY_CHARS

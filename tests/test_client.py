@@ -13,6 +13,9 @@ from jobmtl.demo import free_port
 from jobmtl.errors import AccessError, BusyError, EndpointError
 from jobmtl.schema import MAX_REQUEST_BYTES
 
+# What a later endpoint might add to its answers.
+NEWER = {"flags": ["unfamiliar", "from_the_future"], "a_new_field": 1}
+
 
 class Scripted(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
@@ -26,7 +29,7 @@ class Scripted(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         rows = [{"headline": one["body"][:9]} for one in json.loads(content).get("postings", ())]
-        answer = json.dumps({"predictions": rows, "headline": "ok"}).encode()
+        answer = json.dumps({"predictions": rows, "headline": "ok", **NEWER}).encode()
         answer = answer if step == 200 else b"<html>"
         self.send_response(200 if step == "page" else step)
         self.send_header("Retry-After", "2" if step == 503 else "")
@@ -71,6 +74,12 @@ def call(request, monkeypatch):
 
     call.pauses = pauses
     return call
+
+
+def test_a_newer_endpoints_flags_and_fields_are_accepted(server, call):
+    assert call(server.url, "predict", "x").flags == ["unfamiliar", "from_the_future"]
+    problem = {"kind": "a_new_kind", "text": "x", "message": "y", "a_new_field": 1}
+    assert jobmtl.Review.model_validate({"problems": [problem]}).problems[0].kind == "a_new_kind"
 
 
 def test_overload_a_lost_connection_and_a_dead_replica_are_tried_again(server, call):

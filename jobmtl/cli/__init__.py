@@ -23,7 +23,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _TRAINING = (training.check, training.train, training.tune, training.ablate)
-for command in (*_TRAINING, prediction.evaluate, prediction.predict, deployment.serve):
+_PREDICTION = (prediction.evaluate, prediction.predict, prediction.review)
+for command in (*_TRAINING, *_PREDICTION, deployment.serve):
     app.command()(command)
 app.add_typer(deployment.models, name="models")
 

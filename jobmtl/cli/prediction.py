@@ -1,4 +1,4 @@
-"""The commands that run a model on a file: `evaluate` and `predict`."""
+"""The commands that run a model on a file: `evaluate`, `predict` and `review`."""
 
 from typing import Annotated
 
@@ -7,7 +7,16 @@ from typer import Argument, Option
 from jobmtl.cli import options
 from jobmtl.errors import SettingsError
 from jobmtl.reports.console import results, show
-from jobmtl.schema import Options
+from jobmtl.schema import Options, ReviewOptions
+
+File = Annotated[str | None, Argument(metavar="FILE", help=options.DATA_HELP)]
+Text = Annotated[str | None, Option(help="One posting's body, in place of FILE.")]
+OutFile = Annotated[
+    str | None, Option(metavar="FILE", help="A .jsonl, .csv, .xlsx or .parquet file.")
+]
+Company = Annotated[
+    str | None, Option(metavar="NAME", help="The company, which a headline may then name.")
+]
 
 
 def evaluate(
@@ -58,11 +67,9 @@ def _name_and_file(option: str) -> tuple[str, str]:
 
 def predict(
     model: options.Model,
-    file: Annotated[str | None, Argument(metavar="FILE", help=options.DATA_HELP)] = None,
-    text: Annotated[str | None, Option(help="One posting's body, in place of FILE.")] = None,
-    out: Annotated[
-        str | None, Option(metavar="FILE", help="A .jsonl, .csv, .xlsx or .parquet file.")
-    ] = None,
+    file: File = None,
+    text: Text = None,
+    out: OutFile = None,
     workers: Annotated[
         int, Option(min=1, metavar="N", help="Processes that share a large FILE, on Ray.")
     ] = 1,
@@ -71,9 +78,7 @@ def predict(
     ] = None,
     max_chars: options.MaxChars = None,
     board: options.Board = None,
-    company: Annotated[
-        str | None, Option(metavar="NAME", help="The company, which outputs may then name.")
-    ] = None,
+    company: Company = None,
     avoid: Annotated[
         list[str] | None, Option(metavar="HEADLINE", help="One that is already used. Repeatable.")
     ] = None,
@@ -98,3 +103,21 @@ def predict(
         phrase=phrase,
     )
     predict(model, file, text, out, workers, options.columns(columns), asked)
+
+
+def review(
+    model: options.Model,
+    file: File = None,
+    text: Text = None,
+    headline: Annotated[str | None, Option(help="The headline to review, with --text.")] = None,
+    out: OutFile = None,
+    max_chars: options.MaxChars = None,
+    board: options.Board = None,
+    company: Company = None,
+    columns: options.ColumnNames = None,
+) -> None:
+    """Check anyone's headlines against their postings, and say what is wrong."""
+    from jobmtl.pipeline.review import review
+
+    asked = ReviewOptions(max_chars=max_chars, board=board, company=company)
+    review(model, file, text, headline, out, options.columns(columns), asked)

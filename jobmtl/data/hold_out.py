@@ -20,13 +20,14 @@ from jobmtl.config.tree import DataConfig
 from jobmtl.data.dates import parse_dates
 from jobmtl.data.labels import label_key
 from jobmtl.errors import DataError
-from jobmtl.guards.claims import company_key
+from jobmtl.guards.companies import company_key
 from jobmtl.schema import TASKS, Posting, Task
 
 Group = list[int]
 
-# With a tenth held out for each split, each then has about three companies.
-MIN_COMPANIES = 30
+# With a tenth held out for each split, each then has about six companies. An interval, and so a
+# verdict, needs five.
+MIN_COMPANIES = 60
 # How far a split's size may be from its share before companies are added to it or left out.
 _TOLERANCE = 0.5
 # A task or a category with fewer rows can't be learnt, whichever side they are on.

@@ -15,7 +15,7 @@ from pyarrow import float64, int64, list_, string, struct
 
 from jobmtl.data.formats import Row
 from jobmtl.data.postings import BadRow, Entry, PostingFile
-from jobmtl.schema import Posting, Prediction
+from jobmtl.schema import Posting, Prediction, Problem, Review
 from jobmtl.storage import StoragePath, atomic_write
 
 Types = Mapping[str, pyarrow.DataType]
@@ -29,13 +29,20 @@ _FORMULA = re.compile(r"\s*[=+@＝＋＠]|\s*[-－](?![\d.,]*$)")
 _NOT_IN_EXCEL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 
-_PREDICTION: Types = dict.fromkeys(Prediction.model_fields, string()) | {
+_PASSAGES = list_(struct({"start": int64(), "end": int64(), "text": string()}))
+REVIEW_TYPES: Types = {
+    "problems": list_(struct(dict.fromkeys(Problem.model_fields, string()))),
+    "support": _PASSAGES,
+    "error": string(),
+}
+_PREDICTION_TYPES: Types = dict.fromkeys(Prediction.model_fields, string()) | {
     "candidates": list_(string()),
     "confidence": float64(),
     "categories": list_(struct({"label": string(), "probability": float64()})),
     "labels": list_(string()),
     "flags": list_(string()),
-    "passages": list_(struct({"start": int64(), "end": int64(), "text": string()})),
+    "passages": _PASSAGES,
+    "support": _PASSAGES,
 }
 
 
@@ -45,14 +52,14 @@ class Layout:
     types: Types
 
     @classmethod
-    def of(cls, file: PostingFile | None) -> "Layout":
-        """A column with a prediction's name, such as `headline`, becomes `input_headline`."""
+    def of(cls, file: PostingFile | None, results: Types = _PREDICTION_TYPES) -> "Layout":
+        """A column with a result's name, such as `headline`, becomes `input_headline`."""
         columns = dict(file.table.columns) if file else {}
         id_column = next(iter(file.columns.get("id", ())), None) if file else None
         is_number = id_column is None or pyarrow.types.is_integer(columns[id_column])
         if id_column == "id":
             del columns["id"]
-        names, taken = {}, {"id", *_PREDICTION}
+        names, taken = {}, {"id", *results}
         for column in columns:
             name = column
             while name in taken or (name != column and name in columns):
@@ -60,11 +67,11 @@ class Layout:
             taken.add(name)
             names[column] = name
         input_types = {names[column]: type_ for column, type_ in columns.items()}
-        return cls(names, {"id": int64() if is_number else string(), **input_types, **_PREDICTION})
+        return cls(names, {"id": int64() if is_number else string(), **input_types, **results})
 
-    def row(self, entry: Entry, prediction: Prediction) -> Row:
+    def row(self, entry: Entry, result: Prediction | Review, **more: object) -> Row:
         cells = {name: entry.cells.get(column) for column, name in self.input_names.items()}
-        return {"id": entry.parsed.id, **cells, **prediction.model_dump()}
+        return {"id": entry.parsed.id, **cells, **result.model_dump(), **more}
 
     def rows(
         self, entries: list[Entry], predict: Callable[[list[str]], Iterator[Prediction]], model: str

@@ -1,142 +1,202 @@
-"""Checks multi-word claims, since a posting can contain each word without making the claim."""
+"""The claims that a headline makes. Its other words are free: frames, paraphrase and opinion."""
 
 import re
-import unicodedata
-from collections.abc import Container, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Set
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
 
-from jobmtl.guards.wording import wording
-from jobmtl.text.hashing import is_content
-from jobmtl.text.words import PAUSE, Words
+from jobmtl.guards import english, japanese
+from jobmtl.guards.jobs import jobs_in
+from jobmtl.guards.mentions import Mention
+from jobmtl.guards.morphology import is_qualifier
+from jobmtl.guards.quantities import quantities_in
+from jobmtl.guards.sentences import Document, Sentence
+from jobmtl.guards.tokens import Token
+from jobmtl.guards.wording import any_of, wording
 
-_MAX_NAME_WORDS = 8
-_LEGAL_FORM = re.compile(
-    r"株式会社|有限会社|合同会社|\([株有同]\)|(一般|公益)?(社団|財団|医療|学校|社会福祉)法人"
-    r"|\b(inc|llc|ltd|co|corp|corporation|limited|gmbh|plc)\b"
-)
-_NOT_LETTERS = re.compile(r"[\W_]+")
-_UNIT_SIGNS = frozenset("%$¥£€")
-_NEGATING_PREFIXES = frozenset("未不非")
-_RANGE_MARKS = frozenset("~〜-−–ー")
-# How many words a posting may put between a subject and its qualifier: 未経験の方も大歓迎.
-_MAX_QUALIFIER_GAP = 3
+ClaimKind = Literal[
+    "number",  # Pay too.
+    "term",  # An employment type, a day, a condition or a skill in terms.yaml.
+    "job",
+    "benefit",  # Any other noun that is said to be given or absent: 制服貸与, "No Quotas".
+    "workplace",  # A name that is given as the place of work, or as the employer.
+    "setting",  # Any other noun in that position: 工場で働く, "Analyst - Payments".
+    "name",  # A proper noun, in any role.
+    "slogan",  # A noun that stands alone: 駅直結！
+    "word",  # Any other noun. It claims only that the posting doesn't deny it.
+]
 
-
-def is_number(key: str) -> bool:
-    return key[0].isdigit() or key.isnumeric()
-
-
-def company_key(name: str) -> str:
-    """A company's name, ignoring its legal form, width, case, spaces and punctuation."""
-    return _NOT_LETTERS.sub("", _LEGAL_FORM.sub("", unicodedata.normalize("NFKC", name).lower()))
-
-
-class SourceSupport:
-    """Tests an output's claims against one posting."""
-
-    def __init__(self, posting: Words, companies: Container[str]) -> None:
-        self._posting = posting
-        self._companies = companies
-        self._affirmed: dict[str, bool] = {}
-
-    def unsupported(self, keys: Sequence[str]) -> list[str]:
-        """The offending word of each claim in the output `keys` that the posting doesn't make."""
-        return [*self._unsupported_names(keys), *self._unsupported_qualifiers_and_numbers(keys)]
-
-    def _unsupported_names(self, keys: Sequence[str]) -> Iterator[str]:
-        """Company names and the `claims` of `wording.yaml`, which may span several words."""
-        words, claims = [key for key in keys if key.isalnum()], wording().claims
-        for start in range(len(words)):
-            name = ""
-            for word in words[start : start + _MAX_NAME_WORDS]:
-                name += word
-                if (name in claims or name in self._companies) and not self._supports(name, keys):
-                    yield words[start]
-
-    def _supports(self, name: str, keys: Sequence[str]) -> bool:
-        if name not in self._affirmed:
-            self._affirmed[name] = _is_affirmed(name, self._posting_text)
-        # An output may repeat the posting's denial. The qualifier rule checks one like 残業なし.
-        return self._affirmed[name] or (
-            name in self._posting_text and not _is_affirmed(name, _searchable_text(keys))
-        )
-
-    def _unsupported_qualifiers_and_numbers(self, keys: Sequence[str]) -> Iterator[str]:
-        """A qualifier must occur near its subject, and a number with the words on either side."""
-        lists = wording()
-        if not any(is_number(key) or key in lists.qualifiers for key in keys):
-            return
-        terms, unit_at = [term.strip("。") for term in _claim_terms(keys)], 0
-        for index, term in enumerate(terms):
-            before = terms[max(index - 2, 0) : index]
-            if term in lists.qualifiers and any(before):
-                subject = re.escape(before[-1] or before[0])
-                gap = rf"([^\s。]+ ){{0,{_MAX_QUALIFIER_GAP}}}"
-                if not re.search(rf" {subject} {gap}\S?{re.escape(term)} ", self._posting_terms):
-                    yield term
-            elif term and is_number(term) and index >= unit_at:
-                unit_at = index + 1
-                while unit_at < len(terms) and terms[unit_at] and is_number(terms[unit_at]):
-                    unit_at += 1
-                end = unit_at + 1
-                if end < len(terms) and terms[end] in lists.bounds:
-                    end += 1
-                claim = " ".join(filter(None, terms[max(index - 1, 0) : end]))
-                if f" {claim} " not in self._posting_terms:
-                    yield next(key for key in keys if is_number(key) and term.startswith(key))
-
-    @cached_property
-    def _posting_text(self) -> str:
-        return _searchable_text(self._posting.keys)
-
-    @cached_property
-    def _posting_terms(self) -> str:
-        return f" {' '.join(filter(None, _claim_terms(_numbers_apart(self._posting))))} "
+# What follows an employer or a workplace.
+_EMPLOYS = any_of(r"""
+    (の[^\Wぁ-ん]{1,8})?(で(働|の?勤務|[^\Wをがに]{0,16}を?(募集|採用))|勤務|が\w{0,16}(募集|採用))
+    (の[^\Wぁ-ん]{1,8})?(の(求人|募集|正?社員|契約社員|職員|スタッフ)|に(配属|入社|勤務|所属))
+""")
+_HOSTS_THE_JOB = re.compile(r"(?:の[^\Wをがにへ]{1,16}?)?(?:$|[^\w「『]|で(?!\w{0,4}した)|にて)")
+_ORGANISATION = any_of("""
+    会社 法人 病院 医院 クリニック 銀行 商事 物産 工業 産業 重工 電機 製作所 建設 不動産 放送 航空
+    鉄道 大学 学校 学園 百貨店 食品 飲料 製薬 製菓 自動車 運輸 物流 ホテル グループ 役所 本社 本部
+    本店 支店 支社 営業所 工場 店 校 院 系列
+""")
+_ENDS_IN_ORGANISATION = re.compile(f"{_ORGANISATION.pattern}$")
+_ENGLISH_EMPLOYS = re.compile(r"[ -]based| (?:is hiring|seeks)")
+_PLACE_PREPOSITIONS = ("in", "at", "near", "@")
+_MAX_LABEL_WORDS = 2
 
 
-def _numbers_apart(posting: Words) -> list[str]:
-    """The posting's keys, with a pause that keeps "2, 3" from reading as 23, and "2. 3" as 2.3."""
-    keys = list(posting.keys)
-    for position in sorted([*posting.positions(","), *posting.positions(".")], reverse=True):
-        before, after = keys[position - 1], "".join(keys[position + 1 : position + 2])
-        # A thousands group is the same number even after a stray space: $45, 000.
-        is_group = keys[position] == "," and len(after) == 3
-        between_digits = before[-1].isdigit() and after[:1].isdigit()
-        if between_digits and not is_group and posting.gap_before(position + 1):
-            keys.insert(position + 1, PAUSE)
-    return keys
+@dataclass(frozen=True)
+class Claim:
+    kind: ClaimKind
+    mention: Mention
 
 
-def _searchable_text(keys: Sequence[str]) -> str:
-    """The words and full stops joined, with spaces only around ASCII ones."""
-    parts = (f" {key} " if key.isascii() else key for key in keys if key.isalnum() or key in "。.")
-    return "".join(parts).replace("  ", " ")
+@dataclass(frozen=True)
+class Headline:
+    document: Document
+    claims: list[Claim]
+    job_names: list[Mention]
+    tokens: list[Token]
+    words: frozenset[str]
+    """Each token's `name`."""
+    is_hedged: bool
+    """It offers a prospect, not a promise: 正社員登用あり, "up to"."""
+    is_universal: bool
+    """It says that there is no condition: 全員, 初日から."""
 
 
-def _is_affirmed(name: str, text: str) -> bool:
-    """Whether `name` occurs in `text` at least once without being negated."""
-    lists = wording()
-    return any(
-        not lists.denied_before.search(text[max(match.start() - 24, 0) : match.start()])
-        and not lists.denied_after.match(text[match.end() : match.end() + 24])
-        for match in re.finditer(" ?".join(map(re.escape, name)), text)
+@lru_cache(maxsize=2**12)
+def read_headline(text: str) -> Headline:
+    document, lists = Document(text), wording()
+    claims, job_names = list[Claim](), list[Mention]()
+    for sentence in document:
+        jobs = [job for job in jobs_in(sentence) if job.name.grammar.is_advertised(job.name)]
+        job_names += (job.name for job in jobs)
+        found = [*_numbers(sentence), *(Claim("job", job.core) for job in jobs)]
+        found += _terms(sentence, taken=_positions(claim.mention for claim in found))
+        nouns = _japanese_nouns if sentence.is_japanese else _english_nouns
+        in_job = _positions(job.name for job in jobs)
+        claims += [*found, *nouns(sentence, _positions(c.mention for c in found), in_job)]
+    tokens = [token for sentence in document for token in sentence.tokens]
+    return Headline(
+        document,
+        claims,
+        job_names,
+        tokens,
+        frozenset(token.name for token in tokens),
+        is_hedged=any(token.is_in(lists.hedges) for token in tokens),
+        is_universal=any(token.is_in(lists.universals) for token in tokens),
     )
 
 
-def _claim_terms(keys: Sequence[str]) -> list[str]:
-    """The words that a claim can contain, and "" for others. 1,500, 3〜5 and 未経験 are merged."""
-    lists, terms, in_number = wording(), list[str](), False
-    for key, following in zip(keys, [*keys[1:], " "], strict=True):
-        between_digits = terms and terms[-1][-1:].isdigit() and following[0].isdigit()
-        if between_digits and (key in ",.:" or key in _RANGE_MARKS):
-            terms[-1] += "~" if key in _RANGE_MARKS else key.strip(",")
-            in_number = True
-        elif key in ".#" and following[0].isdigit() and terms and terms[-1]:
-            continue  # No.1 is one claim
-        elif in_number or (terms and terms[-1] in _NEGATING_PREFIXES and is_content(key)):
-            terms[-1] += key
-            in_number = False
-        else:
-            is_listed = key in _UNIT_SIGNS or key in lists.qualifiers or key in lists.bounds
-            terms.append(key if is_content(key) or is_listed or key == "。" else "")
-    return terms
+def is_place(noun: Mention) -> bool:
+    """By ipadic, so never for an English noun."""
+    return {"地域", "固有名詞"} <= noun.tokens[0].tags
+
+
+def _positions(mentions: Iterable[Mention]) -> set[int]:
+    return {index for mention in mentions for index in mention.words}
+
+
+def _numbers(sentence: Sentence) -> Iterator[Claim]:
+    for quantity in quantities_in(sentence):
+        # 一人, 二度 and "one" are mostly figures of speech.
+        if quantity.value > 2 or any(map(str.isdigit, quantity.text)):
+            yield Claim("number", quantity)
+
+
+def _terms(sentence: Sentence, taken: Set[int]) -> list[Claim]:
+    return [
+        Claim("term", Mention(sentence, range(index, index + 1)))
+        for index, token in enumerate(sentence.tokens)
+        if index not in taken and token.term and token.term.kind not in ("job", "work", "degree")
+    ]
+
+
+def _japanese_nouns(sentence: Sentence, taken: Set[int], in_job: Set[int]) -> Iterator[Claim]:
+    tokens = sentence.tokens
+    for compound in japanese.compounds(sentence):
+        following = tokens[compound.stop : compound.stop + 2]
+        neighbours = [*tokens[: compound.start][-1:], *following[:1]]
+        is_day_off = any(token.is_in(wording().days_off) for token in following[:1])
+        is_whole = taken.isdisjoint(compound)
+        for noun in _plain_nouns(sentence, compound, taken):
+            is_name = any(t.tags & {"固有名詞", "latin", "unknown"} for t in noun.tokens)
+            if role := _japanese_role(noun, is_name, in_job):
+                yield Claim(role, noun)
+            if is_name:
+                yield Claim("name", noun)
+            # A noun of one character is a weekday or part of a word: 水休み, 年休.
+            if is_whole and _is_given(following) and (len(noun.text) > 1 or not is_day_off):
+                yield Claim("benefit", noun)
+            elif is_name:
+                continue
+            elif is_whole and all(token.pos == "mark" for token in neighbours):
+                yield Claim("slogan", noun)
+            else:
+                yield Claim("word", noun)
+
+
+def _japanese_role(noun: Mention, is_name: bool, in_job: Set[int]) -> ClaimKind | None:
+    """Whether the headline puts the job at the noun: 札幌の…, …銀行で働く, …の経理."""
+    is_organisation = bool(_ENDS_IN_ORGANISATION.search(noun.text))
+    if is_place(noun) and ("地域" in noun.tokens[-1].tags or is_organisation):
+        is_host = _HOSTS_THE_JOB.match(noun.after) or _EMPLOYS.match(noun.after)
+        return "workplace" if is_host else None
+    owns_the_job = noun.after.startswith("の") and noun.words.stop + 1 in in_job
+    if _EMPLOYS.match(noun.after):
+        return "workplace" if is_name or re.search("本[社部店]", noun.text) else "setting"
+    if is_name and is_organisation and noun.after.startswith(("の", "で")):
+        return "workplace"
+    return "setting" if owns_the_job and (is_name or is_organisation) else None
+
+
+def _is_given(following: list[Token]) -> bool:
+    """Whether a noun is followed by a word such as あり, なし or を貸与."""
+    predicate = following[1:] if following and following[0].text in "をが" else following
+    return any(map(is_qualifier, predicate[:1]))
+
+
+def _english_nouns(sentence: Sentence, taken: Set[int], in_job: Set[int]) -> Iterator[Claim]:
+    tokens, is_in_capitals = sentence.tokens, sentence.document.cased.isupper()
+    for compound in english.compounds(sentence):
+        lead = sentence.text[: tokens[compound.start].start]
+        is_located = lead.removesuffix("the ").split()[-1:] in [[p] for p in _PLACE_PREPOSITIONS]
+        is_given = bool(re.search(r"(?:\bwith|\bplus|\+) (?:\w+ and )?$", lead))
+        is_given |= tokens[compound[-1]].is_in(wording().qualifiers)
+        neighbours = [*tokens[: compound.start][-1:], *tokens[compound.stop :][:1]]
+        is_alone = all(token.pos == "mark" for token in neighbours) and in_job.isdisjoint(compound)
+        for noun in _plain_nouns(sentence, compound, taken):
+            if (is_given or noun.is_denied) and taken.isdisjoint(compound):
+                yield Claim("benefit", noun)
+                continue
+            is_label = is_alone and noun.words == compound and len(compound) <= _MAX_LABEL_WORDS
+            if is_located or _ENGLISH_EMPLOYS.match(noun.after) or lead == "join ":
+                yield Claim("workplace", noun)
+            elif is_label or lead.endswith(" for "):
+                yield Claim("setting", noun)
+            if is_label:
+                yield Claim("slogan", noun)
+            for index in noun.words:
+                word = Mention(sentence, range(index, index + 1))
+                # Headlines capitalise every word, so only iOS and AWS look like names.
+                is_brand = not (
+                    word.spelling.istitle() or word.spelling.islower() or is_in_capitals
+                )
+                is_name = is_brand or (is_located and word.is_capitalised)
+                yield Claim("name" if is_name else "word", word)
+
+
+def _plain_nouns(sentence: Sentence, compound: range, taken: Set[int]) -> Iterator[Mention]:
+    """The parts of a compound that are neither a claim already nor stock wording."""
+    start = compound.start
+    for index in [*compound, compound.stop]:
+        if index == compound.stop or index in taken or _is_stock(sentence.tokens[index]):
+            if index > start:
+                yield Mention(sentence, range(start, index))
+            start = index + 1
+
+
+def _is_stock(token: Token) -> bool:
+    is_function_word = token.pos == "prefix" or token.tags & {"非自立", "代名詞", "副詞可能"}
+    is_degree = token.term is not None and token.term.kind == "degree"
+    return bool(is_function_word) or is_degree or token.is_number or token.is_in(wording().stock)

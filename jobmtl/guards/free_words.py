@@ -1,4 +1,4 @@
-"""Learns the free words: those that an output may use even if its posting lacks them.
+"""Learns the free words: those that the decoder may write even if its posting lacks them.
 
 A fact about a job is nearly always in the body too, and a name is used by few companies. The other
 words are the board's own wording: particles, 募集, the label of a series.
@@ -10,16 +10,17 @@ from collections.abc import Container, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from jobmtl.guards.claims import is_number
 from jobmtl.guards.wording import wording
 from jobmtl.schema import TextTask
-from jobmtl.text.hashing import is_content
+from jobmtl.text.hashing import is_content, is_number
 from jobmtl.text.tokenizer import Language, open_tagger
 
 # "glue" is a function word. "name" also covers numbers, units and listed claims.
 WordClass = Literal["glue", "ordinary", "maybe_name", "name"]
 
 _MIN_COMPANIES = 3
+# On a small board, a few headlines that overstate their postings mustn't make a noun free.
+_MIN_USERS_OF_A_NOUN = 10
 # Without company names, a word must be in more postings than one company is likely to write.
 _MIN_SHARE: dict[WordClass, float] = {"glue": 0, "ordinary": 0.002, "maybe_name": 0.01}
 _OFTEN, _NEARLY_ALWAYS = 0.5, 0.85
@@ -67,17 +68,22 @@ def free_words(
             # Headlines often add a place name, and there is no English dictionary to detect one.
             return task == "phrase" and absent_share >= _OFTEN
         if word_class == "maybe_name":
-            return absent_share >= _NEARLY_ALWAYS
+            is_established = task == "phrase" or user_count >= _MIN_USERS_OF_A_NOUN
+            return is_established and absent_share >= _NEARLY_ALWAYS
         # A body often describes a kind of job without naming it.
         is_job_noun = language == "en" and lasts[key] >= _HEAD_SHARE * counts[key]
-        return word_class == "glue" or task == "phrase" or is_job_noun or absent_share >= _OFTEN
+        if word_class == "glue" or task == "phrase" or is_job_noun:
+            return True
+        is_established = key in wording().stock or user_count >= _MIN_USERS_OF_A_NOUN
+        return is_established and absent_share >= _OFTEN
 
     symbols = [key for key in counts if not any(map(str.isalnum, key)) and not _UNITS.match(key)]
     return {*filter(is_free, list(users)), *symbols}
 
 
 def _classify(key: str, tagger: Any, lower_case: Container[str]) -> WordClass:
-    if is_number(key) or key in wording().claims or _UNITS.match(key):
+    term = wording().terms.get(key)
+    if is_number(key) or _UNITS.match(key) or (term and term.kind not in ("job", "work", "degree")):
         return "name"
     if tagger is None or key.isascii():
         if not is_content(key):

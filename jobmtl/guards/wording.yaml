@@ -1,42 +1,53 @@
-# Word lists for the guards, model-written. They add to what a model learns from its own headlines.
-# Entries are separated by spaces. Matching ignores width, case, spaces and punctuation.
+# The word lists and patterns of the guards' grammar. Model-written. terms.yaml has the vocabulary.
+# Lists are separated by spaces, and `_` stands for a space or a hyphen. Width and case don't matter.
 
-# An output may use these only if its posting does: employment types, conditions, common skills.
-claims: >-
-  正社員 契約社員 派遣 派遣社員 紹介予定派遣 嘱託 アルバイト バイト パート パートタイム フルタイム 常勤 非常勤
-  業務委託 フリーランス 副業 複業 インターン インターンシップ 新卒 第二新卒 既卒 中途 学生 短期 長期 単発 臨時
-  未経験 経験者 初心者 無資格 ブランク 学歴 リモート フルリモート リモートワーク 在宅 テレワーク フレックス 時短
-  夜勤 日勤 シフト 残業 定時 転勤 土日 土日祝 週休 休日 休暇 産休 育休 託児 寮 社宅 駅近 駅チカ 直行直帰 送迎
-  年収 月収 月給 時給 日給 年俸 高収入 高時給 高給 高待遇 好待遇 日払い 週払い 賞与 ボーナス 昇給 手当 交通費
-  退職金 祝い金 インセンティブ ストックオプション 社会保険 社保 福利厚生 研修 まかない 急募 即日 オープニング
-  上場 大手 外資 外資系 海外 全国 首都圏 自社 ベンチャー スタートアップ 幹部 管理職
-  英語 中国語 韓国語 語学 簿記 宅建 免許 資格 機械学習 フォークリフト
-  fulltime parttime permanent temporary temp contract contractor freelance seasonal perdiem casual
-  intern internship apprentice apprenticeship volunteer graduate entrylevel noexperience
-  remote hybrid onsite wfh workfromhome flexible flex night nights overnight evening weekend weekends
-  shift overtime travel relocation visa sponsorship bonus equity commission benefits pension salary
-  hourly paid urgent immediate bilingual licensed certified registered
-  python java javascript typescript ruby rails php go golang rust swift kotlin scala perl cobol sql
-  html css react vue angular node nodejs django laravel unity aws azure gcp docker kubernetes linux
-  ios android sap salesforce excel cad ai iot saas seo toeic forklift welding machinelearning
-
-# Each qualifies the word before it (未経験歓迎), so the posting must have the two together.
-qualifiers: >-
-  歓迎 大歓迎 不問 不要 必須 優遇 可 可能 不可 ok なし 無し 無 ゼロ あり 有り 有 少なめ 少 休み 休 完備 支給
-  充実 自由 無料 保証 限定 のみ welcome required provided
-
-# Each is checked as part of the quantity before it (3年以上).
-bounds: 以上 以下 以内 未満 超 まで
+words:
+  # Each denies what it follows, as ない and ません do.
+  negators: >-
+    なし 無し 無 ナシ ゼロ 不可 不可能 ng 禁止 厳禁 不要 不問 対象外 適用外 以外 除く 除き 除外 廃止 終了 中止
+    休止 停止 閉鎖 撤廃 遠慮 お断り 断る 控える 見送る 見合わせる かねる 難しい 困難 少なめ 少ない 皆無 無縁 無用
+    未導入 非対応 未加入 自己負担 自費 自己手配 やめる 締め切る 撲滅 いらず 免除 不使用 非採用 ノー 禁じる 問わず 0件
+  # After a day, each of these denies work on it.
+  days_off: 休み お休み 休 休日 定休 定休日 休業 休診 休診日 休館 休園 週休 休む 休める off closed
+  # Each makes a claim of the noun before it: 託児所あり.
+  qualifiers: >-
+    あり 有り 有 アリ 可 可能 ok 歓迎 大歓迎 優遇 完備 支給 貸与 付き 付 つき 充実 自由 無料 必須 保証 導入 多め 放題 飲み放題 食べ放題 見放題 使い放題
+    provided included available offered welcome required
+  # Nouns that don't change what a sentence is about: リモート勤務の制度はありません denies リモート.
+  light: >-
+    方 人 者 かた 制 制度 勤務 ワーク 労働 就業 就労 出勤 応募 採用 募集 求人 雇用 契約 入社 受付 受け付け 受け入れ 受入
+    対象 予定 必要 こと もの の わけ 利用 使用 用意 準備 設定 対応 提供 業務 仕事 作業 発生 実施 適用 加入 希望 相談 支払い
+    支払 取得 心配 義務 形態 待遇 扱い 枠 職 類 等 など 当社 弊社 当店 当院 現在 今回 原則 基本 基本的 一切 一律 有無
+    さん スタート 開始 中心 メイン 手配 選択 実績 社員 スタッフ 支援 サポート 期間 いずれ どちら とも
+  # They turn a promise into a prospect, so a headline with one may cite what has a condition.
+  hedges: >-
+    登用 目指す 目指せる めざせる 将来 将来的 ゆくゆく 可能性 候補 相談 応相談 例 モデル 一部 最大 最高 予定 チャンス 道 前提 ほぼ
+    ほとんど 原則 基本 少なめ 少ない 実績 切替 切り替え 転換
+    up_to path pathway potential possible opportunity option eligible may partly partial some occasional rare rarely
+    minimal limited mostly ote
+  # With one of these, a headline denies that there is any condition.
+  universals: >-
+    全員 誰でも 一律 もれなく ずっと いつでも 常に 毎日 毎週 毎月 初日 初月 入社直後 入社時 すぐ 即 最初から 確約 確実 必ず 無条件 どの 毎年 いつも
+    all everyone every always day_one first_day immediately guaranteed new year_round joining
+  # They name no particular job.
+  generic_jobs: >-
+    スタッフ メンバー クルー キャスト 担当 担当者 職 職員 社員 員 作業員 係 業務 作業 仕事 候補 人材 仲間 方 人 職種 ポジション
+    職人 要員 staff member worker crew professional personnel employee people person position role job
+  # A headline's stock wording, which states nothing.
+  frames: >-
+    募集 求人 採用 新規 積極 新 中 増員 働く 勤務 仕事 職場 会社 企業 活躍 挑戦 チャレンジ 成長 キャリア デビュー 一緒 あなた
+    私たち 安心 安定 注目 必見 地元 地域 やりがい 環境 チーム 専門 プロ 応募 受付 歓迎 大歓迎 エリア 市内 現場 店舗 社内
+    ok it pc web no saas btob btoc b2b b2c staff new open 同時 admin lab アニメ
+    wanted hiring now join us team needed seeking opening openings apply today career careers new work working based
+    plus per hour hr year day week month pay salary rate earn start starting great exciting local area office
+    position role job opportunity hours schedule needed near from up not non required welcome provided included
+    available offered company seeks
 
 # An output may not end with one of these, unless the board's own outputs often do.
 loose_ends: >-
   の を が は に へ と で や も て し な お ご から より 、 ・ , : ; / & - | + 〜 ~
   この その あの どの こんな そんな あんな どんな 大きな 小さな おかしな いろんな そして および
   a an and as at by for from in of on or our the to with your
-
-# Regular expressions that negate a claim when they match just before or after it.
-denied_before: '(\bno|\bnot|\bnon|\bnever|\bwithout|\bisn t)( (a|an|be|eligible for|available for))? $'
-denied_after: '^ ?(勤務|ワーク|制度|者|の方|で|の応募)*[はがも]?(不可|ng|禁止|なし|無し|対象外|ありません|できません|ございません|認めて?い?ません|お断り)|^ (work )?(is |are )?(not|unavailable)\b'
 
 # Patterns for wording that limits sex or age. Official job names, such as カメラマン, aren't here.
 sex_or_age:

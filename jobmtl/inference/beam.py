@@ -160,9 +160,11 @@ def _forbid_repeats(next_BKX: Tensor, slots_BKT: Tensor, size: int) -> None:
 
 
 def _by_posting(found: list[tuple[Tensor, ...]], count: int) -> list[list[Hypothesis]]:
+    hypotheses: list[list[Hypothesis]] = [[] for _ in range(count)]
+    if not found:
+        return hypotheses  # No word could even start an output.
     columns = [torch.cat([x.flatten(0, 1) for x in part]) for part in zip(*found, strict=True)]
     ended = (columns[2] > -torch.inf).nonzero()[:, 0]
-    hypotheses: list[list[Hypothesis]] = [[] for _ in range(count)]
     for row, slots, score, end in zip(*(x[ended].tolist() for x in columns), strict=True):
         hypotheses[row].append(Hypothesis(slots[1 : slots.index(START, 1)], score, end))
     return hypotheses

@@ -29,7 +29,7 @@ class Proposal(NamedTuple):
     text: str | list[str]
     """Finished text, kept as spelt; or keys, for the detokenizer to spell and join.
 
-    The decoder needn't know its words, but the filter still needs the posting's support for them.
+    The decoder needn't know its words, and the posting needs to support only its claims.
     """
     is_fluent: bool = False
     """Fluent by construction, so the filter needn't check its bigrams."""

@@ -49,7 +49,7 @@ class PackedDecoder:
         module = decoder.for_search(output.shortlist if config.decode.shortlist else None)
         ids = module.output_words_O[FIRST_WORD:].tolist()
         spellings = [lexicon.words[id_ - FIRST_WORD] for id_ in ids]
-        guards = Guards(output.free, output.form) if config.decode.guards else None
+        guards = Guards.of(lexicon, task) if config.decode.guards else None
         vocabulary = TargetVocabulary(spellings, output.style, guards)
         max_words = config.text.max_words(task)
         return cls(module, vocabulary, guards, config.decode, max_words, output.form.word_chars)
@@ -169,7 +169,7 @@ class BatchSearch:
 
 
 def _initial_bias(pool: CandidatePool) -> NDArray[np.float32]:
-    """Rules out words that the filter would refuse, and favours those of a fixed phrase."""
+    """Rules out words that the posting lacks or the board forbids. Favours a fixed phrase's."""
     vocabulary, options = pool.vocabulary, pool.request.options
     bias = np.where(vocabulary.allowed, np.float32(0), np.float32(-np.inf))
     bias[vocabulary.slots(filter(is_content, options.phrase_keys))] += _FIXED_PHRASE_BONUS

@@ -4,15 +4,21 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import starmap
 from typing import NamedTuple
 
-from jobmtl.guards.form import FormRules
+from jobmtl.guards.form import FormRules, is_error
+from jobmtl.guards.sentences import Document
+from jobmtl.guards.support import Finding, check_claims, places_in
 from jobmtl.guards.wording import wording
-from jobmtl.inference.request import Request
-from jobmtl.schema import Flag, TextTask
+from jobmtl.inference.posting import PostingText
+from jobmtl.inference.request import Request, ResolvedOptions
+from jobmtl.model.lexicon import Lexicon
+from jobmtl.schema import Flag, ProblemKind, TextTask
 from jobmtl.signals.ngrams import BigramFluency
 from jobmtl.text.hashing import content_of, is_content
 from jobmtl.text.names import is_word
+from jobmtl.text.words import key_of
 
 # Two outputs whose content words have a higher Dice overlap than this are one to an editor.
 _MAX_OVERLAP = 0.7
@@ -26,6 +32,14 @@ class Tier(NamedTuple):
     limits_sex_or_age: bool
     is_flagged: bool
     resembles_avoided: bool
+
+
+class Fault(NamedTuple):
+    """Anything but a false claim that `review` reports."""
+
+    kind: ProblemKind
+    rule: str
+    text: str
 
 
 @dataclass
@@ -43,6 +57,9 @@ class Verdict:
     """Its disfluency is a fault, and doesn't just lower its score."""
     culprits: list[str] = field(default_factory=list)
     """The words at fault, which the next beam search may not use."""
+    findings: list[Finding] = field(default_factory=list, compare=False)
+    """Each claim, with the fact that supports it or the reason why none does."""
+    faults: list[Fault] = field(default_factory=list, compare=False)
 
     @property
     def tier(self) -> Tier:
@@ -58,8 +75,15 @@ class Guards:
     """What training learnt of the board's own phrases or headlines."""
 
     free_words: frozenset[str]
-    """Words that an output may have although its posting doesn't, such as 募集."""
+    """Words that the decoder may write although the posting lacks them, such as 募集."""
     form: FormRules
+    companies: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, lexicon: Lexicon, task: TextTask) -> "Guards":
+        if (output := lexicon.outputs.get(task)) is None:
+            return cls(frozenset(), FormRules.general(), lexicon.companies)
+        return cls(output.free, output.form, lexicon.companies)
 
 
 @dataclass(frozen=True)
@@ -80,16 +104,15 @@ class Filter:
         is_fluent: bool = False,
     ) -> Verdict:
         """`keys` are the words of `text`. `title` is the phrase that a headline should contain."""
-        if not keys:
+        if not (keys and text):
             return Verdict(refused=True)
-        verdict, folded = Verdict(), unicodedata.normalize("NFKC", text)
-        self._check_options(verdict, text, folded, keys, request, title)
-        if culprits := _words_matched(wording().sex_or_age, folded, keys):
-            verdict.flags.append("sex_or_age")
-            verdict.culprits += culprits
-        if self.guards is not None:
-            _check_claims(verdict, keys, request, title, self.guards.free_words)
-            _check_form(verdict, keys, self.guards.form)
+        verdict = self.check_text(text, keys, request.posting, request.options, title)
+        if self.task == "headline" and (avoid := request.options.avoid):
+            letters, content, shared = _letters(keys), content_of(keys), content_of(title)
+            verdict.refused |= any(_letters(avoided) == letters for avoided in avoid)
+            verdict.resembles_avoided = any(
+                are_alike(content_of(a), content, shared) for a in avoid
+            )
         if self.fluency is not None and not (verdict.refused or is_fluent):
             verdict.disfluency = self.fluency.disfluency(keys, request.words)
             if self.strict_fluency and verdict.disfluency >= 1:
@@ -97,42 +120,62 @@ class Filter:
                 verdict.flags.append("rough_wording")
         return verdict
 
-    def _check_options(
+    def check_text(
         self,
-        verdict: Verdict,
         text: str,
-        folded: str,
         keys: Sequence[str],
-        request: Request,
-        title: Sequence[str],
-    ) -> None:
-        options = request.options
-        forbidden = [k for rule in options.forbidden for k in _words_matched(rule, folded, keys)]
-        verdict.culprits += forbidden
-        too_long = len(text) > (options.max_chars[self.task] or len(text))
-        verdict.refused |= bool(forbidden) or too_long or not text
-        if self.task == "headline" and options.avoid:
-            letters, content, shared = _letters(keys), content_of(keys), content_of(title)
-            verdict.refused |= any(_letters(avoided) == letters for avoided in options.avoid)
-            verdict.resembles_avoided = any(
-                are_alike(content_of(avoided), content, shared) for avoided in options.avoid
-            )
+        posting: PostingText,
+        options: ResolvedOptions,
+        title: Sequence[str] = (),
+    ) -> Verdict:
+        """The checks that apply to anyone's text. This is all that `review` runs."""
+        verdict = Verdict()
+        _check_board(verdict, text, keys, posting, options, options.max_chars[self.task])
+        for words in _matches(wording().sex_or_age, text):
+            verdict.faults.append(Fault("sex_or_age", "sex_or_age", words))
+            verdict.culprits.append(_culprit(words, keys))
+            verdict.flags = ["sex_or_age"]
+        if self.guards is not None:
+            _check_claims(verdict, text, keys, posting, self.guards, title)
+            _check_form(verdict, keys, self.guards.form)
+        return verdict
+
+
+def _check_board(
+    verdict: Verdict,
+    text: str,
+    keys: Sequence[str],
+    posting: PostingText,
+    options: ResolvedOptions,
+    max_chars: int | None,
+) -> None:
+    matches = (words for rule in options.forbidden for words in _matches(rule, text))
+    faults = [Fault("board", "forbidden", words) for words in matches]
+    if not options.allows_places:
+        faults += (
+            Fault("board", "place", place.spelling) for place in places_in(text, posting.facts)
+        )
+    verdict.culprits += (_culprit(fault.text, keys) for fault in faults)
+    if max_chars and len(text) > max_chars:
+        faults.append(Fault("board", "too_long", text[max_chars:]))
+    verdict.faults += faults
+    verdict.refused |= bool(faults)
 
 
 def _check_claims(
     verdict: Verdict,
+    text: str,
     keys: Sequence[str],
-    request: Request,
+    posting: PostingText,
+    guards: Guards,
     title: Sequence[str],
-    free_words: frozenset[str],
 ) -> None:
-    """Each word needs the posting's support, and so does each claim of several, such as 週3日."""
-    # The title has passed the phrase's own filter, so a headline may repeat its words.
-    supported = request.supported_keys
-    unsupported = [k for k in keys if not (k in supported or k in free_words or k in title)]
-    unsupported += request.support.unsupported(keys)
-    verdict.refused |= bool(unsupported)
-    verdict.culprits += unsupported
+    # The title has passed the phrase's own filter, so a headline may repeat its job class.
+    free = guards.free_words.union(title) if title else guards.free_words
+    verdict.findings = check_claims(text, posting.facts, free, guards.companies)
+    if false := [finding.claim.mention for finding in verdict.findings if finding.reason]:
+        verdict.refused = True
+        verdict.culprits += (_culprit(claim.text, keys) for claim in false)
 
 
 def _check_form(verdict: Verdict, keys: Sequence[str], form: FormRules) -> None:
@@ -140,7 +183,10 @@ def _check_form(verdict: Verdict, keys: Sequence[str], form: FormRules) -> None:
     strict = [(rule, key) for rule, key in faults if rule in form.strict]
     verdict.soft_faults = len(faults) - len(strict)
     verdict.culprits += [key for rule, key in strict if rule in _FAULTS_OF_ONE_WORD]
-    if strict or not any(map(is_content, keys)):
+    verdict.faults += (Fault("broken", rule, key) for rule, key in strict if is_error(rule, key))
+    if not (has_content := any(map(is_content, keys))):
+        verdict.faults.append(Fault("broken", "no_content", "".join(keys)))
+    if strict or not has_content:
         verdict.flags.append("rough_wording")
 
 
@@ -162,10 +208,17 @@ def _letters(keys: Sequence[str]) -> str:
     return "".join(filter(is_word, keys))
 
 
-def _words_matched(rule: re.Pattern[str], text: str, keys: Sequence[str]) -> list[str]:
-    """For each match of `rule`, the last word inside it, or else the word that contains it."""
-    culprits = []
-    for found in filter(None, (match[0].lower() for match in rule.finditer(text))):
-        inside = [key for key in keys if key in found and (is_content(key) or key == found)]
-        culprits.append((inside or [key for key in keys if found in key] or [found])[-1])
-    return culprits
+def _matches(rule: re.Pattern[str], text: str) -> list[str]:
+    """What `rule` matches in the NFKC form of `text`, as `text` spells it."""
+    if not rule.search(folded := unicodedata.normalize("NFKC", text)):
+        return []
+    spans = (match.span() for match in rule.finditer(folded) if match[0])
+    return [text[slice(*span)] for span in starmap(Document(text).original_span, spans)]
+
+
+def _culprit(words: str, keys: Sequence[str]) -> str:
+    """The key to ban so as to avoid `words`: its number or last word, or else the key around it."""
+    words = key_of(words)
+    inside = [key for key in keys if key in words and (is_content(key) or key == words)]
+    numbers = [key for key in inside if key.isdigit()]
+    return (numbers or inside or [key for key in keys if words in key] or [words])[-1]

@@ -8,12 +8,11 @@ good. Then each `Generator` runs on each pool. To add one, write a function that
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby, pairwise
 
-from jobmtl.guards.claims import is_number
 from jobmtl.inference.candidates import Candidate, CandidatePool, Proposal
 from jobmtl.inference.decoding import BatchSearch
 from jobmtl.model.decoder import ANY_LENGTH
 from jobmtl.signals.ngrams import Template, template_of
-from jobmtl.text.hashing import is_content
+from jobmtl.text.hashing import is_content, is_number
 
 Generator = Callable[[CandidatePool], Iterable[Proposal]]
 """Called for each posting and `pool.task`. The pool grows with each proposal as it is yielded."""
@@ -51,7 +50,11 @@ def generate_alternatives(
     pools: Sequence[CandidatePool],
     select: Callable[[CandidatePool], list[Candidate]],
 ) -> dict[CandidatePool, list[Candidate]]:
-    """Searches on until `select` finds as many different headlines as the caller asked for."""
+    """Searches on until `select` finds as many different headlines as the caller asked for.
+
+    Only this step knows that number, so it can't change which headline is chosen.
+    """
+    _run_generators(search, pools, [_from_more_templates])
     selected = {pool: select(pool) for pool in pools}
 
     def diversify(pool: CandidatePool, attempt: int) -> int | None:
@@ -66,7 +69,7 @@ def generate_alternatives(
         return min(round(stretch * (len(chosen.keys) + 1)), longest)
 
     def select_again(searched: Sequence[CandidatePool]) -> None:
-        _run_generators(search, searched, [with_title_swapped, from_templates])
+        _run_generators(search, searched, [with_title_swapped, _from_more_templates])
         selected.update({pool: select(pool) for pool in searched})
 
     _retry(search, pools, _ALTERNATIVE_SEARCHES, diversify, select_again)
@@ -145,15 +148,20 @@ def with_title_swapped(pool: CandidatePool) -> Iterator[Proposal]:
 
 
 def from_templates(pool: CandidatePool) -> Iterator[Proposal]:
-    """The board's commonest headline templates, filled with the job title; then the bare title."""
-    if not (title := pool.title):
-        return
-    # Two for each alternative that was asked for, or else one if no clean headline has the title.
-    wanted = 2 * (pool.request.options.candidates - 1)
-    if not wanted and not any(template_of(candidate.keys, title) for candidate in pool.clean):
-        wanted = 1
-    enough = len(pool.clean) + wanted
-    for template in [*pool.templates, Template()]:
+    """If no clean headline has the job title, the commonest template that makes one."""
+    if not any(template_of(candidate.keys, pool.title) for candidate in pool.clean):
+        yield from _filled_templates(pool, wanted=1)
+
+
+def _from_more_templates(pool: CandidatePool) -> Iterator[Proposal]:
+    """Two for each alternative that was asked for."""
+    return _filled_templates(pool, wanted=2 * (pool.request.options.candidates - 1))
+
+
+def _filled_templates(pool: CandidatePool, wanted: int) -> Iterator[Proposal]:
+    """The board's headline templates, commonest first, with the job title; then the bare title."""
+    title, enough = pool.title, len(pool.clean) + wanted
+    for template in [*pool.templates, Template()] if title else ():
         if len(pool.clean) >= enough:
             return
         if _is_writable(pool, template.filled(title), title):
@@ -178,7 +186,7 @@ def from_excerpts(pool: CandidatePool) -> Iterator[Proposal]:
         return is_all_words, sum(salience[key] for key in excerpt), excerpt
 
     for excerpt in sorted(excerpts, key=rank, reverse=True):
-        if len(pool.clean) >= pool.request.options.candidates:
+        if pool.clean:
             return
         if len(excerpt) <= pool.max_words:
             yield Proposal(list(excerpt))

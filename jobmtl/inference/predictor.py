@@ -21,10 +21,12 @@ from jobmtl.inference.features import (
     body_features,
     extract_features,
 )
-from jobmtl.inference.filter import Filter
+from jobmtl.inference.filter import Filter, Guards
 from jobmtl.inference.generate import GENERATORS, Generator, generate, generate_alternatives
+from jobmtl.inference.posting import PostingText
 from jobmtl.inference.request import FirstSearch, Request, ResolvedOptions
 from jobmtl.inference.rerank import Calibration, Choice, Reranker
+from jobmtl.inference.review import review_of, support_of
 from jobmtl.inference.vocabulary import ExtendedVocabulary
 from jobmtl.model.batch import NO_LABEL
 from jobmtl.model.decoder import Decoder
@@ -37,14 +39,18 @@ from jobmtl.schema import (
     CategoryProbability,
     Options,
     Prediction,
+    Review,
+    ReviewOptions,
     TextTask,
+    checked_headline,
     checked_options,
+    checked_review_options,
     refuse_single_text,
 )
 from jobmtl.signals.auxiliary import AuxiliaryModels
 from jobmtl.signals.retriever import Retrieved
 from jobmtl.signals.salience import Salience
-from jobmtl.text.cleaning import clean_body
+from jobmtl.text.cleaning import clean_body, visible_text
 from jobmtl.text.tokenizer import Tokenizer
 from jobmtl.text.words import Words
 
@@ -119,6 +125,16 @@ class Predictor:
         requests = (self._read(body, resolved) for body in bodies)
         return map(self.as_prediction, self._predict(requests))
 
+    def review(self, body: str, headline: str, **options: Unpack[ReviewOptions]) -> Review:
+        """Runs the filter on anyone's headline. The guards apply even with `decode.guards` off."""
+        resolved = self.resolve(checked_review_options(options))
+        posting = PostingText(body, clean_body(body), resolved.company)
+        text = checked_headline(" ".join(visible_text(checked_headline(headline)).splitlines()))
+        filter_ = Filter("headline", Guards.of(self.lexicon, "headline"))
+        keys = self.tokenizer.split(text).keys
+        verdict = filter_.check_text(text, keys, posting, resolved, self._job_classes(keys))
+        return review_of(verdict, posting)
+
     def predict_each(self, rows: Iterable[tuple[str, Mapping[str, object]]]) -> Iterator[Outcome]:
         """Each body has its own options. A wrong body or option fails only its own row."""
         resolved: dict[str, ResolvedOptions] = {}
@@ -154,6 +170,13 @@ class Predictor:
         if isinstance(outcome, Exception):
             return Prediction(model=self.name, error=str(outcome))
         return outcome
+
+    def _job_classes(self, keys: Sequence[str]) -> list[str]:
+        """The words that a phrase could have brought into a headline, were it predicted here."""
+        phrases = self.lexicon.outputs.get("phrase")
+        # Nearly any English word is free in a phrase, and its job nouns are free in headlines.
+        is_japanese = self.lexicon.language == "ja"
+        return [key for key in keys if key in phrases.free] if phrases and is_japanese else []
 
     def _predict(self, requests: Iterable[Request | DataError]) -> Iterator[Outcome]:
         for window in _chunks(requests, WINDOW):
@@ -304,6 +327,7 @@ class Predictor:
         headlines = [texts["headline"]] if "headline" in texts else []
         probabilities = [round(p, 4) for p in choice.probabilities.tolist()]
         likeliest = (-choice.probabilities).argsort(kind="stable")[:_CATEGORIES_SHOWN].tolist()
+        findings = [f for candidate in choice.outputs.values() for f in candidate.verdict.findings]
         return Prediction(
             category=None if label is None else names[label],
             phrase=texts.get("phrase", request.options.phrase),
@@ -314,8 +338,9 @@ class Predictor:
                 CategoryProbability(label=names[n], probability=probabilities[n]) for n in likeliest
             ],
             labels=[names[number] for number in choice.labels],
-            flags=choice.flags,
+            flags=[*choice.flags],
             passages=request.passages(),
+            support=support_of(findings, request.posting),
             model=self.name,
         )
 

@@ -10,19 +10,16 @@ import numpy as np
 from jobmtl.config.boards import Board, find_board
 from jobmtl.data.labels import label_key
 from jobmtl.errors import DataError, SettingsError, suggest
-from jobmtl.guards.claims import SourceSupport
 from jobmtl.inference.beam import Hypothesis
+from jobmtl.inference.posting import PostingText
 from jobmtl.model.inputs import EncoderInput
 from jobmtl.model.lexicon import Lexicon
 from jobmtl.schema import Options, Passage, TextTask
 from jobmtl.signals.salience import Salience
-from jobmtl.text.cleaning import clean, offsets_in_body
+from jobmtl.text.cleaning import clean
 from jobmtl.text.hashing import HashedTokens
 from jobmtl.text.tokenizer import Tokenizer
 from jobmtl.text.words import PAUSE, Words
-
-# JSON can bring a lone surrogate in, but UTF-8 can't send it back.
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 FirstSearch = dict[TextTask, list[Hypothesis]]
 """What each decoder's first beam search found for one posting, before any retry."""
@@ -35,9 +32,11 @@ class ResolvedOptions:
     candidates: int
     max_chars: dict[TextTask, int | None]
     forbidden: list[re.Pattern[str]]
+    allows_places: bool
     avoid: list[list[str]]
     """The keys of each headline to avoid."""
     label: int | None
+    company: str | None
     phrase: str | None
     phrase_keys: list[str]
     prefix: str
@@ -58,8 +57,10 @@ class ResolvedOptions:
             candidates=options.get("candidates") or 1,
             max_chars={"headline": min(limits, default=None), "phrase": board.phrase_chars},
             forbidden=board.patterns,
+            allows_places=board.places,
             avoid=[tokenizer.split(clean(text)).keys for text in options.get("avoid") or []],
             label=_label_number(options.get("category"), labels),
+            company=company or None,
             phrase=phrase or None,
             phrase_keys=tokenizer.split(phrase).keys,
             prefix=prefix,
@@ -69,14 +70,12 @@ class ResolvedOptions:
 
 @dataclass(frozen=True)
 class Request:
-    body: str
-    """As the caller gave it, before cleaning."""
+    posting: PostingText
     options: ResolvedOptions
     words: Words
     """The options' prefix, then the whole cleaned body."""
     tokens: HashedTokens
     encoder_input: EncoderInput
-    support: SourceSupport
     first_search: FirstSearch = field(default_factory=dict)
     """Filled in by beam search, which skips that search if it is filled already."""
 
@@ -95,9 +94,10 @@ class Request:
         encoder_input = EncoderInput.of(
             tokens, salience, max_words, split, options.prefix_words, len(options.phrase_keys)
         )
-        return cls(
-            body, options, words, tokens, encoder_input, SourceSupport(words, lexicon.companies)
+        posting = PostingText(
+            body, words.text[len(options.prefix) :], options.company, options.phrase
         )
+        return cls(posting, options, words, tokens, encoder_input)
 
     @cached_property
     def source_keys(self) -> list[str]:
@@ -126,11 +126,7 @@ class Request:
             if visible := [position for position in run.tolist() if keys[position] != PAUSE]:
                 edges += [self.words.span(visible[0])[0], self.words.span(visible[-1])[1]]
         edges = [max(edge - len(self.options.prefix), 0) for edge in edges]
-        offsets = offsets_in_body(self.body, edges)
-        return [
-            Passage(start=start, end=end, text=_SURROGATE.sub("\ufffd", self.body[start:end]))
-            for start, end in zip(offsets[::2], offsets[1::2], strict=True)
-        ]
+        return self.posting.passages(zip(edges[::2], edges[1::2], strict=True))
 
 
 def _label_number(category: str | None, labels: list[str]) -> int | None:

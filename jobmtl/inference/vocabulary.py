@@ -74,7 +74,7 @@ class ExtendedVocabulary:
         self._target, self._request = target, request
         self.keys = target.keys + request.source_keys
         self.source_traits = target.traits_of(request.source_keys)
-        # The posting's words and the free words. The filter would refuse a search's other words.
+        # The posting's words and the free words. A search's other words would be guesses.
         self.allowed = np.concatenate([target.is_free, np.ones(len(request.source_keys), bool)])
         self.allowed[[target.slots[k] for k in request.supported_keys if k in target.slots]] = True
 

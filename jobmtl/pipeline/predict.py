@@ -11,7 +11,7 @@ from jobmtl.artifacts.store import find_model
 from jobmtl.config.tree import Columns
 from jobmtl.data.formats import Row
 from jobmtl.data.output import EXCEL_ROWS, ROW_FORMATS, Layout, write_json_lines, write_rows
-from jobmtl.data.postings import Entry, open_postings
+from jobmtl.data.postings import Entry, PostingFile, open_postings
 from jobmtl.errors import DataError, SettingsError
 from jobmtl.pipeline.inputs import RANGES_SHOWN, check_usable, describe_columns
 from jobmtl.reports.console import as_ranges, say
@@ -34,9 +34,7 @@ def predict(
     if (data is None) == (text is None):
         raise SettingsError("Give either a FILE of postings or one --text.")
     asked, folder = checked_options(options), find_model(model)
-    path = None if out is None else checked_destination(out, ROW_FORMATS, data)
-    if path is not None:
-        refuse_run_file(path)
+    path = checked_output(out, data)
     if data is None:
         _predict_text(folder, text or "", asked, path)
     else:
@@ -48,7 +46,7 @@ def _predict_text(model: ModelFolder, text: str, options: Options, out: StorageP
     from jobmtl.artifacts.serialization import load_predictor
 
     prediction, layout = load_predictor(model).predict(text, **options), Layout.of(None)
-    _write([layout.row(Entry(1, {}, Posting(1, text)), prediction)], layout, out)
+    write_output([layout.row(Entry(1, {}, Posting(1, text)), prediction)], layout, out)
 
 
 def _predict_file(
@@ -62,8 +60,7 @@ def _predict_file(
     file = open_postings(data, columns, model.manifest.config.data.columns, ("id", "body"))
     say(describe_columns(file))
     check_usable(file)
-    if out and out.name.lower().endswith(".xlsx") and file.table.count > EXCEL_ROWS:
-        raise DataError(f"Excel takes only {EXCEL_ROWS:,} rows. End --out with .csv or .parquet.")
+    check_row_count(file, out)
     from jobmtl.artifacts.serialization import load_predictor
     from jobmtl.inference.predictor import WINDOW
 
@@ -87,14 +84,26 @@ def _predict_file(
         else:
             stream, name = partial(predictor.stream, **options), model.manifest.name
             rows = (row for part in file.windows(WINDOW) for row in layout.rows(part, stream, name))
-        _write(noting_failures(rows), layout, out)
+        write_output(noting_failures(rows), layout, out)
     for reason, numbers in failed.items():
         say(f"Can't use row {as_ranges(numbers, RANGES_SHOWN)}. {reason}")
     if out is not None:
         say(f"Wrote {file.table.count:,} rows to {out}.")
 
 
-def _write(rows: Iterable[Row], layout: Layout, out: StoragePath | None) -> None:
+def checked_output(out: str | None, data: str | None) -> StoragePath | None:
+    if out is None:
+        return None
+    refuse_run_file(path := checked_destination(out, ROW_FORMATS, data))
+    return path
+
+
+def check_row_count(file: PostingFile, out: StoragePath | None) -> None:
+    if out and out.name.lower().endswith(".xlsx") and file.table.count > EXCEL_ROWS:
+        raise DataError(f"Excel takes only {EXCEL_ROWS:,} rows. End --out with .csv or .parquet.")
+
+
+def write_output(rows: Iterable[Row], layout: Layout, out: StoragePath | None) -> None:
     if out is None:
         write_json_lines(rows, sys.stdout)
     else:

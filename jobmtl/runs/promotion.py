@@ -13,7 +13,7 @@ from jobmtl.errors import ModelError
 from jobmtl.evaluation.metrics import overall, score_rows
 from jobmtl.evaluation.row_scores import Counts, Scores
 from jobmtl.evaluation.verdicts import MIN_ROWS, why_unfit
-from jobmtl.guards.claims import company_key
+from jobmtl.guards.companies import company_key
 from jobmtl.schema import Posting, Prediction, can_score
 
 

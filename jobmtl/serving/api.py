@@ -13,11 +13,14 @@ from jobmtl.errors import DataError
 from jobmtl.inference.predictor import Predictor
 from jobmtl.schema import (
     MAX_BODY_CHARS,
+    MAX_LINE_CHARS,
     MAX_POSTINGS_PER_REQUEST,
     ModelInfo,
     Options,
     Prediction,
     Predictions,
+    Review,
+    ReviewOptions,
 )
 from jobmtl.serving.batching import Outcome, Row
 from jobmtl.serving.editor import editor_page
@@ -31,10 +34,12 @@ from jobmtl.serving.refusals import (
 from jobmtl.serving.reloader import ModelReloader
 
 _BODY = {"type": "string", "maxLength": MAX_BODY_CHARS, "description": "The posting's text."}
+_HEADLINE = {"type": "string", "maxLength": MAX_LINE_CHARS, "description": "The text to review."}
 _EXAMPLE: Any = {
     "body": "経理担当を募集します。月次決算と請求書の処理をお任せします。",
     "candidates": 3,
 }
+_REVIEW_EXAMPLE: Any = {"body": _EXAMPLE["body"], "headline": "未経験歓迎！経理担当を募集"}
 _KEYED: dict[str, Any] = {"security": [{"key": []}]}
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     401: {"model": Refusal, "description": "The API key is missing or wrong"},
@@ -51,6 +56,8 @@ class Replica(Protocol):
         self, postings: list[Row], shared: Mapping[str, Any]
     ) -> tuple[Predictor, list[Outcome]]: ...
 
+    async def review(self, body: str, headline: str, options: Mapping[str, Any]) -> Review: ...
+
     async def check_health(self) -> None: ...
 
 
@@ -65,6 +72,12 @@ class BatchRequest(Options):
     """Its options apply to each posting that doesn't give its own."""
 
     postings: Annotated[list[PostingRequest], Field(max_length=MAX_POSTINGS_PER_REQUEST)]
+
+
+@with_config(ConfigDict(extra="forbid", json_schema_extra={"examples": [_REVIEW_EXAMPLE]}))
+class ReviewRequest(ReviewOptions):
+    body: Annotated[SkipValidation[str], WithJsonSchema(_BODY)]
+    headline: Annotated[SkipValidation[str], WithJsonSchema(_HEADLINE)]
 
 
 def create_api(replica: Replica, key: str | None) -> FastAPI:
@@ -94,6 +107,12 @@ def create_api(replica: Replica, key: str | None) -> FastAPI:
         postings: list[Row] = [(one["body"], _options_in(one)) for one in batch["postings"]]
         predictor, outcomes = await replica.predict(postings, _options_in(batch))
         return _as_json(Predictions(predictions=list(map(predictor.as_prediction, outcomes))))
+
+    @api.post("/v1/review", response_model=Review, responses=_REFUSALS, openapi_extra=_KEYED)
+    async def review(request: ReviewRequest) -> Response:
+        """What is wrong with anyone's headline, and the passages that support the rest."""
+        body, headline = request["body"], request["headline"]
+        return _as_json(await replica.review(body, headline, _options_in(request)))
 
     @api.get("/v1/model", responses={401: _REFUSALS[401]}, openapi_extra=_KEYED)
     async def model() -> ModelInfo:

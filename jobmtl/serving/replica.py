@@ -19,7 +19,7 @@ from jobmtl.config.serving import ServeSettings
 from jobmtl.errors import BusyError
 from jobmtl.inference.predictor import Predictor
 from jobmtl.model.runtime import dedicate_process
-from jobmtl.schema import MAX_POSTINGS_PER_REQUEST, Prediction
+from jobmtl.schema import MAX_POSTINGS_PER_REQUEST, Prediction, Review
 from jobmtl.serving.api import create_api
 from jobmtl.serving.batching import Outcome, Part, Row, parts_of, predict_parts
 from jobmtl.serving.load import FURTHER_POSTINGS
@@ -41,6 +41,7 @@ class Endpoint:
         self._batch_size = settings.batch_size
         self._predict_together.set_max_batch_size(settings.batch_size)  # type: ignore[attr-defined]
         self._thread = ThreadPoolExecutor(1, "model", dedicate_process, (settings.cpus,))
+        self._reviewer = ThreadPoolExecutor(1, "review")
         device = "cuda" if settings.gpus else "cpu"
         self.models = self._thread.submit(ModelReloader, source, device).result()
         self._metrics = Metrics()
@@ -82,6 +83,14 @@ class Endpoint:
         outcomes = [results[row] for row in range(len(postings))]
         self._metrics.count(map(predictor.as_prediction, outcomes))
         return predictor, outcomes
+
+    async def review(self, body: str, headline: str, options: Mapping[str, Any]) -> Review:
+        """It needs no network, so it doesn't wait for the model's thread."""
+        started, predictor = time.monotonic(), self.models.served.predictor
+        job = self._reviewer.submit(predictor.review, body, headline, **options)
+        review = await asyncio.wrap_future(job)
+        self._metrics.seconds.observe(time.monotonic() - started, {"kind": "review"})
+        return review
 
     async def check_health(self) -> None:
         """Serve calls this too, and replaces a replica that fails it."""

@@ -38,6 +38,10 @@ def is_content(key: str) -> bool:
     return is_word(key) and not (_SHORT_HIRAGANA.fullmatch(key) or _FUNCTION_WORD.fullmatch(key))
 
 
+def is_number(key: str) -> bool:
+    return key[0].isdigit() or key.isnumeric()
+
+
 def content_of(keys: Sequence[str]) -> frozenset[str]:
     """The content words, or all the words if there are none."""
     return frozenset(filter(is_content, keys)) or frozenset(keys)

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from jobmtl.artifacts.serialization import PreparedData
 from jobmtl.config import Config, with_settings
 from jobmtl.data.duplicates import duplicate_groups
-from jobmtl.guards.claims import company_key
+from jobmtl.guards.companies import company_key
 from jobmtl.guards.form import FormRules
 from jobmtl.guards.free_words import TrainingOutput, free_words
 from jobmtl.model.inputs import EncoderInput, Examples, Ragged, ragged_subwords

@@ -109,12 +109,12 @@ def read_json(path):
     return json.loads(Path(path).read_bytes())
 
 
-def predictions(folder, language):
+def predictions(folder, language, options=OPTIONS):
     lines = Path(f"{language}-new.jsonl").read_text(encoding="utf-8").splitlines()
     model, bodies = jobmtl.load(folder), [json.loads(line)["body"] for line in lines]
     return [
         {"options": own, "results": [r.model_dump() for r in model.predict_many(bodies, **own)]}
-        for own in OPTIONS[language]
+        for own in options[language]
     ]
 
 

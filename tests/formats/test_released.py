@@ -9,6 +9,7 @@ import pytest
 
 from jobmtl import Client, load
 from tests.formats.make import MODELS
+from tests.formats.unguarded import unguarded_copy
 from tests.serving.endpoint import KEY, endpoint
 from tests.support import command, json_lines, run, wait_for
 
@@ -27,27 +28,43 @@ def assert_holds(found, saved, tolerance=2e-4):
         assert found == (pytest.approx(saved, abs=tolerance) if type(saved) is float else saved)
 
 
-def assert_predicts_as_saved(model, released, saved):
-    rows = json_lines((released / f"{saved['language']}-new.jsonl").read_text(encoding="utf-8"))
+def new_bodies(released, saved):
+    lines = (released / f"{saved['language']}-new.jsonl").read_text(encoding="utf-8")
+    return [row["body"] for row in json_lines(lines)]
+
+
+@every_model
+def test_without_its_guards_a_model_predicts_what_it_did(released, unguarded, name, tmp_path):
+    model, saved = load(unguarded_copy(released / name, tmp_path / name)), unguarded[name]
     for case in saved["predictions"]:
-        results = model.predict_many([row["body"] for row in rows], **case["options"])
+        results = model.predict_many(new_bodies(released, saved), **case["options"])
         assert_holds([result.model_dump() for result in results], case["results"])
 
 
 @every_model
-def test_a_model_predicts_what_it_did(released, expected, name):
-    assert_predicts_as_saved(load(released / name), released, expected["models"][name])
+def test_a_models_outputs_change_only_where_the_guards_now_refuse_them(released, expected, name):
+    model, saved = load(released / name), expected["models"][name]
+    bodies, (plain, *_) = new_bodies(released, saved), saved["predictions"]
+    kept = 0
+    for body, now, then in zip(bodies, model.predict_many(bodies), plain["results"], strict=True):
+        texts = filter(None, [then["headline"], then["phrase"]])
+        kinds = {problem.kind for text in texts for problem in model.review(body, text).problems}
+        if "false" not in kinds or not model.config.decode.guards:
+            kept += 1
+            same = ("category", "phrase", "headline", "labels", "flags", "passages")
+            assert_holds(now.model_dump(), {field: then[field] for field in same})
+    assert kept >= len(bodies) / 2
 
 
 @every_model
 def test_a_model_and_its_baselines_score_what_they_did(
-    released, expected, name, jobmtl, monkeypatch
+    released, unguarded, name, jobmtl, monkeypatch, tmp_path
 ):
     # The saved scores are of bodies that still had their Markdown and direction marks.
     monkeypatch.setattr("jobmtl.text.cleaning.is_markdown", lambda text: False)
     monkeypatch.setattr("jobmtl.text.cleaning._ZERO_WIDTH", re.compile("\u200b"))
-    saved = expected["models"][name]
-    result = jobmtl("evaluate", released / name, released / f"{saved['language']}.jsonl", "--json")
+    saved, model = unguarded[name], unguarded_copy(released / name, tmp_path / name)
+    result = jobmtl("evaluate", model, released / f"{saved['language']}.jsonl", "--json")
     # Format 1's intervals took every row for independent.
     expected_now = {key: value for key, value in saved["evaluation"].items() if key != "intervals"}
     assert_holds(json.loads(result.out), expected_now)
@@ -74,12 +91,17 @@ def test_the_store_goes_on_from_its_log(store, expected, jobmtl):
 
 @pytest.mark.ray
 def test_the_store_is_served_and_takes_every_model(store, released, expected, jobmtl, tmp_path):
+    def assert_serves(name):
+        bodies = new_bodies(released, expected["models"][name])
+        local = [result.model_dump() for result in load(released / name).predict_many(bodies)]
+        assert_holds([result.model_dump() for result in client.predict_many(bodies)], local)
+
     with endpoint(tmp_path, max_replicas=1) as server, Client(server.url, api_key=KEY) as client:
-        assert_predicts_as_saved(client, released, expected["models"]["japanese"])
+        assert_serves("japanese")
         for name, saved in expected["models"].items():
             jobmtl("models", "promote", released / name)
             wait_for(lambda saved=saved: client.model().name == saved["evaluation"]["model"])
-            assert_predicts_as_saved(client, released, saved)
+            assert_serves(name)
 
 
 @pytest.fixture

@@ -1,19 +1,32 @@
+"""Claims against postings, with no trained model. The postings are model-written."""
+
+import json
+from pathlib import Path
+
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from jobmtl.guards.claims import SourceSupport, company_key
-from jobmtl.guards.form import FormRules
-from jobmtl.guards.free_words import TrainingOutput, free_words
-from jobmtl.text.tokenizer import KANA, Tokenizer
+from jobmtl.guards.companies import company_key
+from jobmtl.guards.facts import Facts
+from jobmtl.guards.objections import Reason
+from jobmtl.guards.sentences import Document
+from jobmtl.guards.support import check_claims
+from jobmtl.text.cleaning import clean
 
-JAPANESE, ENGLISH = Tokenizer("ja"), Tokenizer("en")
 COMPANIES = {company_key("株式会社空色デザイン"), company_key("Blue Sky, Inc.")}
+LINES = Path(__file__).with_name("claims.jsonl").read_text(encoding="utf-8").splitlines()
+CASES = list(map(json.loads, LINES))
 
 
-def unbacked(headline, body):
-    tokenizer = JAPANESE if KANA.search(body) else ENGLISH
-    return SourceSupport(tokenizer.split(body), COMPANIES).unsupported(
-        tokenizer.split(headline).keys
-    )
+def reasons(headline, body, free=()):
+    return {f.reason for f in check_claims(headline, Facts(body), free, COMPANIES)} - {None}
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_true_headlines_stand_and_false_ones_dont(case):
+    assert [headline for headline in case["true"] if reasons(headline, case["body"])] == []
+    assert [headline for headline in case["false"] if not reasons(headline, case["body"])] == []
 
 
 @pytest.mark.parametrize(
@@ -40,59 +53,114 @@ def unbacked(headline, body):
         ("Pays $45,000", "It pays $45, 000", "It pays $45. 000 is the code."),
         ("レベル2.3の経理", "レベル2.3の経理です", "レベル2. 3の経理です"),
         ("Clerk at Blue Sky", "Join Blue Sky.", "The sky is blue."),
+        ("未経験歓迎！", "未経験の方も歓迎しております", "未経験の方は歓迎しておりません"),
+        ("未経験OK", "経験は問いません", "未経験の方はご遠慮ください"),
+        ("資格不要", "資格がなくても大丈夫です", "資格がないと応募できません"),
+        ("土日休み！", "【休日】土・日", "土日休みではありません"),
+        ("残業少なめ", "残業はほとんどありません", "残業少なめではありません"),
+        ("副業OK", "副業も可能です", "副業OKではありません"),
+        (
+            "フレックス制",
+            "フレックスタイム制を導入しています",
+            "フレックスタイム制は導入していません",
+        ),
+        ("在宅OK", "リモートワークは可能です", "リモートワークは原則不可です"),
+        ("賞与あり", "昇給あり、賞与あり、転勤なし", "賞与、退職金はありません"),
+        ("正社員", "正社員・転勤なし", "正社員ではなく契約社員です"),
+        ("寮あり", "Q. 寮はありますか？\nA. はい。", "Q. 寮はありますか？\nA. ありません。"),
+        ("ネイルOK", "ネイル ○", "ネイル ×"),
+        ("送迎あり", "以下があります。\n・寮\n・送迎", "以下はありません。\n・寮\n・送迎"),
+        ("ﾊﾟｰﾄ募集", "パートを募集します", "販売パートナーを募集します"),
+        ("30万円〜！", "月給30万円～35万円", "月給25万円～30万円"),
+        ("月給30万円", "月給30万円", "月給〜30万円"),
+        ("月給25万円〜", "月給25〜30万円", "賞与25〜30万円"),
+        ("時給1,100円", "時給1100円", "日給1100円"),
+        ("月給21.5万円", "月給二十一万五千円", "月給21万円、手当5千円"),
+        ("C#エンジニア", "C#エンジニアを募集", "C++エンジニアを募集"),
+        ("Cエンジニア", "C言語のエンジニアを募集", "C#エンジニアを募集"),
+        ("Remote Analyst", "Remote: Yes.", "Remote: No."),
+        ("Remote Analyst", "We offer remote work.", "We do not offer remote work."),
+        ("Remote Analyst", "This job is fully remote.", "This job is non-remote."),
+        ("Analyst Intern", "This is an intern role.", "Not an intern role. We are international."),
+        ("Nurse, No Weekends", "You have weekends off.", "You work weekends."),
     ],
 )
 def test_a_claim_needs_more_than_its_words_to_be_in_the_posting(headline, supporting, lacking):
-    assert unbacked(headline, supporting) == []
-    culprits = unbacked(headline, lacking)
-    assert culprits and all(culprit in headline.lower() for culprit in culprits)
-
-
-def uses(word, companies):
-    return [TrainingOutput([word, "を", "募集"], {word, "募集"}, company) for company in companies]
-
-
-def test_only_the_boards_own_wording_may_be_absent_from_the_posting():
-    many = [f"company {number}" for number in range(20)]
-    # ipadic takes the first for a common noun.
-    past = uses("ペアーズ", ["one"] * 50) + uses("未来", ["two"] * 50) + uses("仲間", many)
-    past += uses("渋谷", many) + uses("リモート", many) + uses("500", many)
-    assert free_words(past, "headline", "ja", set()) == {"仲間", "を", "募集"}
-
-
-def test_a_word_that_bodies_nearly_always_have_is_a_fact_and_not_wording():
-    past = [
-        TrainingOutput(["経理"], {"経理"} if row < 5 else set(), str(row)) for row in range(100)
-    ]
-    assert free_words(past, "headline", "ja", set()) == set()
-    assert free_words(past, "phrase", "ja", set()) == {"経理"}
-
-
-def form_of(*headlines):
-    return FormRules.learn([JAPANESE.split(text).keys for text in headlines], chars=100)
+    assert not reasons(headline, supporting)
+    assert reasons(headline, lacking)
 
 
 @pytest.mark.parametrize(
-    ("rule", "broken"),
+    ("headline", "body", "reason"),
     [
-        ("stutter", "営業営業を募集"),
-        ("stutter", "経理の経理を募集"),
-        ("loose_end", "渋谷で働く営業に行っ"),
-        ("label_alone", "【急募】"),
-        ("never_opened", "営業）を募集"),
-        ("repeat", "Uターン・Iターン"),
-        ("bracket", "【急募 営業"),
-        ("bracket", "「営業】を募集"),
-        ("bracket", "【】営業"),
+        ("法人 オンライン大阪", "大阪で法人営業を募集します", Reason.ABSENT),
+        ("時給1,200円", "日給1,200円です", Reason.DIFFERENT),
+        (
+            "東京の経理",
+            "経理を募集します。本社は東京です。勤務地は札幌市です。",
+            Reason.OTHER_PARTY,
+        ),
+        ("看護師を募集", "看護助手を募集します。看護師の指示で働きます。", Reason.NOT_OFFERED),
+        (
+            "未経験歓迎！東京で経理を募集",
+            "東京で募集\n①経理、経験3年以上 ②倉庫、未経験歓迎",
+            Reason.CONTRADICTED,
+        ),
+        ("未経験歓迎の経理", "募集職種\n①経理、月給25万円 ②倉庫、未経験歓迎", Reason.OTHER_JOB),
+        (
+            "残業ほぼ！大阪で法人営業を募集",
+            "大阪で法人営業を募集。残業ほぼなし",
+            Reason.CONTRADICTED,
+        ),
+        ("交通費全額支給", "交通費支給（月2万円まで）", Reason.WEAKER),
+        ("残業なし", "残業ほぼなし", Reason.CONDITIONAL),
+        ("リモート可", "試用期間後はリモート可です", Reason.CONDITIONAL),
     ],
 )
-def test_a_rule_is_strict_unless_real_headlines_often_break_it(rule, broken):
-    tidy = ["【東京】営業を募集"] * 99
-    form = form_of(*tidy, broken)
-    assert rule in form.strict and rule in dict(form.faults(JAPANESE.split(broken).keys))
-    assert rule not in form_of(*tidy, *[broken] * 9).strict
+def test_each_refusal_has_its_reason(headline, body, reason):
+    assert reasons(headline, body) == {reason}
 
 
-def test_a_particle_may_end_a_headline_if_real_ones_often_do():
-    assert "を" in form_of(*["営業を募集"] * 20).never_last
-    assert "を" not in form_of(*["営業を募集", "あなたに挑戦を"] * 10).never_last
+@pytest.mark.parametrize("word", ["オンライン", "大阪", "正社員", "python", "3日"])
+def test_a_boards_own_wording_excuses_no_claim(word):
+    assert reasons(f"{word}の営業", "営業を募集します", free={word, "3", "日"})
+
+
+def test_a_boards_own_wording_excuses_a_label_and_a_job_class():
+    headline, body = "【PICKUP】エンジニア募集", "仲間になってくれる方を募集します"
+    assert reasons(headline, body)
+    assert not reasons(headline, body, free={"pickup", "エンジニア"})
+
+
+@pytest.mark.parametrize(
+    "headline", ["仲間を大募集！", "技術者を募集", "家計を助けるサービスをつくるエンジニア"]
+)
+def test_frames_wider_titles_and_paraphrases_make_no_claim(headline):
+    assert not reasons(headline, "家計簿アプリのiOSエンジニアを大募集します")
+
+
+ODD = [*"-_.,:()[]【】 \n!?※*×~¥$%½²ßİ㈱①ﾞ٣〇十万k'+#/|éｶ😀", "1.2.3", "0:", "c++", ".net", ". "]
+
+
+@st.composite
+def damaged(draw, text):
+    for _ in range(draw(st.integers(0, 5))):
+        at = draw(st.integers(0, len(text)))
+        text = text[:at] + draw(st.sampled_from(ODD)) + text[at + draw(st.integers(0, 4)) :]
+    return clean(text) or "x"
+
+
+@given(st.data())
+def test_any_text_is_read_and_every_fact_lies_in_it(data):
+    case = data.draw(st.sampled_from(CASES))
+    body, headline = data.draw(damaged(case["body"])), data.draw(damaged(case["true"][0]))
+    for finding in check_claims(headline, Facts(body)):
+        if finding.fact:
+            assert finding.fact.text in Document(body).text
+
+
+@given(st.lists(st.sampled_from([*"aＡｶ①…㈱〜İ あ漢", "ｶﾞ", "ﾊﾟ"]), max_size=12).map("".join))
+def test_a_span_of_the_folded_text_maps_back_to_the_same_words(around):
+    document = Document(f"{around}ﾊﾟｰﾄ募集{around}")
+    start = document.text.index("パート募集")
+    assert document.original[slice(*document.original_span(start, start + 5))] == "ﾊﾟｰﾄ募集"

@@ -67,6 +67,11 @@ def test_a_wide_beam_finds_the_likeliest_output(seed):
     assert found == [max(outputs, key=likelihood)]
 
 
+def test_a_search_in_which_no_word_may_come_first_finds_nothing():
+    never_first = torch.ones(2, SLOTS, dtype=torch.bool)
+    assert beam_search(Chain.random(0, rows=2), never_first, 6, DecodeConfig()) == [[], []]
+
+
 @given(seeds, st.integers(1, 5))
 def test_a_batch_equals_its_rows_one_by_one(seed, beam_size):
     chain = Chain.random(seed, rows=5)

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from jobmtl.guards.claims import company_key
+from jobmtl.guards.companies import company_key
 from jobmtl.guards.form import FormRules
 from jobmtl.inference.filter import Filter, Guards, Verdict, are_alike
 from jobmtl.inference.request import Request, ResolvedOptions
@@ -24,7 +24,10 @@ FORM = FormRules(
     never_last=frozenset(["を", "at"]),
     word_chars=3,
 )
-GUARDS = Guards(frozenset(["募集", "を", "【", "】", "!", "(", ")", "at", "wanted"]), FORM)
+COMPANIES = frozenset([company_key("Blue Sky, Inc.")])
+GUARDS = Guards(
+    frozenset(["募集", "を", "【", "】", "!", "(", ")", "at", "wanted"]), FORM, COMPANIES
+)
 HEADLINES, PHRASES = Filter("headline", GUARDS), Filter("phrase", GUARDS)
 UNGUARDED = Filter("headline")
 
@@ -36,7 +39,7 @@ def request_for(body, forbidden=(), **options):
         words=[],
         labels=[],
         outputs={},
-        companies=frozenset([company_key("Blue Sky, Inc.")]),
+        companies=COMPANIES,
     )
     resolved = ResolvedOptions.of(options, [], tokenizer)
     resolved = replace(resolved, forbidden=[*resolved.forbidden, *map(re.compile, forbidden)])
@@ -77,7 +80,7 @@ def test_the_postings_words_and_the_free_words_pass(text, body):
         pytest.param("Nurse Level 4", ENGLISH, "4", id="en-new-number"),
         pytest.param("Nurse Level 3", ENGLISH, "3", id="en-number-of-something-else"),
         pytest.param("Nurse at Globex", ENGLISH, "globex", id="en-new-name"),
-        pytest.param("Nurse at Blue Sky", ENGLISH, "blue", id="en-name-from-scattered-words"),
+        pytest.param("Nurse at Blue Sky", ENGLISH, "sky", id="en-name-from-scattered-words"),
         pytest.param("Remote Nurse", ENGLISH, "remote", id="en-denied-claim"),
     ],
 )
@@ -88,9 +91,9 @@ def test_what_the_posting_doesnt_say_is_refused_unless_guards_are_off(text, body
     assert check(text, body, UNGUARDED).is_clean
 
 
-def test_a_plural_supports_its_singular_unless_the_word_is_short():
-    assert check("Clerk", "We need clerks for iOS.").is_clean
-    assert check("IO Clerk", "We need clerks for iOS.").culprits == ["io"]
+def test_words_that_make_no_claim_pass_though_the_posting_lacks_them():
+    assert check("患者さんに寄り添うナースを募集", JAPANESE).is_clean
+    assert check("Nurse Wanted to Look After Patients", ENGLISH).is_clean
 
 
 def test_the_company_and_phrase_options_support_their_words():
@@ -172,7 +175,7 @@ def test_sharing_only_the_title_isnt_resembling():
     [
         ("看護婦を募集", "看護婦を探しています。", "婦"),
         ("女性限定の受付", "女性限定の受付です。", "限定"),
-        ("３０代の営業", "30代の営業です。", "代"),
+        ("３０代の営業", "30代の営業です。", "30"),
         ("Waitress Wanted", "We need a waitress.", "waitress"),
     ],
 )
@@ -232,12 +235,40 @@ def test_tiers_run_from_clean_through_resembling_and_rough_to_sex_or_age():
     assert Verdict(soft_faults=3, disfluency=0.9).tier == tiers[0]
 
 
-SUPPORTED, INVENTED = ["Acme", "Nurse", "Ward", "Wanted", "at", "("], ["Globex", "Remote", "7"]
+SUPPORTED, INVENTED = ["Nurse", "Ward", "Wanted", "at Acme"], ["at Globex", "Remote", "7", "Python"]
 
 
 @given(st.lists(st.sampled_from(SUPPORTED + INVENTED), min_size=1, max_size=6), st.integers(1, 40))
-def test_a_text_is_refused_exactly_if_it_invents_something_or_is_too_long(words, limit):
-    text, invented = " ".join(words), {word.lower() for word in words if word in INVENTED}
+def test_a_text_is_refused_exactly_if_it_invents_something_or_is_too_long(parts, limit):
+    text = ", ".join(parts)
+    invented = {part.split()[-1].lower() for part in parts if part in INVENTED}
     verdict = check(text, ENGLISH, max_chars=limit)
     assert verdict.refused == (bool(invented) or len(text) > limit)
-    assert invented <= set(verdict.culprits) <= set(text.lower().split())
+    assert invented == set(verdict.culprits)
+
+
+CONDITIONS = "未経験歓迎 リモート 在宅 時短 フレックス 副業 週３日 土日祝休 扶養内 転勤なし 私服OK"
+
+
+@pytest.mark.parametrize("condition", CONDITIONS.split())
+def test_wantedly_takes_no_working_conditions(condition):
+    text = f"{condition}の看護師"
+    assert check(text, JAPANESE, UNGUARDED).is_clean
+    assert check(text, JAPANESE, UNGUARDED, board="wantedly").refused
+
+
+@pytest.mark.parametrize(
+    ("text", "body", "is_allowed"),
+    [
+        ("看護師", JAPANESE, True),
+        ("在宅医療の看護師", JAPANESE, True),
+        ("販売パートナー", JAPANESE, True),
+        ("東京の看護師", JAPANESE, False),
+        ("看護師（パート）", JAPANESE, False),
+        ("Nurse, Surgery", "We need a nurse for surgery in Leeds.", True),
+        ("Nurse - Leeds", "We need a nurse for surgery in Leeds.", False),
+        ("Full-Time Nurse", ENGLISH, False),
+    ],
+)
+def test_indeed_takes_no_employment_type_or_place(text, body, is_allowed):
+    assert check(text, body, UNGUARDED, board="indeed").is_clean == is_allowed

@@ -12,7 +12,7 @@ from jobmtl.inference.rerank import Calibration
 
 BODY = "Acme seeks a night nurse. You will care for zookeepers and astronauts. It is not remote."
 # The posting has only the plurals, so the decoder can neither generate nor copy the singulars.
-SUPPORTED = "Zookeeper and Astronaut Care Night Nurse at Acme"
+SUPPORTED = "Night Nurse for the Zookeeper and the Astronaut at Acme"
 INVENTED = [f"{SUPPORTED} {ending}" for ending in ("Globex", "500", "Remote")]
 PREFERS_LONG = Calibration(candidate_weights={"headline": {"log_length": 100}})
 
@@ -72,7 +72,10 @@ def test_an_unsupported_proposal_is_dropped_though_it_would_have_won(model, inve
     result = predictor.predict(BODY, candidates=10)
     assert result.headline == SUPPORTED and invented not in result.candidates
     assert set(generator.candidate(invented).verdict.culprits) == {invented.split()[-1].lower()}
-    assert predictor.predict(f"{BODY} {invented}.").headline == invented
+    assert (
+        predictor.predict(f"{invented}. You will care for zookeepers and astronauts.").headline
+        == invented
+    )
 
 
 @pytest.mark.parametrize("options", [{"max_chars": len(SUPPORTED) - 1}, {"avoid": [SUPPORTED]}])
@@ -84,5 +87,5 @@ def test_the_callers_options_apply_to_proposals(model, options):
 
 def test_each_posting_of_a_batch_judges_a_proposal_for_itself(model):
     predictor = with_generator(model, Proposes(SUPPORTED), PREFERS_LONG)
-    results = predictor.predict_many([BODY, "Acme seeks a night nurse.", BODY])
+    results = predictor.predict_many([BODY, "Globex seeks a night nurse.", BODY])
     assert [result.headline == SUPPORTED for result in results] == [True, False, True]

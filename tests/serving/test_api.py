@@ -52,6 +52,23 @@ def test_the_async_client_answers_as_the_other_does(server, client):
     assert model == client.model() and model.boards["wantedly"] == 37
 
 
+def test_a_review_is_the_librarys_and_names_a_wrong_field(server, client, japanese_run):
+    body, headline = "名古屋で経理を募集。土日休みではありません。\ud800", "土日休み！名古屋の経理★"
+    review = client.review(body, headline, board="wantedly")
+    assert review == jobmtl.load(japanese_run).review(body, headline, board="wantedly")
+    assert {problem.kind for problem in review.problems} == {"false", "board"} and review.support
+
+    async def ask():
+        async with jobmtl.AsyncClient(server.url, api_key=KEY) as twin:
+            return await twin.review(body, headline, board="wantedly")
+
+    assert asyncio.run(ask()) == review
+    for field, wrong in {"body": "!!!", "headline": 7, "board": "nowhere", "phrase": "x"}.items():
+        sent = json.dumps({"body": body, "headline": headline, field: wrong})
+        answer = server.http.post("/v1/review", content=sent)
+        assert (answer.status_code, answer.json()["field"]) == (422, field)
+
+
 def test_options_reach_the_model_and_wrong_ones_cost_only_their_row(server, client, japanese_run):
     model, body = jobmtl.load(japanese_run), sample()[700].body
     options = {"candidates": 3, "max_chars": 22, "board": "wantedly", "phrase": "広報"}
@@ -128,7 +145,7 @@ def test_a_request_that_is_too_large_is_refused_unparsed(server, in_chunks):
     assert answer.status_code == 413 and "Send fewer postings" in answer.json()["error"]
 
 
-@pytest.mark.parametrize("route", ["/v1/predict", "/v1/predict/batch"])
+@pytest.mark.parametrize("route", ["/v1/predict", "/v1/predict/batch", "/v1/review"])
 def test_whatever_its_own_schema_allows_or_nearly_gets_an_answer_in_that_schema(server, route):
     described = server.http.get("/openapi.json").json()
     operation = described["paths"][route]["post"]
@@ -175,7 +192,7 @@ def test_only_health_and_the_empty_pages_are_open(server, offered):
             assert stranger.get(path).status_code == 200
         for path in ("/v1/model", "/v1/model/", "/docs/files/%2e%2e/%2e%2e/v1/model"):
             assert stranger.get(path).status_code in (401, 404)
-        for path in ("/v1/predict", "/v1/predict/batch"):
+        for path in ("/v1/predict", "/v1/predict/batch", "/v1/review"):
             assert stranger.post(path, json={"body": "営業"}).status_code == 401
 
 

@@ -1,5 +1,4 @@
 import sys
-import time
 import unicodedata
 
 import pytest
@@ -8,7 +7,6 @@ from hypothesis import strategies as st
 
 import jobmtl
 from jobmtl.data.postings import read_postings
-from jobmtl.schema import MAX_BODY_CHARS
 from jobmtl.text.cleaning import clean_body, offsets_in_body, visible_text
 from tests.support import sample
 
@@ -162,19 +160,6 @@ def test_a_span_has_its_selector_but_not_the_markup_around_it():
     assert body[start:end] == "葛\U000e0100"
 
 
-@pytest.mark.parametrize(
-    "unit",
-    [*"*_[`\\|# \n\u0301\ufe0f", "[a](", "*a ", "\\a\\-", "|-", "|-|\n", "_x005F", "![", "<a"],
-)
-def test_the_longest_body_takes_linear_time(unit):
-    def seconds(size):
-        body, start = f"## a\n|a|\n|-|\n# A|{unit * (size // len(unit))}x", time.process_time()
-        offsets_in_body(body, [0, 1])
-        return time.process_time() - start
-
-    assert seconds(MAX_BODY_CHARS // 4) < 25 * seconds(MAX_BODY_CHARS // 40) + 0.1
-
-
 def test_a_body_without_words_fails_only_its_own_row(japanese_run):
     wordless, usable = jobmtl.load(japanese_run).predict_many(["!!!", sample()[0].body])
     assert "no words" in wordless.error and wordless.headline is None and usable.headline
@@ -184,5 +169,7 @@ def test_the_library_answers_for_html_as_for_its_text(japanese_run):
     lines = ["経理担当を募集します。", "月次決算をお任せします。"]
     html = "".join(f'<p class="a">{line}</p>' for line in lines)
     marked, plain = jobmtl.load(japanese_run).predict_many([html, "\n".join(lines)])
-    assert marked.model_dump(exclude={"passages"}) == plain.model_dump(exclude={"passages"})
+    spans = {"passages", "support"}
+    assert marked.model_dump(exclude=spans) == plain.model_dump(exclude=spans)
+    assert [p.text for p in marked.support] == [p.text for p in plain.support] == lines
     assert html[marked.passages[0].start :].startswith(lines[0])

@@ -19,6 +19,8 @@ class Board(Section):
     phrase_chars: int | None = Field(default=None, ge=1)
     forbidden: list[re.Pattern[str]] = Field(default_factory=list)
     """No output may match these. Matching ignores case, and follows NFKC normalisation."""
+    places: bool = True
+    """Whether an output may name a place."""
 
     @cached_property
     def patterns(self) -> list[re.Pattern[str]]:

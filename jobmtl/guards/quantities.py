@@ -1,0 +1,234 @@
+"""Numbers with their units. A range is a floor and a ceiling, and pay has a kind and a period."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal
+
+from jobmtl.guards.mentions import Mention
+from jobmtl.guards.pay import INCLUDES, PAY_KIND, kind_and_period
+from jobmtl.guards.sentences import Sentence
+
+Bound = Literal["exact", "floor", "ceiling"]
+
+_KANJI_DIGITS = {digit: value for value, digit in enumerate("〇一二三四五六七八九")}
+_POWERS = {"十": 10, "百": 100, "千": 1000, "万": 10**4, "億": 10**8, "k": 1000, "m": 10**6}
+_SPELT = [
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+]
+_SPELT += [f"{stem}teen" for stem in ("thir", "four", "fif", "six", "seven", "eigh", "nine")] + [
+    "twenty"
+]
+_DIGITS = r"\d{1,15}(?:, ?\d{3}(?!\d))*(?:\.\d+)?"
+NUMBER = re.compile(
+    rf"(?<![a-z\d_])(?:\d\d?:\d\d|{_DIGITS}(?:[千万億]+(?:{_DIGITS}(?![\d/])[千万]*)?|[km]\b)?)"
+    rf"|[一二三四五六七八九十百][〇一二三四五六七八九十百千万億]{{0,12}}|\b(?:{'|'.join(_SPELT)})\b"
+)
+_QUANTITY = re.compile(
+    rf"(?P<currency>[$£€¥] ?|\b(?:usd|aud|cad|gbp|eur) )?(?P<number>{NUMBER.pattern})"
+    r"(?P<unit>時間|[かヶヵカケ箇]月|週間|時半|年目|年生|[ァ-ヶー]+|[%一-鿿]|つ| ?[a-z]+\b)?"
+)
+_RANGE_MARK = re.compile(r"半?間? ?(?:~|-|ー|から|to|and) ?翌?")
+_SAME_UNIT = {
+    spelling: spellings.split()[0]
+    for spellings in [
+        "円 ¥ yen",
+        "$ usd aud cad dollars",
+        "£ gbp",
+        "€ eur",
+        "人 名",
+        "歳 才",
+        "時 時半 am pm",
+        "時間 h hr hrs hour hours",
+        "か月 ヶ月 ヵ月 カ月 ケ月 箇月 month months",
+        "週 週間 week weeks",
+        "日 day days",
+        "年 year years yr yrs",
+        "t トン",
+        "km キロ kg",
+        "% パーセント percent",
+    ]
+    for spelling in spellings.split()
+}
+_CURRENCIES = frozenset("円$£€")
+_FLOOR_BEFORE = re.compile(
+    r"(?:下限|最低|最短|from|at least|start\w* at|min\w*|over)\W?[はで]?\W?$"
+)
+_CEILING_BEFORE = re.compile(
+    r"(?:上限|最大|最高|最長|max\w*|up to|under|no more than|(?<![\d円万時])\s*~)"
+    r"[はで: ]*(?:[月日年時][給収額]?|週)?[はで: ]*$"
+)
+_FLOOR_AFTER = re.compile(
+    r"\)? ?(?:以上|から|より|超|スタート|~|\+(?! ?\w)|and up|or more|minimum)"
+)
+_CEILING_AFTER = re.compile(r" ?(?:以下|以内|未満|まで|迄|[をが]上限|or less|max)")
+
+
+_PER = re.compile(r"(週|月|年|日)[間にはでの平均約最大低 ~]*$")
+
+
+@dataclass(eq=False)
+class Quantity(Mention):
+    value: float
+    unit: str
+    bound: Bound = "exact"
+    period: str = ""
+    """The 週 of 週3日, or the "hour" of a wage. Empty if the sentence doesn't say."""
+    pay_kind: str = ""
+    """For money, a group's name in `PAY_KIND`, if the sentence says."""
+
+    is_range: bool = False
+    """Whether it is one end of a range such as 25〜30万円."""
+
+    @property
+    def is_money(self) -> bool:
+        return self.unit in _CURRENCIES or bool(self.pay_kind)
+
+    def has_value_of(self, claim: "Quantity") -> bool:
+        """125日 has that of 120日以上, and 5 pm that of 17:00."""
+        if claim.unit == self.unit == "時":
+            return claim.value % 12 == self.value % 12
+        may_round = claim.bound == "floor" != self.bound and not claim.is_money
+        is_rounded = (
+            may_round and claim.unit == self.unit and 0.9 < claim.value / (self.value or 1) < 1
+        )
+        return claim.value == self.value or is_rounded
+
+    def states(self, claim: "Quantity") -> bool:
+        """Whether it is the same quantity as a claim that has its value."""
+        if claim.is_money != self.is_money:
+            return False
+        # An English number's next word needn't be its unit: "3 senior nurses".
+        has_unit = self.sentence.is_japanese or self.is_money
+        if has_unit and claim.unit and self.unit and claim.unit != self.unit:
+            return False
+        # Any end of 週2〜3日 may be quoted alone, but the top of a pay range may not.
+        may_be_exact = claim.bound == "exact" and (self.bound == "floor" or not self.is_money)
+        if self.bound not in (claim.bound, "exact") and not may_be_exact:
+            return False
+        if claim.is_range and self.bound != claim.bound:
+            return False
+        is_unstated = not self.period and (self.is_money or claim.period in self.sentence.context)
+        if claim.period not in ("", self.period) and not is_unstated:
+            return False
+        return self._has_pay_kind_of(claim)
+
+    def _has_pay_kind_of(self, claim: "Quantity") -> bool:
+        if not claim.pay_kind:
+            # A bare amount in a headline reads as the wage, unless it is plainly a price.
+            return (
+                self.pay_kind in ("", "wage", "base", "price")
+                or bool(claim.head)
+                or not claim.is_money
+            )
+        return self.pay_kind in ("", claim.pay_kind) or self.pay_kind in INCLUDES.get(
+            claim.pay_kind, ()
+        )
+
+
+def quantities_in(sentence: Sentence) -> Iterator[Quantity]:
+    matches = [m for m in _QUANTITY.finditer(sentence.text) if _is_number(m, sentence)]
+    ranges = {low: high for low, high in pairwise(matches) if _is_range(low, high)}
+    for low in matches:
+        if low not in ranges.values():
+            yield from _read(sentence, low, ranges.get(low, low))
+
+
+def duration(floor: Quantity, ceiling: Quantity) -> Quantity | None:
+    """The 3時間 of 6:00〜9:00."""
+    if floor.words != ceiling.words or floor.sentence is not ceiling.sentence or floor.unit != "時":
+        return None
+    return Quantity(
+        floor.sentence, floor.words, (ceiling.value - floor.value) % 24, "時間", period="日"
+    )
+
+
+def _read(sentence: Sentence, low: re.Match[str], high: re.Match[str]) -> Iterator[Quantity]:
+    unit = _unit(low if low["currency"] else high) or _unit(low)
+    is_bare_money = low["number"].endswith("k") and PAY_KIND.search(sentence.context)
+    end = high.end("number") if low["currency"] or is_bare_money else high.end()
+    before, after = sentence.text[: low.start()], sentence.text[end:]
+    words = sentence.token_range(low.start(), end)
+    if unit in _CURRENCIES or is_bare_money:
+        kind, period = kind_and_period(f"{sentence.labels} {before}", after)
+        unit = unit if unit in _CURRENCIES else ""
+    else:
+        kind, period = "", per[1] if (per := _PER.search(before[-8:])) else ""
+    if low is high:
+        yield Quantity(sentence, words, _value(low), unit, _bound(before, after), period, kind)
+        return
+    floor, ceiling = _value(low), _value(high)
+    # 25〜30万円 writes the multiplier once.
+    multiplier = _POWERS.get(high["number"][-1], 1)
+    if low["number"][-1].isdigit() and floor * multiplier <= ceiling:
+        floor *= multiplier
+    yield Quantity(sentence, words, floor, unit, "floor", period, kind, is_range=True)
+    yield Quantity(sentence, words, ceiling, unit, "ceiling", period, kind, is_range=True)
+
+
+def _is_number(match: re.Match[str], sentence: Sentence) -> bool:
+    """Kanji numerals also spell names and idioms: 四日市, 一緒."""
+    if match["number"][0].isascii() or match["number"][0].isdigit():
+        return True
+    return (
+        bool(match["unit"]) and sentence.tokens[sentence.token_range(*match.span()).start].is_number
+    )
+
+
+def _is_range(low: re.Match[str], high: re.Match[str]) -> bool:
+    between = low.string[low.end() : high.start()]
+    if low["unit"] in (" to", " and", "ー"):
+        between = low["unit"] + between
+        if low["unit"] == " and" and not low.string[: low.start()].endswith("between "):
+            return False
+    elif high.string.startswith(("へ", "に"), high.end()) and "から" in between:
+        return False  # A change, and no range.
+    elif _unit(low) not in ("", _unit(high)) and not low["currency"]:
+        return False
+    return bool(_RANGE_MARK.fullmatch(between))
+
+
+def _unit(match: re.Match[str]) -> str:
+    unit = (match["currency"] or match["unit"] or "").strip()
+    if ":" in match["number"]:
+        return "時"
+    if match["number"].endswith("万") and unit in ("", "以", "超", "スタート"):
+        return "円"
+    return "" if unit in ("to", "and", "ー", "以") else _SAME_UNIT.get(unit, unit)
+
+
+def _value(match: re.Match[str]) -> float:
+    number = match["number"].replace(",", "").replace(" ", "")
+    if number in _SPELT:
+        return _SPELT.index(number) + 1
+    if ":" in number:
+        hours, minutes = number.split(":")
+        return round(int(hours) + int(minutes) / 60, 4)
+    total = group = digits = 0.0
+    for part in re.findall(r"[\d.]+|.", number):
+        if part not in _POWERS:
+            digits = digits * 10 + _KANJI_DIGITS[part] if part in _KANJI_DIGITS else float(part)
+        elif part in "十百千":
+            group, digits = group + (digits or 1) * _POWERS[part], 0
+        else:
+            total, group, digits = total + (group + digits) * _POWERS[part], 0, 0
+    has_half = match.string.startswith(("時半", "時間半", "年半"), match.end("number"))
+    return round(total + group + digits + 0.5 * has_half, 4)
+
+
+def _bound(before: str, after: str) -> Bound:
+    if _CEILING_AFTER.match(after) or _CEILING_BEFORE.search(before[-16:]):
+        return "ceiling"
+    return "floor" if _FLOOR_AFTER.match(after) or _FLOOR_BEFORE.search(before[-16:]) else "exact"
