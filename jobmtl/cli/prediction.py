@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from jobmtl.cli import options
 from jobmtl.errors import SettingsError
-from jobmtl.reports.console import results, show
+from jobmtl.reports.console import show, show_table
 from jobmtl.schema import Options, ReviewOptions
 
 File = Annotated[str | None, Argument(metavar="FILE", help=options.DATA_HELP)]
@@ -54,7 +54,7 @@ def evaluate(
     if as_json:
         print(evaluation.model_dump_json(indent=2))
     else:
-        results.print(evaluation_table(evaluation))
+        show_table(evaluation_table(evaluation))
         show(verdict_lines(evaluation))
 
 

@@ -85,7 +85,7 @@ def test_asked_for_companies_it_takes_three_or_more(sizes, test_share):
 
 
 def test_folds_keep_a_company_together():
-    folds = cross_validation(rows := board([4] * 60), DataConfig(), 5)
+    folds = cross_validation(rows := board([3] * 80), DataConfig(), 5)
     assert all(sides(fold) and len(fold.test) == 48 for fold in folds)
     assert Counter(p for fold in folds for p in fold.test) == Counter(rows)
 

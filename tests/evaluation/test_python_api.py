@@ -83,6 +83,8 @@ def test_the_command_scores_each_file_beside_the_baselines(jobmtl, english_run, 
     ]
     assert (baselines["old"]["accuracy"], baselines["editors"]["accuracy"]) == (0.75, 1)
     assert "linear_classifier" in baselines
+    table = jobmtl("evaluate", english_run, data, *against).out
+    assert "Category accuracy" in table and "Editors" in table and "…" not in table
 
 
 def test_a_wrong_number_of_predictions_is_refused():
