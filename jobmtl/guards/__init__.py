@@ -7,7 +7,7 @@ A claim stands only if the posting affirms it. Start at `support.py`, then read 
    `jobs.py` and `ownership.py` say which job it says it of.
 3. Both sides are `Mention`s (`mentions.py`, `quantities.py`, `pay.py`): some words of a sentence,
    with their polarity and condition. `japanese.py` and `english.py` are the two grammars.
-4. `sentences.py`, `tokens.py` and `morphology.py` parse. `terms.yaml` is the vocabulary.
+4. `sentences.py`, `tokens.py` and `morphology.py` parse. `wording.py` loads the word lists.
 
-`form.py` and `free_words.py` hold what is learnt from a board's own outputs.
+`form.py`, `free_words.py` and `companies.py` hold what is learnt from a board's own postings.
 """

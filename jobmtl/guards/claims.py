@@ -108,7 +108,7 @@ def _terms(sentence: Sentence, taken: Set[int]) -> list[Claim]:
     return [
         Claim("term", Mention(sentence, range(index, index + 1)))
         for index, token in enumerate(sentence.tokens)
-        if index not in taken and token.term and token.term.kind not in ("job", "work", "degree")
+        if index not in taken and token.term and token.term.is_a_claim
     ]
 
 

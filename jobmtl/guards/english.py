@@ -50,11 +50,11 @@ _MAX_WORDS_AFTER_NOT = 3
 # Conditions.
 _CONDITION = _words(r"""
     after once if when who(?!_will) whose upon may might could depending subject_to provided_you
-    during top some sometimes occasional(ly)? rare(ly)? eligible potential possib\w+ chance
-    opportunity path convert\w* conversion lead_to only_for for_those reserved_for case.by.case
-    on_\w+days in_the_future next_year plan(ning|s)?_to ris(es|ing)_to
-    (one|two|three|\d)_days?_(a|per|each)_week
-    (experienced|senior|certified|licensed|qualified|full.time|salaried)_\w+s(?=_(get|earn|can|are|receive))
+    during top some sometimes occasional(ly)? rare(ly)? potential possib\w+
+    (chance|opportunity)_to_(become|go|move|earn) path convert\w* conversion lead_to only_for
+    for_those reserved_for case.by.case on_\w+days in_the_future next_year plan(ning|s)?_to
+    ris(es|ing)_to (one|two|three|\d)_days?_(a|per|each)_week
+    (experienced|senior|certified|licensed|full.time|salaried)_\w+s(?=_(get|earn|can|are|receive))
 """)
 _PAY_CONDITION = re.compile(r"\b(?:for|with) (?!the\b|our\b|all\b|this\b|your\b)")
 _OPENING_CONDITION = _words("after once if when upon provided should")

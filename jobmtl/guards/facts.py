@@ -15,7 +15,8 @@ from jobmtl.guards.sentences import Document, Sentence
 from jobmtl.guards.wording import Term, any_of, wording
 
 _ENGLISH_ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ing|ed|es|e|s|y|ly|ers?|ors?|ions?|ment)$")
-_PLACE_SUFFIXES = "市区町村県駅"
+# 神保町 is a mention of 神保.
+_NO_OTHER_WORD = ("", *"市区町村県駅")
 # 東大阪 isn't 大阪, however MeCab splits it.
 _INSIDE_A_WORD = re.compile(r"(?:^|[^一-鿿]|[都道府県])[東西南北新副准準]$")
 _MAY_NAME_WORKPLACE = any_of(
@@ -84,7 +85,9 @@ class Facts:
 
     def _find_term(self, term: Term) -> Iterator[Mention]:
         terms = wording().terms
-        for sentence in self.document.sentences_with(w for w in term.evidence if w in terms):
+        # The weekend has too many spellings to list, and all of them have 土.
+        spellings = ("土" if word[0] == "土" else word for word in term.evidence if word in terms)
+        for sentence in self.document.sentences_with(spellings):
             for index, token in enumerate(sentence.tokens):
                 if token.term and token.lemma in term.evidence:
                     mention = self._mention(sentence, range(index, index + 1))
@@ -104,7 +107,7 @@ class Facts:
                 if positions := sentence.token_range(start, start + len(root)):
                     mention = self._mention(sentence, positions)
                     rest = stem(text[mention.start : mention.end]).removeprefix(root)
-                    if rest in _PLACE_SUFFIXES and not _INSIDE_A_WORD.search(mention.before[-2:]):
+                    if rest in _NO_OTHER_WORD and not _INSIDE_A_WORD.search(mention.before[-2:]):
                         yield mention
                 start = text.find(root, start + 1)
 

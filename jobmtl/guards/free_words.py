@@ -39,19 +39,24 @@ class TrainingOutput:
 
 
 def free_words(
-    uses: Sequence[TrainingOutput], task: TextTask, language: Language, lower_case: Container[str]
+    outputs: Sequence[TrainingOutput],
+    task: TextTask,
+    language: Language,
+    lower_case: Container[str],
 ) -> set[str]:
     """`lower_case` has the words that some bodies write in lower case, so probably not names."""
-    counts, absent, lasts = Counter[str](), Counter[str](), Counter(u.keys[-1] for u in uses)
+    counts, absent, lasts = Counter[str](), Counter[str](), Counter(u.keys[-1] for u in outputs)
     users: defaultdict[str, set[Hashable]] = defaultdict(set)
-    by_company = 2 * sum(use.company is not None for use in uses) > len(uses)
-    for row, use in enumerate(uses):
-        for key in set(use.keys):
+    by_company = 2 * sum(output.company is not None for output in outputs) > len(outputs)
+    for row, output in enumerate(outputs):
+        for key in set(output.keys):
             counts[key] += 1
-            absent[key] += key in use.not_in_body
-            if (key in use.not_in_body or not is_content(key)) and (use.company or not by_company):
-                users[key].add(use.company if by_company else row)
-    companies = len({use.company for use in uses} - {None}) if by_company else len(uses)
+            absent[key] += key in output.not_in_body
+            if (key in output.not_in_body or not is_content(key)) and (
+                output.company or not by_company
+            ):
+                users[key].add(output.company if by_company else row)
+    companies = len({output.company for output in outputs} - {None}) if by_company else len(outputs)
     tagger = open_tagger() if language == "ja" else None
 
     def is_free(key: str) -> bool:
@@ -61,7 +66,7 @@ def free_words(
         if (language, task, word_class) == ("en", "phrase", "ordinary"):
             return True
         needed = min(_MIN_COMPANIES, companies)
-        if user_count < max(needed, 0 if by_company else _MIN_SHARE[word_class] * len(uses)):
+        if user_count < max(needed, 0 if by_company else _MIN_SHARE[word_class] * len(outputs)):
             return False
         absent_share = absent[key] / counts[key]
         if word_class == "maybe_name" and language == "en":
@@ -83,7 +88,7 @@ def free_words(
 
 def _classify(key: str, tagger: Any, lower_case: Container[str]) -> WordClass:
     term = wording().terms.get(key)
-    if is_number(key) or _UNITS.match(key) or (term and term.kind not in ("job", "work", "degree")):
+    if is_number(key) or _UNITS.match(key) or (term and term.is_a_claim):
         return "name"
     if tagger is None or key.isascii():
         if not is_content(key):

@@ -13,7 +13,8 @@ from jobmtl.guards.tokens import Token
 from jobmtl.guards.wording import Term, any_of
 
 _NO = re.compile(
-    r"\W*(?:a\W+)?(?:いいえ|ごめん|申し訳|あいにく|残念|(?:no|nope|none|not|never|sadly|sorry|unfortunately)\b"
+    r"\W*(?:a\W+)?(?:いいえ|ごめん|申し訳|あいにく|残念"
+    r"|(?:no(?! problem)|nope|none|not|never|sadly|sorry|unfortunately)\b"
     r"|[^、。]{0,24}(?<!問題あり)(?<!構い)(?:ません|ないです|不可|なし|無し|不要|遠慮|お断り|かねます))"
 )
 _ONLY_NO = re.compile(r"\W*(?:なし|無し?|不可|ありません|no|none)\W*")
@@ -65,7 +66,7 @@ class Mention(Span):
     def is_denied(self) -> bool:
         sentence = self.sentence
         if sentence.answer:
-            return bool(_NO.match(sentence.answer.text))
+            return bool(_NO.match(sentence.answer.text)) or self.grammar.is_denied(self)
         if (
             sentence.is_heading
             and sentence.following

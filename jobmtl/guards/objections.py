@@ -1,7 +1,7 @@
 """Reasons why a fact doesn't support a claim about the same thing. None means that it does."""
 
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -22,8 +22,10 @@ _OTHER_HEAD = any_of("""
 _OF_THE_EMPLOYER = ("上場", "大手", "外資", "全国")
 _REQUIREMENTS = ("経験", "資格")
 _LEVEL_WORDS = ("level", "grade", "tier", "band", "class")
-_WAGES = ("wage", "base", "")
-_PAY_WORD = re.compile("給|収|円|のみ|だけ")
+_WAGES = frozenset(["wage", "base", ""])
+_PAY_WORD = re.compile(
+    "給|収|円|額|通常|のみ|だけ|^(?:hour|year|month|salary|wage|rate|pays|earn|start)"
+)
 
 
 class Reason(IntEnum):
@@ -55,7 +57,7 @@ class Comparison:
         return Reason.OTHER_PARTY if fact.grammar.is_elsewhere(fact) else None
 
     def other_meaning(self, said: Mention, fact: Mention) -> Reason | None:
-        """Whether the posting uses a term otherwise than the headline does."""
+        """The posting uses a term otherwise than the headline does."""
         term, text, grammar = said.term, self.headline.document.text, fact.grammar
         assert term is not None
         if term.kind == "skill" and not (said.is_denied or grammar.is_elsewhere(fact)):
@@ -77,7 +79,7 @@ class Comparison:
         return Reason.WEAKER if is_narrower and term.name not in _REQUIREMENTS else None
 
     def other_quantity(self, said: Quantity, fact: Quantity) -> Reason | None:
-        """Whether a number of the same value counts something else."""
+        """A number of the same value counts something else."""
         is_same = fact.states(said) and _counts_the_same(said, fact)
         return None if is_same and not self._has_better_amount(said, fact) else Reason.DIFFERENT
 
@@ -86,17 +88,19 @@ class Comparison:
         return Reason.OTHER_JOB if owners and owners.isdisjoint(self._advertised) else None
 
     def limits(self, said: Mention, fact: Mention) -> Reason | None:
-        """Whether the posting gives it to another job, more weakly, or on a condition."""
+        """The posting gives it to another job, more weakly, or on a condition."""
         if reason := self.other_job(fact):
             return reason
         for degree in said.degrees:
             # 平日のみ is a fair summary of hours that list only weekdays.
             applies = degree.name != "のみ" or (said.term and said.term.kind == "condition")
-            if applies and not any(word in fact.surroundings for word in degree.evidence):
+            applies = applies and not (degree.name == "必須" and said.is_denied)
+            if applies and not _has_any(fact.surroundings, degree.evidence):
                 return Reason.WEAKER
         if fact.condition and not (self._keeps_condition(said, fact) or self._is_lowest_wage(fact)):
             return Reason.CONDITIONAL
-        return None
+        is_premium = isinstance(said, Quantity) and self._drops_premium(said, fact)
+        return Reason.CONDITIONAL if is_premium else None
 
     @cached_property
     def _advertised(self) -> JobNumbers:
@@ -127,16 +131,37 @@ class Comparison:
         others = [q for q in self.facts.quantities if q.is_money and q.value != fact.value]
         if said.period and not fact.period and any(q.period == said.period for q in others):
             return True
-        if (
-            sum(
-                isinstance(c.mention, Quantity) and c.mention.is_money for c in self.headline.claims
-            )
-            > 1
-        ):
+        claimed = (claim.mention for claim in self.headline.claims)
+        if sum(isinstance(mention, Quantity) and mention.is_money for mention in claimed) > 1:
+            return False  # The headline's words may belong to its other amount.
+        own = {word.text for word in self._shared(_words_around(fact))}
+        rivals = (
+            q
+            for q in others
+            if {q.pay_kind, fact.pay_kind} <= _WAGES or q.pay_kind == fact.pay_kind
+        )
+        return any({word.text for word in self._shared(_words_around(q))} > own for q in rivals)
+
+    def _drops_premium(self, said: Quantity, fact: Mention) -> bool:
+        """Whether a higher wage is quoted without the words that earn it: 深夜, "for nights"."""
+        if not isinstance(fact, Quantity) or not fact.is_money or fact.pay_kind not in _WAGES:
             return False
-        own = {word.text for word in self._shared(_words_before(fact))}
-        rivals = (q for q in others if q.pay_kind in _WAGES and fact.pay_kind in _WAGES)
-        return any({word.text for word in self._shared(_words_before(q))} > own for q in rivals)
+        if self.headline.is_hedged or said.bound == "ceiling":
+            return False
+        for lower in self.facts.quantities:
+            is_alike = (
+                lower.is_money and lower.pay_kind == fact.pay_kind and lower.period == fact.period
+            )
+            if (
+                is_alike
+                and lower.value < fact.value
+                and not (lower.condition or self.other_job(lower))
+            ):
+                common = {word.text for word in _words_around(lower)}
+                own = [word for word in _words_around(fact) if word.text not in common]
+                if own and not self._shared(own):
+                    return True
+        return False
 
     def _is_lowest_wage(self, fact: Mention) -> bool:
         """Everyone gets at least the lowest of several wages, whatever its condition."""
@@ -176,10 +201,12 @@ def _telling_words(text: str) -> list[Token]:
     ]
 
 
-def _words_before(amount: Quantity) -> list[Token]:
-    """Those that say whom an amount is for: 未経験, 深夜, 大卒."""
-    lead = re.split("[円。]", amount.before[-24:])[-1] if amount.sentence.is_japanese else ""
-    return [word for word in _telling_words(lead) if not word.is_number]
+def _words_around(amount: Quantity) -> list[Token]:
+    """Those that say whom or what an amount is for: 未経験, 深夜, "referral"."""
+    text = re.split(r"[円。$£€]", amount.before[-24:])[-1]
+    if not amount.sentence.is_japanese:
+        text = re.split("[,;.] ", text)[-1] + re.split(r"[,;.$£€]| plus | and |\+", amount.after)[0]
+    return [word for word in _telling_words(text) if not word.is_number]
 
 
 def _counts_the_same(said: Quantity, fact: Quantity) -> bool:
@@ -190,7 +217,15 @@ def _counts_the_same(said: Quantity, fact: Quantity) -> bool:
     if before[-1].text in _LEVEL_WORDS:
         return fact.before.rstrip(" -:").endswith(before[-1].text)
     term = before[-1].term
-    is_condition = term is not None and term.kind == "condition"
-    return not (term and is_condition) or any(
-        word in fact.sentence.context for word in term.evidence
-    )
+    if term is None or term.kind != "condition":
+        return True
+    # The nearest condition before the number is its subject: 昇給年2回、賞与年1回.
+    earlier = reversed(fact.sentence.tokens[: fact.words.start])
+    subject = next((t.text for t in earlier if t.term and t.term.kind == "condition"), None)
+    return _has_any(subject or f"{fact.surroundings} {fact.after[:8]}", term.evidence)
+
+
+def _has_any(text: str, words: Iterable[str]) -> bool:
+    """The 0円 of 20,000円 doesn't count."""
+    text = re.sub(r"(?<=[\d,])0", "", text)
+    return any(word in text for word in words)

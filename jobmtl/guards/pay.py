@@ -28,7 +28,8 @@ PAY_KIND = re.compile(
 # A claim of the first kind is also true of the others: a 月給 is part of the 月収.
 INCLUDES = {"income": ("wage", "base"), "wage": ("base",)}
 _PAY_KIND_AFTER = re.compile(
-    rf"(?:(?:ほど|程度)?の[^、。\d]{{0,5}}?| (?:in )?(?:(?!plus|and|with)[a-z-]+ ){{0,2}}?)"
+    rf"(?:(?:ほど|程度)?の[^、。\d]{{0,5}}?"
+    rf"| (?:in )?(?:(?!plus|and|with)[a-z-]+ ){{0,2}}?(?=[a-z]))"
     f"(?:{PAY_KIND.pattern})"
 )
 _PERIOD_BEFORE = re.compile(
@@ -43,7 +44,7 @@ _PERIOD_BEFORE = re.compile(
         }
     )
 )
-_PERIOD_AFTER = re.compile(
+PERIOD_AFTER = re.compile(
     r"[~+]? ?(?:/ ?|per |an? |each )?(?<=[/ ])(?:"
     + _named_groups(
         {
@@ -69,7 +70,7 @@ def kind_and_period(before: str, after: str) -> tuple[str, str]:
     kind = _PAY_KIND_AFTER.match(after) or earlier_kind
     # In 月給20万円、賞与50万円 the month belongs to the first amount only.
     amount = _last(_MONEY, before[: earlier_kind.start()]) if earlier_kind else None
-    period = _PERIOD_AFTER.match(after) or _last(
+    period = PERIOD_AFTER.match(after) or _last(
         _PERIOD_BEFORE, before[amount.end() if amount else 0 :]
     )
     if _IS_RAISE.match(after) or re.search(r"(?<![円\d)])\+ ?$", before):

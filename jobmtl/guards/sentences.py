@@ -32,6 +32,7 @@ _LABEL = re.compile(
     r"|(?P<alone>[^、,。.!?]{1,24})$)"
 )
 _LIST_ITEM = re.compile(r"[・•*✓✔-]")
+_STATES_SOMETHING = re.compile(r"\d(?![a-z.)\]])|(?:あり|有り?|可|ok|支給|完備)$")
 _QUESTION = re.compile(r"(?<!ません)(?<!ない)か[。?]?$|(?<!か)\?$")
 # These limits keep the time linear in a text that has no punctuation, or one word throughout.
 _MAX_CHARS, _MAX_SENTENCES_READ = 400, 200
@@ -94,7 +95,7 @@ class Sentence:
         match = self._label_match
         if match is None or match.end() < len(self.text):
             return False
-        return not (match["alone"] and (self.is_list_item or re.search(r"\d\d", self.text)))
+        return not (match["alone"] and (self.is_list_item or _STATES_SOMETHING.search(self.text)))
 
     @cached_property
     def heading(self) -> "Sentence | None":

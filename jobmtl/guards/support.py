@@ -17,13 +17,15 @@ from jobmtl.guards.wording import wording
 
 Fact = TypeVar("Fact", bound=Mention)
 
-_TIME_UNITS = ("日", "時間", "時", "回", "連", "days")
+_TIME_UNITS = ("日", "時間", "時", "回", "連")
 _ASSISTANT = "アシスタント"
 _LICENSED = re.compile("[士師]$")
 _AFTER_PLACE_WORD = re.compile(r"\b(?:in|at|from|to|by|on)(?: [\w&']+,?){0,3}(?: and)? $|office: ")
 _AFTER_IN = re.compile(r"(?:\b(?:in|near)|location:) (?:[\w ]+, )?$")
 _MODIFIER = re.compile(r"\b(?!(?:our|the|an?|to|and|or|your|their) )([a-z]+) $")
-_MAX_ACRONYM_CHARS, _MAX_CUT_CHARS = 3, 5
+_MAX_ACRONYM_CHARS = 3
+# Longer parts of a loanword mostly keep their meaning: オリジナル|グッズ, マーケ|ティング.
+_MAX_CUT_CHARS, _MAX_SUFFIX_CHARS = 5, 3
 
 
 @dataclass(frozen=True)
@@ -38,7 +40,7 @@ class Finding:
 def check_claims(
     text: str, facts: Facts, free: Container[str] = (), companies: Container[str] = ()
 ) -> list[Finding]:
-    """`free` is the board's own wording. It excuses a label or a job class, and no other claim."""
+    """`free` is the board's own wording. It never excuses a number, a place or a listed term."""
     pair = Comparison(read_headline(text), facts, free)
     findings = [_RULES[claim.kind](claim, pair) for claim in pair.headline.claims]
     for name in companies_in(pair.headline.document, companies) if companies else ():
@@ -157,22 +159,20 @@ def _workplace(claim: Claim, pair: Comparison) -> Finding:
             _absent(claim) if is_brand and not posting.document.has(first.text) else Finding(claim)
         )
     # A news article has no workplace.
-    if not (posting.jobs.is_hiring or pair.headline.job_names):
+    if not (pair.headline.job_names or posting.jobs.is_hiring or posting.document.has("勤務")):
         return Finding(claim)
 
     def objection(fact: Mention) -> Reason | None:
-        is_name = claim.kind == "workplace"
-        if not fact.sentence.is_japanese:
-            is_name = fact.is_capitalised and bool(is_name or _AFTER_PLACE_WORD.search(fact.before))
-            if not is_name:
-                return denial(fact) or pair.other_job(fact)
+        is_name = _names_a_party(fact, claim)
+        if not (is_name or fact.sentence.is_japanese):
+            return denial(fact) or pair.other_job(fact)
         is_workplace = fact.grammar.is_workplace(fact)
         if is_workplace is None:
             # A place that is only mentioned will do, unless the posting names another.
             is_workplace = not is_name or (is_place(said) and not posting.names_its_place)
         if not is_workplace or fact.grammar.is_elsewhere(fact):
             return Reason.OTHER_PARTY
-        if fact.is_denied if is_name else fact.is_flatly_denied:
+        if fact.is_flatly_denied or (is_name and fact.is_denied):
             return Reason.CONTRADICTED
         return pair.other_job(fact) if fact.sentence.number > 0 and posting.jobs.sections else None
 
@@ -220,7 +220,7 @@ def _word(claim: Claim, pair: Comparison) -> Finding:
     def objection(fact: Mention) -> Reason | None:
         if fact.is_flatly_denied or (ends_clause and fact.is_denied and not fact.head):
             return Reason.CONTRADICTED
-        if (is_in_title or precedes_title or said.after[:1] == "で") and _is_cut(fact):
+        if (is_in_title or precedes_title or said.after[:1] == "で") and _is_part_of_loanword(fact):
             return Reason.DIFFERENT
         if headline.is_universal:
             return pair.limits(said, fact)
@@ -231,13 +231,13 @@ def _word(claim: Claim, pair: Comparison) -> Finding:
     found = _best(claim, facts, objection)
     if found.reason != Reason.ABSENT:
         return found
-    # The バー of サーバー is another word, and no paraphrase. Nor is the Car of Carpet.
     if KATAKANA.fullmatch(said.text):
-        is_cut = posting.document.has(said.text) and len(said.text) <= _MAX_CUT_CHARS
+        # The バー of サーバー is another word, and no paraphrase.
+        is_false = posting.document.has(said.text) and len(said.text) <= _MAX_CUT_CHARS
     else:
-        longer = rf"\b{re.escape(said.text)}[a-z]{{2}}"
-        is_cut = is_in_title and bool(re.search(longer, posting.document.text))
-    return found if is_cut and said.text not in pair.free else Finding(claim)
+        # An English title's modifier may be a place or a name, and at best narrows the job.
+        is_false = is_in_title and not said.sentence.is_japanese
+    return found if is_false and said.text not in pair.free else Finding(claim)
 
 
 _RULES: dict[ClaimKind, Callable[[Claim, Comparison], Finding]] = {
@@ -278,13 +278,21 @@ def _whole_or_parts(noun: Mention, facts: Facts) -> Iterator[Mention]:
     return next((facts.of_words(part) for part in parts if any(facts.of_words(part))), iter(()))
 
 
-def _is_cut(fact: Mention) -> bool:
+def _names_a_party(fact: Mention, claim: Claim) -> bool:
+    """Whether it is a place's or an organisation's name. In English, the posting's case tells."""
+    if fact.sentence.is_japanese:
+        return claim.kind == "workplace"
+    is_located = claim.kind == "workplace" or _AFTER_PLACE_WORD.search(fact.before)
+    return fact.is_capitalised and bool(is_located)
+
+
+def _is_part_of_loanword(fact: Mention) -> bool:
     """Whether it is only part of a loanword, as バス is of ユニットバス. カフェスタッフ is two."""
     tokens, words = fact.sentence.tokens, fact.words
     if not KATAKANA.fullmatch(fact.text):
         return False
     after = [t for t in tokens[words.stop :][:1] if t.start == fact.end]
-    before = tokens[: words.start][-1:] if len(fact.text) < _MAX_CUT_CHARS - 1 else []
+    before = tokens[: words.start][-1:] if len(fact.text) <= _MAX_SUFFIX_CHARS else []
     rest = (t for t in [*before, *after] if KATAKANA.fullmatch(t.text))
     return any(not (token.term or token.is_in(wording().stock)) for token in rest)
 

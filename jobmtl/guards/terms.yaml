@@ -24,8 +24,8 @@ employment: |
 
 # A day or a time of work. Denied, it is time off: 土日休み, "no weekends".
 day: |
-  土日 土・日 週末 weekend < 土日祝 土・日・祝 土曜・日曜 土曜日・日曜日 土曜と日曜 土曜日と日曜日 saturday_and_sunday saturdays_and_sundays
-  土日祝 土日祝日 土・日・祝 土・日・祝日 土日・祝 土日・祝日 土日と祝日 土曜・日曜・祝日
+  土日 週末 weekend < 土日祝 saturday_and_sunday saturdays_and_sundays
+  土日祝
   土曜 土曜日 saturday < 土日 土日祝
   日曜 日曜日 sunday < 土日 土日祝 日祝 日・祝
   月曜 月曜日 monday
@@ -91,6 +91,7 @@ condition: |
   寮 社員寮 社宅 独身寮 単身寮 個室寮 寮費 宿舎 住み込み housing accommodation live_in
   駅近 駅チカ 駅ちか 駅前 < 徒歩 駅直結 駅ナカ
   駅直結 駅ナカ
+  徒歩 < 歩いて 歩き
   直行直帰
   送迎 送迎バス shuttle
   車通勤 マイカー通勤 自動車通勤 マイカー < 車での通勤 車で通勤 車・バイク通勤
@@ -317,9 +318,9 @@ work: |
 
 # Words that make a claim stronger. The posting must use one of the line about the same thing.
 degree: |
-  完全 フル fully < フルリモート
+  完全 フル fully < フルリモート 毎週
   全額 < 実費 すべて 全て 上限なし
-  無料 0円 無償 タダ free < 負担 全額 no_cost
+  無料 0円 無償 タダ free < 会社負担 会社が負担 当社負担 当社が負担 負担なし かかりません 全額 no_cost
   のみ だけ 専従 専属 only < 限定
   必須 required < 必要 要 応募資格 条件 must need requires require requirements
   保証 保障 確約 確実 必ず guaranteed < guarantee 固定

@@ -23,6 +23,9 @@ _LATIN = re.compile(_LATIN_WORD, re.ASCII)
 _ENGLISH = re.compile(rf"(?:{_LATIN_WORD})(?!\w)|401\(?k\)?|\d+|[^\W\d_]+|(?<!\w)-|-(?!\w)|[^\s-]")
 # A cross after a word is a table's "no". Between two words it is "and".
 _CROSS = re.compile(r"[×✕](?! ?\w)")
+_WEEKEND = re.compile(
+    "土(?:曜日?)?[・、,/ と]*日(?:曜日?)?(?P<holidays>[・、,/ と)]*祝(?:祭?日)?)?"
+)
 _AFTER_A_NOUN = frozenset([*"はもがのを!/|】)", "なし", "あり"])
 _MAX_LISTED_TOKENS = 6
 _PARTS_OF_SPEECH = {
@@ -95,7 +98,7 @@ def tokenize(text: str) -> list[Token]:
 
 def _word(text: str, pos: str = "noun", *tags: str, lemma: str | None = None) -> _Word:
     terms = wording().terms
-    if lemma not in (None, text) and text in terms:
+    if lemma not in (None, text) and text in terms and lemma not in terms:
         pos, lemma = "noun", text  # MeCab takes まかない for a verb.
     return _Word(text, lemma or text, pos, frozenset(tags), terms.get(lemma or text))
 
@@ -171,7 +174,11 @@ def _with_listed_joined(tokens: list[Token], text: str) -> Iterator[Token]:
     listed, prefixes, index = wording().listed, _listed_prefixes(), 0
     while index < len(tokens):
         token, first = tokens[index], index
-        if token.text in prefixes:
+        if token.text[0] == "土" and (days := _WEEKEND.match(text, token.start)):
+            index = max(n for n in range(first, len(tokens)) if tokens[n].start < days.end())
+            end, lemma = tokens[index].end, "土日祝" if days["holidays"] else "土日"
+            token = Token(token.start, end, *_word(text[token.start : end], lemma=lemma))
+        elif token.text in prefixes:
             for last in range(first + 1, min(first + _MAX_LISTED_TOKENS, len(tokens))):
                 start, end = tokens[first].start, tokens[last].end
                 joined = text[start:end].replace("-", " ")

@@ -20,6 +20,11 @@ class Term(NamedTuple):
     evidence: dict[str, bool]
     """The spellings that support it, each with whether it is an opposite, as 未経験 is of 経験."""
 
+    @property
+    def is_a_claim(self) -> bool:
+        """Wherever it stands. A job is one only as the job on offer."""
+        return self.kind not in ("job", "work", "degree")
+
 
 @dataclass(frozen=True)
 class Wording:

@@ -18,12 +18,12 @@ words:
     方 人 者 かた 制 制度 勤務 ワーク 労働 就業 就労 出勤 応募 採用 募集 求人 雇用 契約 入社 受付 受け付け 受け入れ 受入
     対象 予定 必要 こと もの の わけ 利用 使用 用意 準備 設定 対応 提供 業務 仕事 作業 発生 実施 適用 加入 希望 相談 支払い
     支払 取得 心配 義務 形態 待遇 扱い 枠 職 類 等 など 当社 弊社 当店 当院 現在 今回 原則 基本 基本的 一切 一律 有無
-    さん スタート 開始 中心 メイン 手配 選択 実績 社員 スタッフ 支援 サポート 期間 いずれ どちら とも
+    さん スタート 開始 中心 メイン 手配 選択 実績 社員 スタッフ 支援 サポート 期間 いずれ どちら とも 可能性
   # They turn a promise into a prospect, so a headline with one may cite what has a condition.
   hedges: >-
     登用 目指す 目指せる めざせる 将来 将来的 ゆくゆく 可能性 候補 相談 応相談 例 モデル 一部 最大 最高 予定 チャンス 道 前提 ほぼ
     ほとんど 原則 基本 少なめ 少ない 実績 切替 切り替え 転換
-    up_to path pathway potential possible opportunity option eligible may partly partial some occasional rare rarely
+    up_to path pathway potential possible option eligible may partly partial some occasional rare rarely
     minimal limited mostly ote
   # With one of these, a headline denies that there is any condition.
   universals: >-

@@ -108,8 +108,8 @@ class Filter:
             return Verdict(refused=True)
         verdict = self.check_text(text, keys, request.posting, request.options, title)
         if self.task == "headline" and (avoid := request.options.avoid):
-            letters, content, shared = _letters(keys), content_of(keys), content_of(title)
-            verdict.refused |= any(_letters(avoided) == letters for avoided in avoid)
+            letters, content, shared = _joined_words(keys), content_of(keys), content_of(title)
+            verdict.refused |= any(_joined_words(avoided) == letters for avoided in avoid)
             verdict.resembles_avoided = any(
                 are_alike(content_of(a), content, shared) for a in avoid
             )
@@ -204,7 +204,7 @@ def are_alike(one: frozenset[str], other: frozenset[str], title: frozenset[str])
     return dice(one - title | placeholder, other - title | placeholder) > _MAX_OVERLAP
 
 
-def _letters(keys: Sequence[str]) -> str:
+def _joined_words(keys: Sequence[str]) -> str:
     return "".join(filter(is_word, keys))
 
 

@@ -30,7 +30,7 @@ _FAULTS = {
     "no_content": "The headline has no word that says anything.",
     "forbidden": "The board doesn't allow {text}.",
     "place": "The board doesn't allow a place, such as {text}.",
-    "too_long": "The headline is over the length limit by {text}.",
+    "too_long": "These characters are past the length limit: {text}",
     "sex_or_age": "{text} may limit applicants by sex or age.",
 }
 _MAX_QUOTED_CHARS = 120
