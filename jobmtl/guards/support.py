@@ -114,7 +114,12 @@ def _job(claim: Claim, pair: Comparison) -> Finding:
         people = [fact for fact in people if fact in facts]
     if not facts:
         # A job that the posting never names may be a synonym, a wider title or the board's class.
-        if all(token.text in pair.free for token in said.tokens):
+        # A class replaces the title, and isn't added to it as in エンジニア事務.
+        previous = (
+            said.sentence.tokens[: said.words.start][-1:] if said.sentence.is_japanese else []
+        )
+        is_added = any(token.term and token.term.kind == "job" for token in previous)
+        if all(token.text in pair.free for token in said.tokens) and not is_added:
             return Finding(claim)
         is_listed = term is not None and term.name != _ASSISTANT and jobs.is_hiring
         return _absent(claim) if is_listed or _LICENSED.search(said.text) else Finding(claim)
@@ -141,6 +146,8 @@ def _benefit(claim: Claim, pair: Comparison) -> Finding:
         return Finding(claim)  # Part of a job class, as in "Engineer (Non Managerial)".
     if len(said.tokens) > 1 and not pair.facts.document.has(stem(said.tokens[0].text)):
         return _absent(claim)
+    if said.after.startswith("休"):
+        facts = (fact for fact in facts if "休" in fact.surroundings)
     return _best(claim, facts, lambda fact: pair.polarity(said, fact) or pair.limits(said, fact))
 
 

@@ -76,6 +76,7 @@ def test_true_headlines_stand_and_false_ones_dont(case):
         ("月給25万円〜", "月給25〜30万円", "賞与25〜30万円"),
         ("時給1,100円", "時給1100円", "日給1100円"),
         ("月給21.5万円", "月給二十一万五千円", "月給21万円、手当5千円"),
+        ("お盆休み", "休日：お盆、年末年始", "お盆も営業します"),
         ("寮費無料", "寮費0円", "寮費月20,000円"),
         ("時給1200円", "時給1200円 交通費支給", "時給1100円（土日祝は1200円）"),
         ("賞与25万円", "賞与25万円", "月給25万円 賞与年2回"),
@@ -150,6 +151,7 @@ def test_a_boards_own_wording_excuses_a_label_and_a_job_class():
     headline, body = "【PICKUP】エンジニア募集", "仲間になってくれる方を募集します"
     assert reasons(headline, body)
     assert not reasons(headline, body, free={"pickup", "エンジニア"})
+    assert reasons("エンジニア事務", "エンジニアを募集します", free={"事務"})
 
 
 @pytest.mark.parametrize(
