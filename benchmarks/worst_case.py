@@ -26,6 +26,7 @@ _UNITS = [
         "30万円",
         "①経理\n",
     ],
+    "".join(f"経理{n}は月給{n}万円、倉庫は月給30万円、" for n in range(900)),
     *["残業の", "ア", "a", "not remote, ", "nurse and ", "needs a ", "3 days ", "\n※", "銀行で"],
 ]
 

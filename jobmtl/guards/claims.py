@@ -29,10 +29,10 @@ ClaimKind = Literal[
 
 # What follows an employer or a workplace.
 _EMPLOYS = any_of(r"""
-    (の[^\Wぁ-ん]{1,8})?(で(働|の?勤務|[^\Wをがに]{0,16}を?(募集|採用))|勤務|が\w{0,16}(募集|採用))
+    (の[^\Wぁ-ん]{1,8})?(で(働|の?勤務|[^\Wをがに]{0,16}を?(募集|採用))|勤務|所属|配属|が\w{0,16}(募集|採用))
     (の[^\Wぁ-ん]{1,8})?(の(求人|募集|正?社員|契約社員|職員|スタッフ)|に(配属|入社|勤務|所属))
 """)
-_HOSTS_THE_JOB = re.compile(r"(?:の[^\Wをがにへ]{1,16}?)?(?:$|[^\w「『]|で(?!\w{0,4}した)|にて)")
+_HOSTS_THE_JOB = re.compile(r"(?:の[^\Wをがにへ]{1,16}?)?(?:$|[^\w「『・]|で(?!\w{0,4}した)|にて)")
 _ORGANISATION = any_of("""
     会社 法人 病院 医院 クリニック 銀行 商事 物産 工業 産業 重工 電機 製作所 建設 不動産 放送 航空
     鉄道 大学 学校 学園 百貨店 食品 飲料 製薬 製菓 自動車 運輸 物流 ホテル グループ 役所 本社 本部
@@ -41,6 +41,7 @@ _ORGANISATION = any_of("""
 _ENDS_IN_ORGANISATION = re.compile(f"{_ORGANISATION.pattern}$")
 _ENGLISH_EMPLOYS = re.compile(r"[ -]based| (?:is hiring|seeks)")
 _PLACE_PREPOSITIONS = ("in", "at", "near", "@")
+_SHORT_HIRAGANA = re.compile("[ぁ-ん]{1,2}")
 _MAX_LABEL_WORDS = 2
 
 
@@ -147,13 +148,16 @@ def _japanese_role(noun: Mention, is_name: bool, in_job: Set[int]) -> ClaimKind 
         return "workplace" if is_name or re.search("本[社部店]", noun.text) else "setting"
     if is_name and is_organisation and noun.after.startswith(("の", "で")):
         return "workplace"
-    return "setting" if owns_the_job and (is_name or is_organisation) else None
+    return (
+        "setting" if owns_the_job and (is_name or is_organisation or len(noun.words) > 1) else None
+    )
 
 
 def _is_given(following: list[Token]) -> bool:
     """Whether a noun is followed by a word such as あり, なし or を貸与."""
     predicate = following[1:] if following and following[0].text in "をが" else following
-    return any(map(is_qualifier, predicate[:1]))
+    is_paid_for = predicate is not following and any(t.text in ("補助", "負担") for t in predicate)
+    return is_paid_for or any(map(is_qualifier, predicate[:1]))
 
 
 def _english_nouns(sentence: Sentence, taken: Set[int], in_job: Set[int]) -> Iterator[Claim]:
@@ -199,4 +203,7 @@ def _plain_nouns(sentence: Sentence, compound: range, taken: Set[int]) -> Iterat
 def _is_stock(token: Token) -> bool:
     is_function_word = token.pos == "prefix" or token.tags & {"非自立", "代名詞", "副詞可能"}
     is_degree = token.term is not None and token.term.kind == "degree"
-    return bool(is_function_word) or is_degree or token.is_number or token.is_in(wording().stock)
+    is_listed = is_degree or token.is_in(wording().stock)
+    return bool(
+        is_function_word or is_listed or token.is_number or _SHORT_HIRAGANA.fullmatch(token.text)
+    )

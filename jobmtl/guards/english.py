@@ -27,7 +27,7 @@ _CLAUSE_END = any_of(rf"""
 # Negation.
 _NOT = re.compile(
     r"\b(?:no|not|never|without|neither|nor|cannot|zero|unable|ineligible|exclud(?:ing|e[ds])|except"
-    r"|rather than|instead of|free of|far from)\b|n['’]t\b"
+    r"|rather than|instead of|free of|far from|abolished|eliminated)\b|n['’]t\b"
 )
 # A negation reaches over a list, but not into a new phrase: "no travel and a car".
 _NEGATED_BEFORE = re.compile(
@@ -69,7 +69,7 @@ _OTHER_PARTY = _words(r"""
     parent owned_by subsidiary headquarter\w* hq head_office registered_office founded founder
     former(ly)? previously born backed_by investors? spun_out ships? shipped exports? imports?
     imported sourced? supplies delivers? from through next_to next_door opposite accounts trained
-    your_\w+_is brands
+    your_\w+_is brands competes chain donation interview(s|ing)?
 """)
 _WORKPLACE = _words(r"""
     hiring work(ing|s)? location role position job vacancy needs? seek\w+ looking recruit\w+ join

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from copy import copy
 from functools import cached_property
-from itertools import chain, pairwise, starmap, tee
+from itertools import chain, islice, pairwise, starmap, tee
 
 from jobmtl.guards.companies import letters
 from jobmtl.guards.jobs import OfferedJobs
@@ -15,13 +15,15 @@ from jobmtl.guards.sentences import Document, Sentence
 from jobmtl.guards.wording import Term, any_of, wording
 
 _ENGLISH_ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ing|ed|es|e|s|y|ly|ers?|ors?|ions?|ment)$")
-# 神保町 is a mention of 神保.
-_NO_OTHER_WORD = ("", *"市区町村県駅")
+# 神保町 is a mention of 神保, and 配達員 of 配達.
+_NO_OTHER_WORD = ("", *"市区町村県駅員")
 # 東大阪 isn't 大阪, however MeCab splits it.
 _INSIDE_A_WORD = re.compile(r"(?:^|[^一-鿿]|[都道府県])[東西南北新副准準]$")
 _MAY_NAME_WORKPLACE = any_of(
     r"勤務 就業 配属 働く 募集 場所 所在地 所属 移転 最寄 [市区町]の?\w{0,8}で"
 )
+# These keep a body that repeats one word or number about as quick to check as prose.
+_MAX_MENTIONS, _MAX_AMOUNTS = 500, 40
 
 
 class Facts:
@@ -45,14 +47,22 @@ class Facts:
     def of_value(self, claim: Quantity) -> Iterator[Quantity]:
         """Sentences that spell the number as the claim does come first, and are usually enough."""
         spelt_alike = self.document.sentences_with(NUMBER.findall(claim.text)[:1])
-        yield from (q for s in spelt_alike for q in self._quantities_in(s) if q.has_value_of(claim))
+        likely = islice(chain.from_iterable(map(self._quantities_in, spelt_alike)), _MAX_MENTIONS)
+        yield from (quantity for quantity in likely if quantity.has_value_of(claim))
         yield from (quantity for quantity in self.quantities if quantity.has_value_of(claim))
 
     @cached_property
     def quantities(self) -> list[Quantity]:
         sentences = self.document.sentences_matching(NUMBER)
-        stated = list(chain.from_iterable(map(self._quantities_in, sentences)))
+        stated = list(
+            islice(chain.from_iterable(map(self._quantities_in, sentences)), _MAX_MENTIONS)
+        )
         return [*stated, *filter(None, starmap(duration, pairwise(stated)))]
+
+    @cached_property
+    def amounts(self) -> list[Quantity]:
+        """The first few sums of money, which a claim about pay is compared with."""
+        return [quantity for quantity in self.quantities if quantity.is_money][:_MAX_AMOUNTS]
 
     @cached_property
     def ownership(self) -> Ownership:
@@ -80,7 +90,7 @@ class Facts:
     ) -> Iterator[Mention]:
         """A look-up reads only as far as it is asked to, and a later one goes on from there."""
         if key not in self._look_ups:
-            (self._look_ups[key],) = tee(find(), 1)
+            (self._look_ups[key],) = tee(islice(find(), _MAX_MENTIONS), 1)
         return copy(self._look_ups[key])
 
     def _find_term(self, term: Term) -> Iterator[Mention]:
@@ -95,7 +105,7 @@ class Facts:
                     if not (token.text[0] == "日" and mention.before[-1:].isdigit()):
                         yield mention
         for word in term.evidence:
-            if word not in terms:
+            if word not in terms or term.kind == "work":
                 yield from self.of_words(word)
 
     def _find_words(self, words: str) -> Iterator[Mention]:

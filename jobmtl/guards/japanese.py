@@ -43,7 +43,7 @@ _CONDITION_BEFORE = any_of(r"""
     \d[年月]後(?!半) 以降 年目(に?は|から) 次第 を経て (期間|研修|試用)中 (繁忙|閑散)期
     [期季間夜]は 最初の\d 当面 当日は 将来 ゆくゆく いずれは (\d[日回]|曜日?)(のみ|だけ|まで)
 
-    [れけせてめ]ば [っれしえきめ]たら なら(?![なずびで]) により によって 応じ
+    [れけせてめ]ば [っれしえきめ]たら (?<!言う)なら(?![なずびで]) ると、 により によって 応じ(?!た)
 
     一部 例外 例[:はえ)】_] モデル(年収|月収|ケース|例) トップ 最大 最高
 """)
@@ -55,7 +55,8 @@ _CONDITION_AFTER = any_of("""
 """)
 # 社宅は…単身者に限ります, 制度がありますが、使えるのは….
 _LIMITED_LATER = re.compile(
-    r"[^、。]{0,24}?(?:は|すが)、?([^。円]{0,60}?(?:に限[らりる]|のみ(?:です|と|支給|対象)|てから|のは.+))"
+    r"[^、。]{0,24}?(?:[は: ]|すが)、?"
+    r"([^。円]{0,60}?(?:に限[らりる]|のみ(?:です|と|支給|対象)|てから|のは.+))"
 )
 # Anyone who applies can meet these.
 _NO_CONDITION = any_of(r"""
@@ -68,16 +69,18 @@ _LIMITING_NOTE = any_of("""
 
 # Whom a statement is about.
 _NOT_THIS_JOB = any_of("以前は かつて [昨去]年まで 前職 過去に これまでは 他社 同業 顧客企業")
-_HEARSAY = any_of("お?問い?合わ?せを お尋ね ご質問を と思われ がいい と書かれ")
+_HEARSAY = any_of("""
+    お?問い?合わ?せを お尋ね ご質問を と思われ がいい と書かれ と載っ と聞かれ [たる]企業[だをにの]
+""")
 _OTHER_PARTY = any_of("""
     取引先 顧客 得意先 お客様は クライアント 荷主 親会社 グループ会社 提携 協力会社 発注元 元請
-    納[入品め] 卸し 送付 郵送 代行 出身 勤めて 修業 輸[出入] 仕入 産の 製の 競合 隣 向かい 目印
-    出資 株主 研修 面接 説明会 実績 配送先 前身 旧 跡地 職業紹介 ^送迎 請け負 取材 お住まい 協賛
-    から(届|直送|受注)
+    納[入品め] 卸し 送付 郵送 代行 出身 勤めて 修業 輸[出入] 仕入 競合 隣 向かい 目印 出資 株主
+    研修 面接 説明会 実績 配送先 前身 旧 跡地 (職業|人材)紹介 がご案内 受託して 患者 ^送迎 請け負
+    取材 お住まい 協賛 から(届|直送|受注)
 """)
 _WORKPLACE = any_of("""
     勤務 就業 配属 働[くきいけ] 募集(?!は|を締|して[おい].{0,2}ませ) 雇用[主元] 常駐 職場 派遣先
-    所在地 所属 最寄 現場は
+    所在 所属 最寄 現場は 出社
 """)
 _OUR_OWN = any_of("採用 場所 徒歩 エリア 仕事場 当[社店院園] 求人")
 _EMPLOYER_LABEL = any_of("""
@@ -95,7 +98,7 @@ _COLLEAGUE = any_of(r"""
 _COLLEAGUES_LABEL = any_of("上司 報告先 一緒に働く 構成 お客様 顧客")
 
 # Jobs.
-PERSON = re.compile("(?:[士師員工手長官医優者家]|[イニリラ]スト|[ナジザタマラ]ャ?ー|チャー)$")
+PERSON = re.compile("(?:[士師員工手長官医優者家]|[イニリラ]スト|[ナザタマラ]ー|[ジチ]ャー)$")
 _NOT_A_PERSON = any_of("""
     [全定増満会欠人動役現]員$ 従業員$ [施加着竣完人起]工$ [相大若苦上下切拍勝両片派軍]手$
     [成延身特最伸波全社会]長$ [農実作国]家$ [前後業若患読]者$
@@ -118,10 +121,10 @@ _OFFER = any_of(rf"""
     {_REMARK}{_COUNT}{_AND_OTHERS}{_REMARK}((だけ|のみ)?[をのも_]、?[^。、をがは]{{0,10}}?|が)?{_HIRING}
     を[^。を]{{0,12}}で、.*{_HIRING} [をも]\d+[名人] が(足り|不足)
     {_REMARK}(として(?!.{{0,8}}(経験|いた(?!だ)|いまし))|をお(任せ|願い)|を務める方)
-    {_REMARK}のお?(仕事|ポジション)(です|の|。|$)
+    {_REMARK}のお?(仕事|ポジション)(です|の|は|。|$)
 """)
 _ROLE = any_of(r"""
-    $ [^\w・、] です として を(務め|担|必要) 候補 職 免許 資格 証 以上
+    $ [^\w・、] です として を(務め|担|必要) 候補 職 技士 免許 資格 証 以上
     の(インターン|見習い|資格|免許) へ$ に($|\W|な[りるれろ]|挑戦)
 """)
 _ADVERTISED = any_of(rf"""
@@ -204,7 +207,8 @@ def is_workplace(span: Span) -> bool | None:
         return False
     if _WORKPLACE.search(words) or (_WORKPLACE.search(sentence.label) and not sentence.is_heading):
         return True
-    if _OTHER_PARTY.search(f"{sentence.label} {words}"):
+    is_maker = after.startswith(("産", "製"))
+    if is_maker or _OTHER_PARTY.search(f"{sentence.label} {words.rpartition('を、')[2]}"):
         return False
     if re.search("本[社部店]", f"{sentence.label} {words}"):
         return None
@@ -260,12 +264,15 @@ def job_names(sentence: Sentence) -> Iterator[tuple[range, range]]:
         if last.term:
             if last.term.kind in ("job", "work"):
                 yield name, core
-        elif len(text) > 1 and not _NOT_A_PERSON.search(text):
-            is_named = re.match("スタッフ|担当|職|員|係|作業員|クルー", rest)
+        elif len(text) > 1 and not text.endswith("卒") and not _NOT_A_PERSON.search(text):
+            is_named = re.match("スタッフ|担当|職|員|係|作業員|クルー|のお仕事", rest)
             is_hired = _HIRED.match(rest) and not last.is_in(wording().frames)
             is_hired = is_hired or (sentence.label == "職種" and name.stop == len(tokens))
             is_hired = is_hired and "固有名詞" not in last.tags
-            if is_named or is_hired or (PERSON.search(text) and "地域" not in last.tags):
+            is_person = PERSON.search(text) and (
+                "固有名詞" not in last.tags or text[-1] in "士師員"
+            )
+            if is_named or is_hired or is_person:
                 yield name, core
 
 

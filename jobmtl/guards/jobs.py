@@ -16,9 +16,10 @@ _MAY_OFFER = any_of(r"""
     (position|role|post|title)_(of|is)\b \badding appoint taking_on hear_from
     (position|role|job|title|post)s?_?(:|\n|\|)
 """)
-_HIRES_ANYONE = any_of(
-    "(スタッフ|バイト|パート|方|員|担当)(さん)?を?大?募 求めているのは お任せするのは"
-)
+_HIRES_ANYONE = any_of("""
+    (スタッフ|バイト|パート|方|員|担当)(さん)?を?大?募 求めているのは お任せするのは
+    を探して[いお][まり]
+""")
 _JOB_LABEL = any_of("""
     職種 募集(?!要項|背景|人数|条件|期間|企業) ポジション 役職 ^お?仕事$ どんなお?仕事
     position role job(?!_[ds]) title opening vacanc hiring post$
@@ -130,10 +131,15 @@ def _is_offered(job: Job) -> bool:
 
 
 def _subject_or_heading(sentence: Sentence) -> Mention | None:
-    heading = sentence.heading
-    is_under_heading = heading is not None and heading.is_heading and heading.number > 0
-    own = _subject(sentence) if sentence.number > 0 or sentence.label else None
-    return own or (_subject(heading) if heading and is_under_heading else None)
+    """Whose terms a sentence gives: its own subject's, its heading's, or the job's above it."""
+    heading, previous = sentence.heading, sentence.previous
+    if own := _subject(sentence) if sentence.number > 0 or sentence.label else None:
+        return own
+    if heading and heading.is_heading and heading.number > 0 and (name := _subject(heading)):
+        return name
+    is_short = previous is not None and len(previous.text) < _MAX_TITLE_CHARS
+    names = [job.name for job in jobs_in(previous)] if previous and is_short else []
+    return next((name for name in names if not name.after), None)
 
 
 def _subject(sentence: Sentence) -> Mention | None:

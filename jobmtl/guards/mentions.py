@@ -65,6 +65,8 @@ class Mention(Span):
     @cached_property
     def is_denied(self) -> bool:
         sentence = self.sentence
+        if sentence.text[0] in "×✕":
+            return True
         if sentence.answer:
             return bool(_NO.match(sentence.answer.text)) or self.grammar.is_denied(self)
         if (

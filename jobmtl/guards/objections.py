@@ -3,11 +3,11 @@
 import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
-from enum import IntEnum
 from functools import cached_property
 
 from jobmtl.guards.claims import Headline
 from jobmtl.guards.facts import Facts
+from jobmtl.guards.findings import Reason
 from jobmtl.guards.mentions import Mention
 from jobmtl.guards.ownership import JobNumbers
 from jobmtl.guards.quantities import Quantity
@@ -21,24 +21,9 @@ _OTHER_HEAD = any_of("""
 """)
 _OF_THE_EMPLOYER = ("上場", "大手", "外資", "全国")
 _REQUIREMENTS = ("経験", "資格")
-_LEVEL_WORDS = ("level", "grade", "tier", "band", "class")
-_WAGES = frozenset(["wage", "base", ""])
 _PAY_WORD = re.compile(
     "給|収|円|額|通常|のみ|だけ|^(?:hour|year|month|salary|wage|rate|pays|earn|start)"
 )
-
-
-class Reason(IntEnum):
-    """Why a claim doesn't stand. The higher, the closer the posting comes to making it."""
-
-    ABSENT = 1
-    DIFFERENT = 2
-    OTHER_PARTY = 3
-    NOT_OFFERED = 4
-    OTHER_JOB = 5
-    CONTRADICTED = 6
-    WEAKER = 7
-    CONDITIONAL = 8
 
 
 @dataclass
@@ -78,11 +63,6 @@ class Comparison:
         is_narrower = said.is_denied and grammar.prefix(fact) not in text
         return Reason.WEAKER if is_narrower and term.name not in _REQUIREMENTS else None
 
-    def other_quantity(self, said: Quantity, fact: Quantity) -> Reason | None:
-        """A number of the same value counts something else."""
-        is_same = fact.states(said) and _counts_the_same(said, fact)
-        return None if is_same and not self._has_better_amount(said, fact) else Reason.DIFFERENT
-
     def other_job(self, fact: Mention) -> Reason | None:
         owners = self.facts.ownership.owners(fact) if self._advertised else None
         return Reason.OTHER_JOB if owners and owners.isdisjoint(self._advertised) else None
@@ -95,12 +75,11 @@ class Comparison:
             # 平日のみ is a fair summary of hours that list only weekdays.
             applies = degree.name != "のみ" or (said.term and said.term.kind == "condition")
             applies = applies and not (degree.name == "必須" and said.is_denied)
-            if applies and not _has_any(fact.surroundings, degree.evidence):
+            if applies and not has_any(fact.surroundings, degree.evidence):
                 return Reason.WEAKER
-        if fact.condition and not (self._keeps_condition(said, fact) or self._is_lowest_wage(fact)):
-            return Reason.CONDITIONAL
-        is_premium = isinstance(said, Quantity) and self._drops_premium(said, fact)
-        return Reason.CONDITIONAL if is_premium else None
+        # A skill after "if" or 方は is still the job's.
+        is_limited = fact.condition and not (said.term and said.term.kind == "skill")
+        return Reason.CONDITIONAL if is_limited and not self._keeps_condition(said, fact) else None
 
     @cached_property
     def _advertised(self) -> JobNumbers:
@@ -117,61 +96,14 @@ class Comparison:
         if "後" in condition and not re.search(r"後|\d[年かヶ]|で", headline.document.text):
             return False
         states_one = bool(said.condition) or "は" in said.before
-        words = [word for word in _telling_words(condition) if word.text not in said.text]
-        kept = self._shared(words)
+        words = [word for word in telling_words(condition) if word.text not in said.text]
+        kept = self.shared(words)
         if states_one and (kept or not words):
             return True
         is_telling = any(word.is_number or word.term or word == words[-1] for word in kept)
         return is_telling or len(kept) > 1
 
-    def _has_better_amount(self, said: Quantity, fact: Quantity) -> bool:
-        """Whether another amount fits the headline better: the 日給, or the wage for 研修中."""
-        if not said.is_money:
-            return False
-        others = [q for q in self.facts.quantities if q.is_money and q.value != fact.value]
-        if said.period and not fact.period and any(q.period == said.period for q in others):
-            return True
-        claimed = (claim.mention for claim in self.headline.claims)
-        if sum(isinstance(mention, Quantity) and mention.is_money for mention in claimed) > 1:
-            return False  # The headline's words may belong to its other amount.
-        own = {word.text for word in self._shared(_words_around(fact))}
-        rivals = (
-            q
-            for q in others
-            if {q.pay_kind, fact.pay_kind} <= _WAGES or q.pay_kind == fact.pay_kind
-        )
-        return any({word.text for word in self._shared(_words_around(q))} > own for q in rivals)
-
-    def _drops_premium(self, said: Quantity, fact: Mention) -> bool:
-        """Whether a higher wage is quoted without the words that earn it: 深夜, "for nights"."""
-        if not isinstance(fact, Quantity) or not fact.is_money or fact.pay_kind not in _WAGES:
-            return False
-        if self.headline.is_hedged or said.bound == "ceiling":
-            return False
-        for lower in self.facts.quantities:
-            is_alike = (
-                lower.is_money and lower.pay_kind == fact.pay_kind and lower.period == fact.period
-            )
-            if (
-                is_alike
-                and lower.value < fact.value
-                and not (lower.condition or self.other_job(lower))
-            ):
-                common = {word.text for word in _words_around(lower)}
-                own = [word for word in _words_around(fact) if word.text not in common]
-                if own and not self._shared(own):
-                    return True
-        return False
-
-    def _is_lowest_wage(self, fact: Mention) -> bool:
-        """Everyone gets at least the lowest of several wages, whatever its condition."""
-        if not isinstance(fact, Quantity) or fact.pay_kind != "wage":
-            return False
-        same_kind = (q for q in self.facts.quantities if q.pay_kind == "wage")
-        wages = [quantity.value for quantity in same_kind if quantity.period == fact.period]
-        return len(wages) > 1 and fact.value == min(wages)
-
-    def _shared(self, words: list[Token]) -> list[Token]:
+    def shared(self, words: list[Token]) -> list[Token]:
         """Those that the headline has too, or a synonym of. 未経験 doesn't count for 経験者."""
         return [
             word
@@ -189,7 +121,7 @@ def is_opposite(said: Mention, fact: Mention) -> bool:
     return bool(said.term and said.term.evidence.get(fact.tokens[0].lemma))
 
 
-def _telling_words(text: str) -> list[Token]:
+def telling_words(text: str) -> list[Token]:
     """The words that tell one condition from another."""
     return [
         token
@@ -201,31 +133,7 @@ def _telling_words(text: str) -> list[Token]:
     ]
 
 
-def _words_around(amount: Quantity) -> list[Token]:
-    """Those that say whom or what an amount is for: 未経験, 深夜, "referral"."""
-    text = re.split(r"[円。$£€]", amount.before[-24:])[-1]
-    if not amount.sentence.is_japanese:
-        text = re.split("[,;.] ", text)[-1] + re.split(r"[,;.$£€]| plus | and |\+", amount.after)[0]
-    return [word for word in _telling_words(text) if not word.is_number]
-
-
-def _counts_the_same(said: Quantity, fact: Quantity) -> bool:
-    """The 10時間 of 残業月10時間 must be about overtime, and the 2 of Level 2 a level."""
-    before = [t for t in said.sentence.tokens[: said.words.start][-2:] if t.text not in "週月年"]
-    if not before or said.is_money:
-        return True
-    if before[-1].text in _LEVEL_WORDS:
-        return fact.before.rstrip(" -:").endswith(before[-1].text)
-    term = before[-1].term
-    if term is None or term.kind != "condition":
-        return True
-    # The nearest condition before the number is its subject: 昇給年2回、賞与年1回.
-    earlier = reversed(fact.sentence.tokens[: fact.words.start])
-    subject = next((t.text for t in earlier if t.term and t.term.kind == "condition"), None)
-    return _has_any(subject or f"{fact.surroundings} {fact.after[:8]}", term.evidence)
-
-
-def _has_any(text: str, words: Iterable[str]) -> bool:
+def has_any(text: str, words: Iterable[str]) -> bool:
     """The 0円 of 20,000円 doesn't count."""
     text = re.sub(r"(?<=[\d,])0", "", text)
     return any(word in text for word in words)

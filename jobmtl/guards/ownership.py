@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Set
-from functools import cached_property
+from functools import cache, cached_property
 
 from jobmtl.guards.jobs import OfferedJobs, jobs_in
 from jobmtl.guards.mentions import Mention, grammar_of
@@ -28,6 +28,7 @@ _MAX_SECTION_SENTENCES = 12
 class Ownership:
     def __init__(self, posting: Document, jobs: OfferedJobs) -> None:
         self._posting, self._sections = posting, jobs.sections
+        self._references = cache(self._find_references)
         self._names = [*jobs.stated, *jobs.sections]
         named = dict.fromkeys(filter(None, map(_words_of, self._names)))
         # エンジニア is no second job beside iOSエンジニア.
@@ -38,7 +39,8 @@ class Ownership:
         if len(self._jobs) < 2:
             return frozenset()
         overlaps = [len(words & job) + (job <= words) for job in self._jobs]
-        return frozenset(n for n, overlap in enumerate(overlaps) if overlap == max(overlaps) > 0)
+        best = (n for n, overlap in enumerate(overlaps) if overlap == max(overlaps) > 0)
+        return frozenset([*best, *(n for n, job in enumerate(self._jobs) if job <= words)])
 
     def owners(self, statement: Mention) -> JobNumbers:
         """The jobs that it is said of. Empty if it holds for them all."""
@@ -63,7 +65,7 @@ class Ownership:
             owners, previous_end = owners | jobs if is_listed else jobs, end
         return owners
 
-    def _references(self, sentence: Sentence) -> list[tuple[int, int, JobNumbers]]:
+    def _find_references(self, sentence: Sentence) -> list[tuple[int, int, JobNumbers]]:
         """Where the sentence names one of the jobs, in order: by name, by ① or as 前者."""
         markers = (m for m in _MARKER.finditer(sentence.text) if m[0] in self._markers)
         found = [(marker.start(), marker.end(), self._markers[marker[0]]) for marker in markers]

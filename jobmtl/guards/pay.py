@@ -37,7 +37,7 @@ _PERIOD_BEFORE = re.compile(
         {
             "hour": "時給 時間給 時間額 1時間 1h hourly",
             "day": "日給 日当 日額 1日 daily day_rate",
-            "week": "週給 weekly",
+            "week": r"週給 週(?=[_\d]|$) weekly",
             "month": r"月給 月収 月額 月々 毎月 基本給 初任給 月(?=[_\d]|$) monthly",
             "year": "年収 年俸 年間 年額 annual yearly",
             "task": "[1一](回|件|コマ|個|レッスン|勤務|夜勤|本|枚) 半日 総額 合計",

@@ -65,7 +65,7 @@ _FLOOR_AFTER = re.compile(
     r"\)? ?(?:以上|から|より|超|スタート|~|\+(?! ?\w)|and up|or more|minimum)"
 )
 _CEILING_AFTER = re.compile(r" ?(?:以下|以内|未満|まで|迄|[をが]上限|or less|max)")
-_PER = re.compile(r"([週月年日])[間にはでのあたり平均約最大低 ~]*$")
+_PER = re.compile(r"([週月年日])[間にはでのあたりおよそ平均約最大低 ~]*$")
 _PERIODS = {"週": "week", "月": "month", "年": "year", "日": "day"}
 _AFTERNOON, _MORNING = re.compile("(?:午後|夕方|夜|pm ?)$"), re.compile("(?:午前|朝|翌|am ?)$")
 # A floor may be rounded down this far: 120日以上 for 125日.
@@ -172,7 +172,7 @@ def _is_number(match: re.Match[str], sentence: Sentence) -> bool:
     if match["number"][0].isascii() or match["number"][0].isdigit():
         return True
     token = sentence.tokens[sentence.token_range(*match.span()).start]
-    return bool(match["unit"]) and token.is_number
+    return token.is_number and _unit(match) in (*_KNOWN_UNITS, "回", "交", "字", "件", "分")
 
 
 def _is_range(low: re.Match[str], high: re.Match[str]) -> bool:
@@ -193,7 +193,7 @@ def _unit(match: re.Match[str]) -> str:
     if ":" in match["number"]:
         return "時"
     if match["number"].endswith("万") and unit in ("", "以", "超", "スタート"):
-        return "円"
+        return "円" if PAY_KIND.search(match.string[: match.start()][-16:]) else ""
     return "" if unit in ("to", "and", "ー", "以") else _SAME_UNIT.get(unit, unit)
 
 

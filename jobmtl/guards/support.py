@@ -1,40 +1,24 @@
 """Holds a headline's claims against a posting's facts: a claim stands only if a fact affirms it."""
 
 import re
-from collections.abc import Callable, Container, Iterable, Iterator
-from dataclasses import dataclass
-from functools import partial
-from typing import TypeVar
+from collections.abc import Callable, Container, Iterator
 
 from jobmtl.guards.claims import Claim, ClaimKind, is_place, read_headline
 from jobmtl.guards.companies import companies_in, letters
 from jobmtl.guards.facts import Facts, stem
+from jobmtl.guards.findings import Finding, Reason, absent, best_finding
 from jobmtl.guards.mentions import Mention
-from jobmtl.guards.objections import Comparison, Reason, denial, is_opposite
-from jobmtl.guards.quantities import Quantity
+from jobmtl.guards.number_claims import check_number
+from jobmtl.guards.objections import Comparison, denial, is_opposite
+from jobmtl.guards.title_claims import check_job
 from jobmtl.guards.tokens import KATAKANA
 from jobmtl.guards.wording import wording
 
-Fact = TypeVar("Fact", bound=Mention)
-
-_TIME_UNITS = ("日", "時間", "時", "回", "連")
-_ASSISTANT = "アシスタント"
-_LICENSED = re.compile("[士師]$")
 _AFTER_PLACE_WORD = re.compile(r"\b(?:in|at|from|to|by|on)(?: [\w&']+,?){0,3}(?: and)? $|office: ")
 _AFTER_IN = re.compile(r"(?:\b(?:in|near)|location:) (?:[\w ]+, )?$")
-_MODIFIER = re.compile(r"\b(?!(?:our|the|an?|to|and|or|your|their) )([a-z]+) $")
 _MAX_ACRONYM_CHARS = 3
 # Longer parts of a loanword mostly keep their meaning: オリジナル|グッズ, マーケ|ティング.
 _MAX_CUT_CHARS, _MAX_SUFFIX_CHARS = 5, 3
-
-
-@dataclass(frozen=True)
-class Finding:
-    claim: Claim
-    fact: Mention | None = None
-    """What supports the claim, or else what comes closest."""
-    reason: Reason | None = None
-    """None if the claim stands."""
 
 
 def check_claims(
@@ -45,7 +29,7 @@ def check_claims(
     findings = [_RULES[claim.kind](claim, pair) for claim in pair.headline.claims]
     for name in companies_in(pair.headline.document, companies) if companies else ():
         if letters(name.text) not in facts.letters:
-            findings.append(_absent(Claim("name", name)))
+            findings.append(absent(Claim("name", name)))
     return findings
 
 
@@ -62,26 +46,13 @@ def places_in(text: str, facts: Facts) -> Iterator[Mention]:
             yield said
 
 
-def _number(claim: Claim, pair: Comparison) -> Finding:
-    said = claim.mention
-    assert isinstance(said, Quantity)
-
-    def objection(fact: Quantity) -> Reason | None:
-        # Only pay and working time are given to a job, or on a condition.
-        if (reason := pair.other_quantity(said, fact)) or not (
-            fact.is_money or fact.unit in _TIME_UNITS
-        ):
-            return reason
-        return (None if said.is_denied else denial(fact)) or pair.limits(said, fact)
-
-    return _best(claim, pair.facts.of_value(said), objection)
-
-
 def _term(claim: Claim, pair: Comparison) -> Finding:
     said, term = claim.mention, claim.mention.term
     assert term is not None
     facts = list(pair.facts.of_term(term))
-    found = _best(claim, facts, lambda f: pair.other_meaning(said, f) or pair.limits(said, f))
+    found = best_finding(
+        claim, facts, lambda f: pair.other_meaning(said, f) or pair.limits(said, f)
+    )
     if found.reason or said.is_denied or term.kind == "skill" or _is_explicit(found.fact):
         return found
     # A passing mention doesn't outweigh a plain denial, or a note that limits it.
@@ -95,60 +66,18 @@ def _term(claim: Claim, pair: Comparison) -> Finding:
     return found
 
 
-def _job(claim: Claim, pair: Comparison) -> Finding:
-    said, term, jobs = claim.mention, claim.mention.term, pair.facts.jobs
-    # 検査 supports 検査員.
-    root = re.sub("(?<=..)[員工手職者士]$", "", said.text)
-    mentions = partial(pair.facts.of_term, term) if term else partial(pair.facts.of_words, root)
-    # Most postings name the job plainly, and then their other sentences needn't be read.
-    if plain := next((fact for fact in mentions() if _is_own_role(fact, said)), None):
-        return Finding(claim, plain)
-    facts = list(mentions())
-    if offer := next((fact for fact in facts if _is_in_offer(fact, pair)), None):
-        return Finding(claim, offer)
-    is_person = term.kind == "job" if term else _is_unlisted_person(said)
-    people = [fact for fact in facts if is_person and _names_person(fact, said)]
-    if not said.sentence.is_japanese:
-        # "Project managers" are other people than a Billing Manager, and say nothing about one.
-        facts = [fact for fact in facts if fact not in people or _has_same_modifier(fact, said)]
-        people = [fact for fact in people if fact in facts]
-    if not facts:
-        # A job that the posting never names may be a synonym, a wider title or the board's class.
-        # A class replaces the title, and isn't added to it as in エンジニア事務.
-        previous = (
-            said.sentence.tokens[: said.words.start][-1:] if said.sentence.is_japanese else []
-        )
-        is_added = any(token.term and token.term.kind == "job" for token in previous)
-        if all(token.text in pair.free for token in said.tokens) and not is_added:
-            return Finding(claim)
-        is_listed = term is not None and term.name != _ASSISTANT and jobs.is_hiring
-        return _absent(claim) if is_listed or _LICENSED.search(said.text) else Finding(claim)
-
-    def objection(fact: Mention) -> Reason | None:
-        grammar = fact.grammar
-        is_denied = fact.is_flatly_denied or (fact.is_denied and fact not in people and is_person)
-        if is_denied and not grammar.prefix(fact):
-            return Reason.CONTRADICTED
-        if fact in people and jobs.is_hiring:
-            is_theirs = not grammar.is_role(fact)
-        else:
-            is_theirs = (fact in people or not is_person) and grammar.is_colleague(fact)
-        return Reason.NOT_OFFERED if is_theirs or grammar.is_elsewhere(fact) else None
-
-    # Beside a stated job, 配送 doesn't make ドライバー true if the drivers are other people.
-    return _best(claim, people if people and jobs.stated else facts, objection)
-
-
 def _benefit(claim: Claim, pair: Comparison) -> Finding:
     said = claim.mention
     facts = _whole_or_parts(said, pair.facts)
     if not said.sentence.is_japanese and said.text in pair.free:
         return Finding(claim)  # Part of a job class, as in "Engineer (Non Managerial)".
     if len(said.tokens) > 1 and not pair.facts.document.has(stem(said.tokens[0].text)):
-        return _absent(claim)
+        return absent(claim)
     if said.after.startswith("休"):
         facts = (fact for fact in facts if "休" in fact.surroundings)
-    return _best(claim, facts, lambda fact: pair.polarity(said, fact) or pair.limits(said, fact))
+    return best_finding(
+        claim, facts, lambda fact: pair.polarity(said, fact) or pair.limits(said, fact)
+    )
 
 
 def _workplace(claim: Claim, pair: Comparison) -> Finding:
@@ -159,12 +88,9 @@ def _workplace(claim: Claim, pair: Comparison) -> Finding:
     if not facts:
         # The rule for names refuses those that ipadic knows. This one is spelt like a brand.
         first = said.tokens[0]
-        is_brand = (
-            claim.kind == "workplace" and "unknown" in first.tags and first.text not in pair.free
-        )
-        return (
-            _absent(claim) if is_brand and not posting.document.has(first.text) else Finding(claim)
-        )
+        is_brand = claim.kind == "workplace" and "unknown" in first.tags
+        is_known = first.text in pair.free or posting.document.has(first.text)
+        return absent(claim) if is_brand and not is_known else Finding(claim)
     # A news article has no workplace.
     if not (pair.headline.job_names or posting.jobs.is_hiring or posting.document.has("勤務")):
         return Finding(claim)
@@ -183,24 +109,23 @@ def _workplace(claim: Claim, pair: Comparison) -> Finding:
             return Reason.CONTRADICTED
         return pair.other_job(fact) if fact.sentence.number > 0 and posting.jobs.sections else None
 
-    return _best(claim, facts, objection)
+    return best_finding(claim, facts, objection)
 
 
 def _name(claim: Claim, pair: Comparison) -> Finding:
     said = claim.mention
-    found = _best(claim, pair.facts.of_words(said.text), denial)
+    found = best_finding(claim, pair.facts.of_words(said.text), denial)
     if found.reason != Reason.ABSENT:
         return Finding(claim) if said.is_denied else found
     for index, token in zip(said.words, said.tokens, strict=True):
         # An unknown katakana word, or a short acronym, is more often a common noun than a name.
         is_proper = "固有名詞" in token.tags and "unknown" not in token.tags
-        is_acronym = len(token.text) <= _MAX_ACRONYM_CHARS and not said.before.endswith(
-            (" in ", " at ")
-        )
+        is_located = said.before.endswith((" in ", " at "))
+        is_acronym = len(token.text) <= _MAX_ACRONYM_CHARS and not is_located
         is_label = token.text in pair.free and "地域" not in token.tags
         is_name = is_proper or (token.text.isascii() and not is_acronym)
         if is_name and not is_label and not any(pair.facts.of_words(token.text)):
-            return _absent(Claim("name", Mention(said.sentence, range(index, index + 1))))
+            return absent(Claim("name", Mention(said.sentence, range(index, index + 1))))
     return Finding(claim)
 
 
@@ -212,7 +137,7 @@ def _slogan(claim: Claim, pair: Comparison) -> Finding:
         or (not word.isascii() and pair.facts.document.has(word))
         for word in words
     )
-    return _word(claim, pair) if is_grounded else _absent(claim)
+    return _word(claim, pair) if is_grounded else absent(claim)
 
 
 def _word(claim: Claim, pair: Comparison) -> Finding:
@@ -222,12 +147,13 @@ def _word(claim: Claim, pair: Comparison) -> Finding:
     ends_clause = said.sentence.is_japanese and not said.after[:1].isalnum()
     is_in_title = any(said.words.start in name.words for name in headline.job_names)
     precedes_title = any(0 < name.words.start - said.words.stop <= 2 for name in headline.job_names)
+    is_head = precedes_title or said.after.startswith("で")
     is_of_the_job = ends_clause or precedes_title or not said.sentence.is_japanese
 
     def objection(fact: Mention) -> Reason | None:
         if fact.is_flatly_denied or (ends_clause and fact.is_denied and not fact.head):
             return Reason.CONTRADICTED
-        if (is_in_title or precedes_title or said.after[:1] == "で") and _is_part_of_loanword(fact):
+        if (is_in_title or is_head) and _is_part_of_loanword(fact, is_head):
             return Reason.DIFFERENT
         if headline.is_universal:
             return pair.limits(said, fact)
@@ -235,7 +161,7 @@ def _word(claim: Claim, pair: Comparison) -> Finding:
 
     is_asserted = ends_clause or headline.is_universal
     facts = _whole_or_parts(said, posting) if is_asserted else posting.of_words(said.text)
-    found = _best(claim, facts, objection)
+    found = best_finding(claim, facts, objection)
     if found.reason != Reason.ABSENT:
         return found
     if KATAKANA.fullmatch(said.text):
@@ -248,9 +174,9 @@ def _word(claim: Claim, pair: Comparison) -> Finding:
 
 
 _RULES: dict[ClaimKind, Callable[[Claim, Comparison], Finding]] = {
-    "number": _number,
+    "number": check_number,
     "term": _term,
-    "job": _job,
+    "job": check_job,
     "benefit": _benefit,
     "workplace": _workplace,
     "setting": _workplace,
@@ -258,23 +184,6 @@ _RULES: dict[ClaimKind, Callable[[Claim, Comparison], Finding]] = {
     "slogan": _slogan,
     "word": _word,
 }
-
-
-def _best(
-    claim: Claim, facts: Iterable[Fact], objection: Callable[[Fact], Reason | None]
-) -> Finding:
-    """The first fact to which there is no objection, or else the one that comes closest."""
-    best, closest = Reason.ABSENT, None
-    for fact in facts:
-        if (reason := objection(fact)) is None:
-            return Finding(claim, fact)
-        if reason > best:
-            best, closest = reason, fact
-    return Finding(claim, closest, best)
-
-
-def _absent(claim: Claim) -> Finding:
-    return Finding(claim, None, Reason.ABSENT)
 
 
 def _whole_or_parts(noun: Mention, facts: Facts) -> Iterator[Mention]:
@@ -293,12 +202,12 @@ def _names_a_party(fact: Mention, claim: Claim) -> bool:
     return fact.is_capitalised and bool(is_located)
 
 
-def _is_part_of_loanword(fact: Mention) -> bool:
+def _is_part_of_loanword(fact: Mention, is_head: bool) -> bool:
     """Whether it is only part of a loanword, as バス is of ユニットバス. カフェスタッフ is two."""
     tokens, words = fact.sentence.tokens, fact.words
     if not KATAKANA.fullmatch(fact.text):
         return False
-    after = [t for t in tokens[words.stop :][:1] if t.start == fact.end]
+    after = [t for t in tokens[words.stop :][:1] if t.start == fact.end and is_head]
     before = tokens[: words.start][-1:] if len(fact.text) <= _MAX_SUFFIX_CHARS else []
     rest = (t for t in [*before, *after] if KATAKANA.fullmatch(t.text))
     return any(not (token.term or token.is_in(wording().stock)) for token in rest)
@@ -307,36 +216,3 @@ def _is_part_of_loanword(fact: Mention) -> bool:
 def _is_explicit(fact: Mention | None) -> bool:
     """Whether it has a word such as あり or 歓迎."""
     return bool(fact and any(t.text in wording().qualifiers for t in fact.grammar.modifiers(fact)))
-
-
-def _is_unlisted_person(job: Mention) -> bool:
-    return bool(job.grammar.PERSON.search(job.text) or re.match("員|を?募集", job.after))
-
-
-def _is_own_role(fact: Mention, job: Mention) -> bool:
-    grammar = fact.grammar
-    is_named = fact.text == job.text and grammar.is_role(fact)
-    return is_named and not (fact.is_denied or grammar.is_elsewhere(fact) or fact.sentence.answer)
-
-
-def _names_person(fact: Mention, job: Mention) -> bool:
-    """Whether it is the person, and not the work: 検査員 or "inspectors", but not "inspection"."""
-    if job.term and fact.term:
-        return fact.term.kind == "job"
-    return f"{fact.text}{fact.after}".startswith(job.text.removesuffix("s"))
-
-
-def _has_same_modifier(fact: Mention, job: Mention) -> bool:
-    """Also if either has none, or if the fact is the reader's own role."""
-    modifiers = [_MODIFIER.search(mention.before) for mention in (fact, job)]
-    words = {match[1] for match in modifiers if match}
-    return len(words) < 2 or fact.grammar.is_role(fact)
-
-
-def _is_in_offer(fact: Mention, pair: Comparison) -> bool:
-    """Whether a word is part of an offered job's name. 保育補助 doesn't offer 保育."""
-    for name in [*pair.facts.jobs.stated, *pair.facts.jobs.sections]:
-        if name.sentence is fact.sentence and fact.words.start in name.words:
-            is_helper = any(t.name == _ASSISTANT for t in name.tokens if t.start > fact.start)
-            return not is_helper or _ASSISTANT in pair.headline.words
-    return False

@@ -128,7 +128,7 @@ condition: |
   履歴書
   急募 至急 urgent urgently < 急ぎ immediate
   即日 immediate immediately
-  大量 大量募集 大募集
+  大量 大量募集
   オープニング < オープン 開業 開院 開設 開店 開園 新設
   上場 ipo
   大手
@@ -140,6 +140,7 @@ condition: |
   unpaid
   award_winning 受賞
   公務員
+  友達 友人
   全員 誰でも もれなく 無条件 < どなた 全社員 一律 問いません 不問 すべて
   いつでも いつも ずっと 常に < 通年 毎日 好きな 自由 続け
   bilingual バイリンガル
@@ -269,7 +270,7 @@ job: |
 
 # Kinds of work, which name a job by themselves (経理募集) or with a generic word (経理スタッフ).
 work: |
-  営業 セールス < 営業職 インサイドセールス
+  営業 セールス < インサイドセールス 商談 新規開拓
   事務 オフィスワーク デスクワーク < 営業事務 医療事務 経理 総務 庶務 人事 労務 データ入力
   営業事務 営業アシスタント 営業サポート
   医療事務

@@ -37,7 +37,7 @@ words:
   frames: >-
     募集 求人 採用 新規 積極 新 中 増員 働く 勤務 仕事 職場 会社 企業 活躍 挑戦 チャレンジ 成長 キャリア デビュー 一緒 あなた
     私たち 安心 安定 注目 必見 地元 地域 やりがい 環境 チーム 専門 プロ 応募 受付 歓迎 大歓迎 エリア 市内 現場 店舗 社内
-    ok it pc web no saas btob btoc b2b b2c staff new open 同時 admin lab アニメ
+    ok it pc web no saas btob btoc b2b b2c staff new open 同時 admin lab 自社 大募集 tech アニメ
     wanted hiring now join us team needed seeking opening openings apply today career careers new work working based
     plus per hour hr year day week month pay salary rate earn start starting great exciting local area office
     position role job opportunity hours schedule needed near from up not non required welcome provided included

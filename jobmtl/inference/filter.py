@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from itertools import starmap
 from typing import NamedTuple
 
+from jobmtl.guards.findings import Finding
 from jobmtl.guards.form import FormRules, is_error
 from jobmtl.guards.sentences import Document
-from jobmtl.guards.support import Finding, check_claims, places_in
+from jobmtl.guards.support import check_claims, places_in
 from jobmtl.guards.wording import wording
 from jobmtl.inference.posting import PostingText
 from jobmtl.inference.request import Request, ResolvedOptions

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from jobmtl.guards.claims import Claim
-from jobmtl.guards.objections import Reason
+from jobmtl.guards.findings import Finding, Reason
 from jobmtl.guards.sentences import Sentence
-from jobmtl.guards.support import Finding
 from jobmtl.inference.filter import Verdict
 from jobmtl.inference.posting import PostingText
 from jobmtl.schema import Passage, Problem, Review

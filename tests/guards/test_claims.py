@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from jobmtl.guards.companies import company_key
 from jobmtl.guards.facts import Facts
-from jobmtl.guards.objections import Reason
+from jobmtl.guards.findings import Reason
 from jobmtl.guards.sentences import Document
 from jobmtl.guards.support import check_claims
 from jobmtl.text.cleaning import clean
@@ -77,6 +77,13 @@ def test_true_headlines_stand_and_false_ones_dont(case):
         ("時給1,100円", "時給1100円", "日給1100円"),
         ("月給21.5万円", "月給二十一万五千円", "月給21万円、手当5千円"),
         ("お盆休み", "休日：お盆、年末年始", "お盆も営業します"),
+        (
+            "月給26万円＋残業代5万円",
+            "月給26万円、別に残業代5万円",
+            "月給26万円（残業代5万円を含む）",
+        ),
+        ("社宅あり", "○ 社宅", "× 社宅"),
+        ("会員400万", "会員は400万人です", "会員は40万人です"),
         ("寮費無料", "寮費0円", "寮費月20,000円"),
         ("時給1200円", "時給1200円 交通費支給", "時給1100円（土日祝は1200円）"),
         ("賞与25万円", "賞与25万円", "月給25万円 賞与年2回"),
@@ -145,6 +152,10 @@ def test_each_refusal_has_its_reason(headline, body, reason):
 @pytest.mark.parametrize("word", ["オンライン", "大阪", "正社員", "python", "3日"])
 def test_a_boards_own_wording_excuses_no_claim(word):
     assert reasons(f"{word}の営業", "営業を募集します", free={word, "3", "日"})
+
+
+def test_numerals_in_a_name_are_no_number():
+    assert not reasons("八千代の経理", "八千代市で経理を募集")
 
 
 def test_a_boards_own_wording_excuses_a_label_and_a_job_class():
