@@ -155,8 +155,12 @@ def _japanese_role(noun: Mention, is_name: bool, in_job: Set[int]) -> ClaimKind 
 
 def _is_given(following: list[Token]) -> bool:
     """Whether a noun is followed by a word such as あり, なし or を貸与."""
-    predicate = following[1:] if following and following[0].text in "をが" else following
-    is_paid_for = predicate is not following and any(t.text in ("補助", "負担") for t in predicate)
+    predicate = following[1:] if following and following[0].text in "をがの" else following
+    is_paid_for = (
+        following[:1] != predicate[:1]
+        and following[0].text != "の"
+        and any(t.text in ("補助", "負担") for t in predicate)
+    )
     return is_paid_for or any(map(is_qualifier, predicate[:1]))
 
 
@@ -173,7 +177,9 @@ def _english_nouns(sentence: Sentence, taken: Set[int], in_job: Set[int]) -> Ite
             if (is_given or noun.is_denied) and taken.isdisjoint(compound):
                 yield Claim("benefit", noun)
                 continue
-            is_label = is_alone and noun.words == compound and len(compound) <= _MAX_LABEL_WORDS
+            is_label = (
+                is_alone and taken.isdisjoint(compound) and len(noun.words) <= _MAX_LABEL_WORDS
+            )
             if is_located or _ENGLISH_EMPLOYS.match(noun.after) or lead == "join ":
                 yield Claim("workplace", noun)
             elif is_label or lead.endswith(" for "):

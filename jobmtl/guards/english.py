@@ -51,7 +51,7 @@ _MAX_WORDS_AFTER_NOT = 3
 _CONDITION = _words(r"""
     after once if when who(?!_will) whose upon may might could depending subject_to provided_you
     during top some sometimes occasional(ly)? rare(ly)? potential possib\w+
-    (chance|opportunity)_to_(become|go|move|earn) path convert\w* conversion lead_to only_for
+    (chance|opportunity)_to_(become|go|move|earn) path convert\w* conversion lead_to only_for solely
     for_those reserved_for case.by.case on_\w+days in_the_future next_year plan(ning|s)?_to
     ris(es|ing)_to (one|two|three|\d)_days?_(a|per|each)_week
     (experienced|senior|certified|licensed|full.time|salaried)_\w+s(?=_(get|earn|can|are|receive))
@@ -69,13 +69,13 @@ _OTHER_PARTY = _words(r"""
     parent owned_by subsidiary headquarter\w* hq head_office registered_office founded founder
     former(ly)? previously born backed_by investors? spun_out ships? shipped exports? imports?
     imported sourced? supplies delivers? from through next_to next_door opposite accounts trained
-    your_\w+_is brands competes chain donation interview(s|ing)?
+    your_\w+_is brands agency screened competes chain donation interview(s|ing)?
 """)
 _WORKPLACE = _words(r"""
     hiring work(ing|s)? location role position job vacancy needs? seek\w+ looking recruit\w+ join
     company employer site stores? shop office depot anywhere remote where
 """)
-_TRADE = _words("sells? makes? offers? runs? serves? taking_on rival giant")
+_TRADE = _words("sells? makes? offers? runs? serves? taking_on_the rival giant")
 _COLLEAGUE = re.compile(
     _words(r"""
         (?<=\w_)our their your with to(?!_(appoint|hire|be)) by from under alongside former
@@ -203,7 +203,9 @@ def job_names(sentence: Sentence) -> Iterator[tuple[range, range]]:
         unlisted = [i for i in run if not (tokens[i].term or tokens[i].is_in(wording().frames))]
         is_place = run.start > 0 and tokens[run.start - 1].text in ("in", "at", "near")
         guessed = [i for i in unlisted[-1:] if PERSON.search(tokens[i].text) and not is_place]
-        for last in (listed or guessed)[-1:]:
+        # "Bar Staff" names its job by its first word.
+        is_generic = len(run) > 1 and tokens[run[-1]].is_in(wording().generic_jobs)
+        for last in (listed or guessed or (unlisted if is_generic else []))[-1:]:
             yield range(run.start, last + 1), range(last, last + 1)
 
 

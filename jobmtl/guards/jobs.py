@@ -24,19 +24,19 @@ _JOB_LABEL = any_of("""
     職種 募集(?!要項|背景|人数|条件|期間|企業) ポジション 役職 ^お?仕事$ どんなお?仕事
     position role job(?!_[ds]) title opening vacanc hiring post$
 """)
-_EMPLOYER = any_of("会社 法人 グループ 店$")
+_EMPLOYER = any_of("会社 法人 グループ 店$ employer")
 
 # The subject of a line or a sentence: 看護師は…, 【看護師】, ①看護師、…, "Nurse: …".
 _SUBJECT = re.compile(
     rf"{LINE_OPENING}[【\[<《〈≪]?(?:一方、|また、|まず|the |our )?"
     r"(?P<name>[^、,。:】\]>》〉≫(/|]{2,32}?)\s*"
     r"(?:には|については|は|[をも]\d名|[:】\]>》〉≫(/|、,]|\.\.\.|\s(?=[^a-z])|$"
-    r"| (?:is|are|earns?|works?|gets?|pays?|starts?|must|needs?)\b)"
+    r"| (?:is|are|will|earns?|works?|gets?|pays?|starts?|must|needs?)\b)"
 )
 # Subjects that are a field of the posting, or a pronoun, and no job.
 _FIELD = any_of(r"""
     給(?![餌食油]) 賃金 年収 年俸 報酬 日当 手当 賞与 雇用 勤務 待遇 条件 要項 概要 内容 時間 期間
-    場所 会社 法人 備考 共通 休 募集 求人 応募 職種 採用 福利 費 [金額分]$ ^\d(?!d) 例 試用 通常
+    場所 会社 法人 備考 共通 休 募集 求人 応募 職種 採用 福利 費 [金額分制]$ ^\d(?!d) 例 試用 通常
     当社 今回 前者 後者 こちら どちら 仕事 業務 資格 経験$ 研修$ 社員$ 職場 方$ 必須 歓迎 完備
     [本新]人$ 件$ [年月週]度?$ pay salary rate wage tips compensation allowance basic bonus type
     terms hours schedule location company benefit details about contract job role position
@@ -50,6 +50,7 @@ _OWN_TERMS = any_of(r"""
 _PERSON_AS_TOPIC = re.compile(
     rf"(?:[ー士師員工手長人係ド]|スタッフ|担当)(?:には|は)|^(?:{LIST_NUMBER})", re.MULTILINE
 )
+_NAMED_LAST = re.compile("のは")
 # A name after (A) or ①, and a name that takes an amount: 品出しが1,080円.
 _LISTED = re.compile(
     rf"(?P<marker>{LIST_NUMBER}) ?(?P<marked>[a-z][a-z ]{{1,30}}[a-z]|\w{{2,20}})(?=$|[ ,、:(])"
@@ -97,7 +98,14 @@ class OfferedJobs:
         """Subjects that each have terms of their own, if several do: 【経理】月給25万円."""
         matching = self._posting.sentences_matching
         with_terms = filter(None, map(_subject_or_heading, matching(_OWN_TERMS)))
-        people = filter(_is_person, filter(None, map(_subject, matching(_PERSON_AS_TOPIC))))
+        people = [*filter(_is_person, filter(None, map(_subject, matching(_PERSON_AS_TOPIC))))]
+        # 土日だけ働けるのは配膳係で… names its subject last.
+        named_last = (job.name for s in matching(_NAMED_LAST) for job in jobs_in(s))
+        people += (
+            name
+            for name in named_last
+            if _NAMED_LAST.search(name.before) and name.after[:1] == "で"
+        )
         names = {(n.sentence.number, n.start): n for n in [*with_terms, *people, *self._listed()]}
         if len({name.text for name in names.values()}) < 2:
             return []
@@ -124,7 +132,7 @@ def _is_offered(job: Job) -> bool:
     if name.grammar.is_offer(name):
         return True
     is_title = sentence.number == 0 and len(sentence.text) < _MAX_TITLE_CHARS
-    is_title &= not sentence.text.endswith(".")
+    is_title &= not sentence.text.endswith((".", "?"))
     is_in_employer = re.search("会社|法人", name.before[-8:] + name.text)
     is_listed = (is_title or _JOB_LABEL.search(sentence.labels)) and not is_in_employer
     return bool(is_listed) and name.grammar.is_advertised(name)

@@ -11,6 +11,8 @@ from jobmtl.guards.tokens import Token
 
 _TIME_UNITS = ("日", "時間", "時", "回", "連")
 _LEVEL_WORDS = ("level", "grade", "tier", "band", "class")
+_OF_THE_EMPLOYER = ("創業", "設立", "従業員", "社員")
+_DAYS = re.compile(" days")
 _WAGES = frozenset(["wage", "base", ""])
 
 
@@ -23,8 +25,10 @@ def check_number(claim: Claim, pair: Comparison) -> Finding:
             return Reason.DIFFERENT
         if fact.is_money and (_adds_what_is_included(said, fact) or _has_rival(said, fact, pair)):
             return Reason.DIFFERENT
+        if said.before.endswith(_OF_THE_EMPLOYER) and fact.grammar.is_workplace(fact) is False:
+            return Reason.OTHER_PARTY
         # Only pay and working time are given to a job, or on a condition.
-        if not (fact.is_money or fact.unit in _TIME_UNITS):
+        if not (fact.is_money or fact.unit in _TIME_UNITS or _DAYS.match(fact.after)):
             return None
         reason = (None if said.is_denied else denial(fact)) or pair.limits(said, fact)
         if reason == Reason.CONDITIONAL and _is_lowest_wage(fact, pair):

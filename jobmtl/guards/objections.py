@@ -57,7 +57,7 @@ class Comparison:
             return Reason.OTHER_PARTY
         if term.name in _OF_THE_EMPLOYER and grammar.is_workplace(fact) is False:
             return Reason.OTHER_PARTY
-        if term.kind == "condition" and said.grammar.prefix(said) not in fact.sentence.context:
+        if term.kind == "condition" and not _has_prefix_of(said, fact):
             return Reason.DIFFERENT
         # サービス残業なし doesn't say 残業なし, though 指導経験は不問 does say 経験不問.
         is_narrower = said.is_denied and grammar.prefix(fact) not in text
@@ -131,6 +131,12 @@ def telling_words(text: str) -> list[Token]:
         and (token.is_number or len(token.text) > (3 if token.text.isascii() else 1))
         and not _PAY_WORD.search(token.text)
     ]
+
+
+def _has_prefix_of(said: Mention, fact: Mention) -> bool:
+    """家族手当 doesn't support 住宅手当, even if 住宅 comes later in its sentence."""
+    prefix = said.grammar.prefix(said)
+    return prefix in (fact.before if fact.grammar.prefix(fact) else fact.sentence.context)
 
 
 def has_any(text: str, words: Iterable[str]) -> bool:

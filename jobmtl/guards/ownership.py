@@ -14,7 +14,8 @@ JobNumbers = frozenset[int]
 """Positions in a posting's list of distinct jobs."""
 
 _FOR_ALL_JOBS = any_of(r"""
-    共通 どちら いずれも 両[職方] 全職種 とも[に:] \b(both|all|either|every\w*)\b
+    共通 どちら いずれも 両[職方] 全職種 とも[に:] \b(both|either|everyone)\b
+    \b(all|every)_(role|job|post|position|staff|employee|of)
 """)
 _RESPECTIVELY = re.compile("それぞれ|順に|respectively")
 _MARKER = re.compile(rf"{LIST_NUMBER}|前者|後者|\bformer\b|\blatter\b")
@@ -58,7 +59,9 @@ class Ownership:
         for start, end, jobs in self._references(statement.sentence):
             if end > statement.start:
                 between = text[statement.end : max(start, statement.end)]
-                return jobs if _LEADS_TO_JOB.fullmatch(between) else owners
+                # English may name the job last: "A cottage goes with the Gamekeeper post".
+                is_led_to = not owners and not statement.sentence.is_japanese and "with" in between
+                return jobs if is_led_to or _LEADS_TO_JOB.fullmatch(between) else owners
             is_listed = previous_end is not None and _BETWEEN_JOBS.fullmatch(
                 text[previous_end:start]
             )

@@ -18,7 +18,7 @@ PAY_KIND = re.compile(
                 allowance stipend differential commission tips reimburse relocation""",
             "price": """売上 売り上げ 年商 資本金 調達 単価 価格 料金 予算 家賃 [^通]費
                 revenue budget funding price worth sales_of""",
-            "income": r"月収 総額 earnings \bote\b equivalent_salary \bfte\b",
+            "income": r"月収 総額 earnings \bote\b on.target equivalent_salary \bfte\b",
             "base": "基本給",
             "wage": r"""時給 時間給 日給 日当 月給 年収 年俸 給与 給料 賃金 固定給 初任給
                 総支給 報酬 salary \bpays?\b wage \brate\b \bbas(e|ic)\b \bearn compensation""",

@@ -172,7 +172,12 @@ def _is_number(match: re.Match[str], sentence: Sentence) -> bool:
     if match["number"][0].isascii() or match["number"][0].isdigit():
         return True
     token = sentence.tokens[sentence.token_range(*match.span()).start]
-    return token.is_number and _unit(match) in (*_KNOWN_UNITS, "回", "交", "字", "件", "分")
+    is_town = match.string.startswith(("市", "町"), match.end())
+    return (
+        token.is_number
+        and not is_town
+        and _unit(match) in (*_KNOWN_UNITS, "回", "交", "字", "件", "分")
+    )
 
 
 def _is_range(low: re.Match[str], high: re.Match[str]) -> bool:

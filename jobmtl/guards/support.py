@@ -1,7 +1,7 @@
 """Holds a headline's claims against a posting's facts: a claim stands only if a fact affirms it."""
 
 import re
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 
 from jobmtl.guards.claims import Claim, ClaimKind, is_place, read_headline
 from jobmtl.guards.companies import companies_in, letters
@@ -53,16 +53,23 @@ def _term(claim: Claim, pair: Comparison) -> Finding:
     found = best_finding(
         claim, facts, lambda f: pair.other_meaning(said, f) or pair.limits(said, f)
     )
-    if found.reason or said.is_denied or term.kind == "skill" or _is_explicit(found.fact):
+    if term.kind == "skill":
         return found
-    # A passing mention doesn't outweigh a plain denial, or a note that limits it.
+    synonyms = [f for f in facts if f.tokens[0].name == term.name and not is_opposite(said, f)]
+    return _unless_outweighed(found, synonyms, pair)
+
+
+def _unless_outweighed(found: Finding, facts: Iterable[Mention], pair: Comparison) -> Finding:
+    """A passing mention doesn't outweigh a plain denial, or a note that limits it."""
+    said = found.claim.mention
+    if found.reason or said.is_denied or _is_explicit(found.fact):
+        return found
     for fact in facts:
-        is_same = fact.tokens[0].name == term.name and not is_opposite(said, fact)
-        if is_same and not (fact.grammar.prefix(fact) or pair.other_job(fact)):
+        if fact.grammar.prefix(fact) == said.grammar.prefix(said) and not pair.other_job(fact):
             if fact.is_flatly_denied and not fact.condition:
-                return Finding(claim, fact, Reason.CONTRADICTED)
+                return Finding(found.claim, fact, Reason.CONTRADICTED)
             if fact.sentence.text[0] == "※" and pair.limits(said, fact) == Reason.CONDITIONAL:
-                return Finding(claim, fact, Reason.CONDITIONAL)
+                return Finding(found.claim, fact, Reason.CONDITIONAL)
     return found
 
 
@@ -75,9 +82,8 @@ def _benefit(claim: Claim, pair: Comparison) -> Finding:
         return absent(claim)
     if said.after.startswith("休"):
         facts = (fact for fact in facts if "休" in fact.surroundings)
-    return best_finding(
-        claim, facts, lambda fact: pair.polarity(said, fact) or pair.limits(said, fact)
-    )
+    found = best_finding(claim, facts, lambda f: pair.polarity(said, f) or pair.limits(said, f))
+    return _unless_outweighed(found, pair.facts.of_words(said.text), pair)
 
 
 def _workplace(claim: Claim, pair: Comparison) -> Finding:
@@ -153,7 +159,7 @@ def _word(claim: Claim, pair: Comparison) -> Finding:
     def objection(fact: Mention) -> Reason | None:
         if fact.is_flatly_denied or (ends_clause and fact.is_denied and not fact.head):
             return Reason.CONTRADICTED
-        if (is_in_title or is_head) and _is_part_of_loanword(fact, is_head):
+        if _is_part_of_loanword(fact, is_head):
             return Reason.DIFFERENT
         if headline.is_universal:
             return pair.limits(said, fact)

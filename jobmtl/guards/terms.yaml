@@ -140,6 +140,7 @@ condition: |
   unpaid
   award_winning 受賞
   公務員
+  four_day_week 4_day_week
   友達 友人
   全員 誰でも もれなく 無条件 < どなた 全社員 一律 問いません 不問 すべて
   いつでも いつも ずっと 常に < 通年 毎日 好きな 自由 続け

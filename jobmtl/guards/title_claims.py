@@ -9,6 +9,8 @@ from jobmtl.guards.findings import Finding, Reason, absent, best_finding
 from jobmtl.guards.mentions import Mention
 from jobmtl.guards.objections import Comparison
 
+_MAX_CUT_CHARS = 5
+_KANJI = re.compile("[一-鿿]")
 _ASSISTANT = "アシスタント"
 _LICENSED = re.compile("[士師]$")
 _PERSON_SUFFIX = re.compile("(?<=..)[員工手職者士]$")
@@ -57,7 +59,9 @@ def _may_go_unnamed(job: Mention, pair: Comparison) -> bool:
     is_added = job.sentence.is_japanese and any(t.term and t.term.kind == "job" for t in previous)
     if all(token.text in pair.free for token in job.tokens) and not is_added:
         return True
-    if _LICENSED.search(job.text):
+    # The バー of カバー and the Bar of Barber are other words, and no synonyms.
+    is_cut = pair.facts.document.has(job.text) and not job.term and len(job.text) <= _MAX_CUT_CHARS
+    if _LICENSED.search(job.text) or (is_cut and not _KANJI.search(job.text)):
         return False
     if job.term is None or job.term.name == _ASSISTANT:
         return True
