@@ -12,7 +12,7 @@ from jobmtl.schema import Passage, Problem, Review
 
 _FALSE_CLAIMS = {
     Reason.ABSENT: "The posting doesn't state {claim}.",
-    Reason.DIFFERENT: "The posting doesn't state {claim}. The nearest is {fact}.",
+    Reason.DIFFERENT: "The posting doesn't state {claim}. The nearest is: {fact}",
     Reason.OTHER_PARTY: "The posting mentions {claim}, but not as this job's: {fact}",
     Reason.NOT_OFFERED: "The posting mentions {claim}, but doesn't offer that job: {fact}",
     Reason.OTHER_JOB: "The posting states {claim} of another job: {fact}",
