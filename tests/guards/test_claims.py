@@ -117,6 +117,7 @@ def test_true_headlines_stand_and_false_ones_dont(case):
             "A great opportunity for a full-time clerk.",
             "Clerks may go full-time.",
         ),
+        ("杜氏を募集", "杜氏を探しています。", "蔵人を募集します。杜氏を支える仕事です。"),
         ("C#エンジニア", "C#エンジニアを募集", "C++エンジニアを募集"),
         ("Cエンジニア", "C言語のエンジニアを募集", "C#エンジニアを募集"),
         ("Remote Analyst", "Remote: Yes.", "Remote: No."),

@@ -207,7 +207,7 @@ def test_it_is_on_loopback_and_neither_key_nor_posting_is_in_a_log(server, clien
 
 
 def test_prometheus_gets_latency_batch_size_queue_and_flags(server, client):
-    assert client.predict_many(["?!", sample()[0].body])[0].flags
+    assert client.predict_many(["Zqx", sample()[0].body])[0].flags
     wanted = [
         "request_seconds_bucket{",
         "batch_size_bucket{",
