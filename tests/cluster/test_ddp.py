@@ -56,7 +56,8 @@ def test_two_workers_take_the_step_of_one_on_the_joined_batch(tmp_path):
         torch.testing.assert_close(torch.load(tmp_path / f"{rank}.pt"), gradients(ProcessGroup()))
 
 
-@pytest.mark.parametrize("valid_rows", [1, pytest.param(7, marks=pytest.mark.cluster)])
+@pytest.mark.cluster
+@pytest.mark.parametrize("valid_rows", [1, 7])
 def test_a_whole_run_is_that_of_one_worker_whatever_the_row_counts(tmp_path, valid_rows):
     settings = NO_DRAWS | {"train.epochs": 2, "train.batch_size": 4}
     prepared = prepare(english(33), english(valid_rows, seed=1), tiny(settings))

@@ -110,6 +110,7 @@ def test_poor_trials_are_pruned_and_free_their_workers(learn, tmp_path, workers)
     assert [(t["pruned"], len(t["history"])) for t in trials] == [(False, 6), (True, 2), (True, 2)]
 
 
+@pytest.mark.cluster
 def test_workers_predict_what_one_process_does_in_the_same_order(english_run, jobmtl, tmp_path):
     rows = [
         as_row(posting) | {"id": n if n % 2 else f"00{n}"} for n, posting in enumerate(english(700))

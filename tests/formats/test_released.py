@@ -125,6 +125,7 @@ def assert_same_losses(history, saved):
 
 
 @pytest.mark.ray
+@pytest.mark.cluster
 def test_an_interrupted_train_ends_as_it_did(resume, tmp_path):
     history, saved, said = resume("train", "history.json")
     assert "Going on from the checkpoint" in said
@@ -133,6 +134,7 @@ def test_an_interrupted_train_ends_as_it_did(resume, tmp_path):
 
 
 @pytest.mark.ray
+@pytest.mark.cluster
 def test_an_interrupted_tune_ends_as_it_did(resume, tmp_path):
     trials, saved, said = resume("tune", "trials.json")
     assert "Keeping 2 finished trials" in said
