@@ -19,7 +19,6 @@ from jobmtl.text.words import Words
 
 Language = Literal["ja", "en"]
 
-KANA = re.compile("[\u3041-\u30ff]")
 # Not ・ or ー, which English postings use as a bullet and a dash.
 _KANA_LETTER = re.compile("[ぁ-ゖァ-ヺｦ-ｯｱ-ﾝ]")
 _KANJI = re.compile("[\u4e00-\u9fff]")

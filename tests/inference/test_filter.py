@@ -13,7 +13,7 @@ from jobmtl.inference.filter import Filter, Guards, Verdict, are_alike
 from jobmtl.inference.request import Request, ResolvedOptions
 from jobmtl.model.lexicon import Lexicon
 from jobmtl.signals.ngrams import BigramFluency
-from jobmtl.text.tokenizer import KANA, Tokenizer
+from jobmtl.text.tokenizer import Tokenizer, detect_language
 
 JAPANESE = "東京の病院で看護師として働きます。週3日の勤務で、時給1800円です。リモートはできません。"
 ENGLISH = "Acme needs nurses for a blue ward with a sky view. Level 2, at 3 sites. Not remote."
@@ -33,7 +33,7 @@ UNGUARDED = Filter("headline")
 
 
 def request_for(body, forbidden=(), **options):
-    tokenizer = TOKENIZERS["ja" if KANA.search(body) else "en"]
+    tokenizer = TOKENIZERS[detect_language([body])]
     lexicon = Lexicon(
         language=tokenizer.language,
         words=[],
@@ -49,7 +49,7 @@ def request_for(body, forbidden=(), **options):
 
 
 def check(text, body, by=HEADLINES, title="", is_fluent=False, **options):
-    split = TOKENIZERS["ja" if KANA.search(body) else "en"].split
+    split = TOKENIZERS[detect_language([body])].split
     request = request_for(body, **options)
     return by.check(text, split(text).keys, request, split(title).keys, is_fluent)
 
