@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from jobmtl.config.loading import parse_assignments
 from jobmtl.config.tree import Columns
+from jobmtl.errors import SettingsError
 
 DATA_HELP = "Postings, as CSV, Excel, JSON or Parquet: a path or a URI."
 MODEL_HELP = "A run folder, a model folder, or a name from `jobmtl models list`."
@@ -47,6 +48,10 @@ ColumnNames = Annotated[
         help="The column for a role, like body=仕事内容. Naming body again joins; ROLE= is none.",
     ),
 ]
+Against = Annotated[
+    list[str] | None,
+    Option(metavar="NAME=FILE", help="Another system's predictions, to compare. Repeatable."),
+]
 MaxChars = Annotated[int | None, Option(metavar="N", help="The longest that a headline may be.")]
 Board = Annotated[
     str | None, Option(metavar="NAME", help="Apply a board's limits and rules, like wantedly.")
@@ -55,6 +60,20 @@ Board = Annotated[
 
 def settings(assignments: list[str] | None) -> dict[str, Any]:
     return parse_assignments(assignments or [])
+
+
+def rivals(options: list[str] | None) -> dict[str, str]:
+    files: dict[str, str] = {}
+    for option in options or []:
+        name, _, file = option.partition("=")
+        if not file:
+            raise SettingsError(
+                f"Can't read --against {option}. Write it like --against old=old.csv."
+            )
+        if name in files:
+            raise SettingsError(f"--against names {name} twice. Give each file its own name.")
+        files[name] = file
+    return files
 
 
 def columns(options: list[str] | None) -> Columns:

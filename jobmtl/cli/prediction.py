@@ -5,7 +5,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from jobmtl.cli import options
-from jobmtl.errors import SettingsError
 from jobmtl.reports.console import show, show_table
 from jobmtl.schema import Options, ReviewOptions
 
@@ -27,10 +26,7 @@ def evaluate(
         str | None,
         Option(metavar="FILE.html", help="Also write a page with every figure and the worst rows."),
     ] = None,
-    against: Annotated[
-        list[str] | None,
-        Option(metavar="NAME=FILE", help="Score another system's predictions too. Repeatable."),
-    ] = None,
+    against: options.Against = None,
     max_chars: options.MaxChars = None,
     board: options.Board = None,
     columns: options.ColumnNames = None,
@@ -38,11 +34,10 @@ def evaluate(
     """Score a model on postings whose answers are known, beside the baselines."""
     from jobmtl.pipeline.evaluate import evaluate
 
-    others = dict(map(_name_and_file, against or []))
     evaluation = evaluate(
         model,
         data,
-        against=others,
+        against=options.rivals(against),
         max_chars=max_chars,
         board=board,
         columns=options.columns(columns),
@@ -56,13 +51,6 @@ def evaluate(
     else:
         show_table(evaluation_table(evaluation))
         show(verdict_lines(evaluation))
-
-
-def _name_and_file(option: str) -> tuple[str, str]:
-    name, equals, file = option.partition("=")
-    if not equals:
-        raise SettingsError(f"Can't read --against {option}. Write it like --against old=old.csv.")
-    return name, file
 
 
 def predict(

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, SkipValidation
 from jobmtl.data.duplicates import SketchCache
 from jobmtl.evaluation.agreement import agreement
 from jobmtl.evaluation.audit.auditor import Auditor
-from jobmtl.evaluation.audit.findings import Claims, claim_rates
+from jobmtl.evaluation.audit.findings import Claims, Finding, claim_rates
 from jobmtl.evaluation.audit.form import form_faults, form_rates
 from jobmtl.evaluation.bootstrap import Intervals, bootstrap
 from jobmtl.evaluation.breakdowns import (
@@ -35,6 +35,14 @@ _LABELS_NAMED = 10
 _MAX_LABEL_CHARS = 60
 
 
+class RivalAudit(BaseModel):
+    """Another system's figures, shaped like the model's: `model` in each rate is that system."""
+
+    agreement: Rates | None
+    unsupported_claims: Claims | None
+    form: dict[TextTask, Rates]
+
+
 class Evaluation(BaseModel):
     """A measure is None or empty where the model or the rows lack what it needs."""
 
@@ -58,6 +66,8 @@ class Evaluation(BaseModel):
     unsupported_claims: Claims | None
     max_chars: int | None
     form: dict[TextTask, Rates]
+    rivals: dict[str, RivalAudit] = {}
+    """The systems given with `against`. Their scores are among the `baselines`."""
     subsets: dict[str, Subset]
     flags: dict[str, Subset]
     examples: SkipValidation[dict[str, list[Example]]] = Field(default={}, exclude=True, repr=False)
@@ -71,12 +81,16 @@ def evaluate_predictions(
     stats: TrainingSetStats,
     *,
     model: str | None = None,
+    rivals: Collection[str] = (),
     labels: Collection[str] = (),
     exposure: Exposure | None = None,
     sketches: SketchCache | None = None,
     max_chars: int | None = None,
 ) -> Evaluation:
-    """`labels` are the categories that the model knows, if it is known which."""
+    """`labels` are the categories that the model knows, if it is known which.
+
+    `rivals` names the baselines to audit as the model is.
+    """
     sketches = SketchCache() if sketches is None else sketches
     exposure = exposure or Exposure.of(sketches.of(postings), None)
     clusters = clusters_of(postings, sketches, stats.companies)
@@ -87,12 +101,7 @@ def evaluate_predictions(
     unknown = _unknown_labels(postings, labels)
 
     auditors = stats.auditors(postings)
-    headlines, references = _texts("headline", postings, predictions)
-    findings, reference_findings = (
-        {row: auditors[row].findings(text, postings[row].body) for row, text in texts.items()}
-        for texts in (headlines, references)
-    )
-    claims = claim_rates([*findings.values()], [*reference_findings.values()]) if findings else None
+    claims, findings = _claims(postings, predictions, auditors)
     form, faults = _form(postings, predictions, auditors, max_chars)
     return Evaluation(
         model=model,
@@ -114,6 +123,14 @@ def evaluate_predictions(
         unsupported_claims=claims,
         max_chars=max_chars,
         form=form,
+        rivals={
+            name: RivalAudit(
+                agreement=agreement(stats.judge, postings, baselines[name]),
+                unsupported_claims=_claims(postings, baselines[name], auditors)[0],
+                form=_form(postings, baselines[name], auditors, max_chars)[0],
+            )
+            for name in rivals
+        },
         subsets=score_subsets(
             exposure.masks() | novelty_masks(postings, stats), scores, baseline_scores
         ),
@@ -152,6 +169,18 @@ def _texts(
     rows = compared_rows(task, postings, predictions)
     references = {row: text for row in rows if (text := postings[row].answer(task))}
     return {row: predictions[row].answer(task) or "" for row in rows}, references
+
+
+def _claims(
+    postings: Sequence[Posting], predictions: Sequence[Prediction], auditors: Sequence[Auditor]
+) -> tuple[Claims | None, dict[int, list[Finding]]]:
+    """The rates, and the findings in the predicted headlines by row."""
+    findings, of_references = (
+        {row: auditors[row].findings(text, postings[row].body) for row, text in texts.items()}
+        for texts in _texts("headline", postings, predictions)
+    )
+    claims = claim_rates([*findings.values()], [*of_references.values()]) if findings else None
+    return claims, findings
 
 
 def _form(

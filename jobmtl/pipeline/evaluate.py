@@ -51,7 +51,7 @@ def evaluate(
             f"No row has a {' or '.join(tasks)} to compare with the model's. "
             f"Name the column, like --column {tasks[-1]}=NAME."
         )
-    others = {name: _predictions(name, given, postings) for name, given in (against or {}).items()}
+    others = {name: matched(name, given, postings) for name, given in (against or {}).items()}
 
     from jobmtl.artifacts import serialization
     from jobmtl.evaluation.evaluate import evaluate_predictions
@@ -67,13 +67,14 @@ def evaluate(
         rows = None if train is None else _postings(train, named_columns(columns), remembered)
         rows = rows and relabelled(rows, {}, (label for p in postings for label in p.categories))
         stats = TrainingSetStats.fit(rows) if rows else TrainingSetStats()
-        predictions = _predictions("model", model, postings)
+        predictions = matched("model", model, postings)
         exposure = Exposure.of(sketches.of(postings), sketches.of(rows) if rows else None)
         evaluation = evaluate_predictions(
             postings,
             predictions,
             others,
             stats,
+            rivals=others,
             exposure=exposure,
             sketches=sketches,
             max_chars=max_chars,
@@ -94,6 +95,7 @@ def evaluate(
             baselines | others,
             serialization.load_stats(folder),
             model=predictor.name,
+            rivals=others,
             labels=folder.manifest.labels,
             exposure=serialization.exposure_of(folder, postings, sketches),
             sketches=sketches,
@@ -121,9 +123,10 @@ def _postings(
     return list(given)
 
 
-def _predictions(
+def matched(
     name: str, given: Location | Sequence[Prediction], postings: Sequence[Posting]
 ) -> list[Prediction]:
+    """A system's predictions, one for each posting."""
     if not re.fullmatch(r"\w[\w .-]*", name):
         raise SettingsError(f"Predictions can't be called {name!r}. Use letters and digits.")
     if isinstance(given, str | os.PathLike):

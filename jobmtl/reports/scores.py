@@ -9,7 +9,7 @@ from rich.text import Text
 
 from jobmtl.evaluation.bootstrap import Interval, Intervals
 from jobmtl.evaluation.breakdowns import Subset
-from jobmtl.evaluation.evaluate import Evaluation
+from jobmtl.evaluation.evaluate import Evaluation, RivalAudit
 from jobmtl.evaluation.rates import Rates
 from jobmtl.evaluation.row_scores import Counts, Scores
 from jobmtl.reports.names import (
@@ -119,11 +119,19 @@ def _cell(value: float | None, best: float) -> str:
 def _notes(evaluation: Evaluation) -> Iterator[str]:
     if calibration := evaluation.calibration:
         yield f"Calibration error: {calibration.error:.3f} on {as_rows(calibration.rows)}"
-    if evaluation.agreement:
-        yield _rate("Outputs name the same job", evaluation.agreement, "all")
-    if evaluation.unsupported_claims:
-        yield _rate("Unsupported claims", evaluation.unsupported_claims, "any")
-    if form := evaluation.form.get("headline"):
+    yield from _audit_notes(evaluation)
+    for name, rival in evaluation.rivals.items():
+        if notes := list(_audit_notes(rival)):
+            yield f"\n{name}:"
+            yield from (f"  {note}" for note in notes)
+
+
+def _audit_notes(audit: Evaluation | RivalAudit) -> Iterator[str]:
+    if audit.agreement:
+        yield _rate("Outputs name the same job", audit.agreement, "all")
+    if audit.unsupported_claims:
+        yield _rate("Unsupported claims", audit.unsupported_claims, "any")
+    if form := audit.form.get("headline"):
         yield _rate("Headlines with a fault of form", form, "any")
 
 
