@@ -10,7 +10,7 @@ from typing import Annotated, cast
 
 import typer
 
-from jobmtl.cli import deployment, prediction, training
+from jobmtl.cli import deployment, prediction, rating, training
 from jobmtl.cli.process import redeliver_dropped_interrupts, restart_in_utf8
 from jobmtl.errors import JobmtlError
 from jobmtl.reports.console import HOW_TO_RESUME, say
@@ -26,6 +26,7 @@ _TRAINING = (training.check, training.train, training.tune, training.ablate)
 _PREDICTION = (prediction.evaluate, prediction.predict, prediction.review)
 for command in (*_TRAINING, *_PREDICTION, deployment.serve):
     app.command()(command)
+app.add_typer(rating.commands, name="rating")
 app.add_typer(deployment.models, name="models")
 
 

@@ -111,6 +111,12 @@ def write_rows(rows: Iterable[Row], path: StoragePath, types: Types | None = Non
                     write_json_lines(rows, text)
 
 
+def excel_text(value: Any) -> str:
+    """A value as text that a workbook's cell can hold."""
+    text = _NOT_IN_EXCEL.sub(lambda match: f"_x{ord(match[0]):04X}_", _text(value))
+    return text if len(text) <= _EXCEL_CHARS else f"{text[: _EXCEL_CHARS - 1]}…"
+
+
 def _write_excel(rows: Iterable[Row], path: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell import WriteOnlyCell
@@ -123,9 +129,7 @@ def _write_excel(rows: Iterable[Row], path: Path) -> None:
         # Excel keeps only 15 digits of a number, so longer ones are written as text.
         if value is None or (isinstance(value, int | float) and abs(value) < 10**15):
             return value
-        text = _NOT_IN_EXCEL.sub(lambda match: f"_x{ord(match[0]):04X}_", _text(value))
-        text = text if len(text) <= _EXCEL_CHARS else f"{text[: _EXCEL_CHARS - 1]}…"
-        as_text = WriteOnlyCell(sheet, text)
+        as_text = WriteOnlyCell(sheet, excel_text(value))
         as_text.data_type = "s"
         return as_text
 
