@@ -3,9 +3,11 @@
 No cells are merged, since spreadsheets can't sort those.
 """
 
+import math
 import textwrap
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
+from unicodedata import east_asian_width
 
 from openpyxl import Workbook
 from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
@@ -20,9 +22,10 @@ from jobmtl.storage import StoragePath, atomic_write
 SHEET_FORMATS = (".xlsx", ".csv")
 
 _WIDTHS = dict(zip("ABCDEFGH", (14, 88, 11, 13, 11, 12, 13, 24), strict=True))
-_WIDE_CHARS_PER_LINE = 44
+# In half-width characters, a little under what fits, since fonts differ.
+_BODY_LINE, _HEADLINE_LINE = 86, 70
 # Excel scrolls by whole rows and cuts one off at 409 points, so a body takes several.
-_LINES_PER_ROW = 10
+_LINES_PER_ROW, _MAX_POINTS = 10, 409
 _DARK, _PALE, _TO_FILL = (PatternFill("solid", fgColor=c) for c in ("1F3A5F", "EAF0F7", "FFF9E0"))
 _THIN = Side("thin", color="C4CAD3")
 _BOX = Border(left=_THIN, right=_THIN, top=_THIN, bottom=_THIN)
@@ -73,14 +76,26 @@ def _parts(body: str) -> Iterator[str]:
     part: list[str] = []
     height = 0
     for paragraph in body.splitlines():
-        for piece in textwrap.wrap(paragraph, _WIDE_CHARS_PER_LINE * _LINES_PER_ROW) or [""]:
-            lines = 1 + len(piece) // _WIDE_CHARS_PER_LINE
+        for piece in textwrap.wrap(paragraph, _BODY_LINE // 2 * _LINES_PER_ROW) or [""]:
+            lines = _line_count(piece, _BODY_LINE)
             if part and height + lines > _LINES_PER_ROW:
                 yield "\n".join(part)
                 part, height = [], 0
             part.append(piece)
             height += lines
     yield "\n".join(part)
+
+
+def _line_count(text: str, width: int) -> int:
+    widths = (sum(1 + (east_asian_width(c) in "WFA") for c in line) for line in text.split("\n"))
+    return sum(max(math.ceil(used / width), 1) for used in widths)
+
+
+def _height(line: _Line, words: Words) -> float:
+    """In points. Not every spreadsheet fits rows to their text on opening."""
+    if line.is_headline:
+        return min(10 + 20 * _line_count(line.text, _HEADLINE_LINE), _MAX_POINTS)
+    return 4 + words.line_points * _line_count(line.text, _BODY_LINE)
 
 
 def _write_csv(lines: Sequence[_Line], words: Words, path: StoragePath) -> None:
@@ -95,7 +110,7 @@ def _write_csv(lines: Sequence[_Line], words: Words, path: StoragePath) -> None:
 
 def _add_instructions(tab: Worksheet, words: Words) -> None:
     tab.column_dimensions["A"].width, tab.column_dimensions["B"].width = 16, 110
-    sections = {
+    sections: dict[str, list[tuple[str, str]]] = {
         words.tabs[0]: [(str(number), step) for number, step in enumerate(words.steps, 1)],
         words.columns["verdict"]: list(words.verdicts.values()),
         words.faults_title: list(words.faults.values()),
@@ -123,8 +138,8 @@ def _add_headlines(tab: Worksheet, lines: Sequence[_Line], words: Words) -> None
         cell = _put(tab, 1, column, name, title)
         cell.fill, cell.alignment = _DARK, _LEFT
     tab.row_dimensions[1].height = 26
-    # Other rows get no height, so that the spreadsheet fits them to their text, in any font.
     for row, line in enumerate(lines, 2):
+        tab.row_dimensions[row].height = _height(line, words)
         cells = [
             _put(tab, row, 1, line.code, small),
             _put(tab, row, 2, line.text, bold if line.is_headline else plain),
@@ -141,6 +156,7 @@ def _add_headlines(tab: Worksheet, lines: Sequence[_Line], words: Words) -> None
     # Whole columns, since a drop-down stays where it is when the rows are sorted.
     _drop_down(tab, f"C2:C{last}", [term.label for term in words.verdicts.values()])
     _drop_down(tab, f"D2:{chr(ord('C') + len(FAULTS))}{last}", [words.tick])
+    tab.print_title_rows = "1:1"
     tab.freeze_panes, tab.auto_filter.ref = "A2", f"A1:{max(_WIDTHS)}{last}"
 
 

@@ -20,6 +20,8 @@ class Term(NamedTuple):
 
 class Words(BaseModel):
     font: str
+    line_points: float
+    """The height of a line of a body in that font."""
     tabs: tuple[str, str]
     columns: dict[str, str]
     tick: str

@@ -2,11 +2,12 @@
 # Sheets are read back by their labels, so a released label must stay readable.
 en:
   font: Calibri
+  line_points: 14.5
   tabs: [Instructions, Headlines]
   columns: {code: Code, text: Posting and headlines, verdict: Verdict, note: Note}
   tick: x
   steps:
-    - Read a posting, then rate each headline below it on its own merits. The order is random, and you aren't told who or what wrote each.
+    - In the table of headlines, read a posting, then rate each headline below it on its own merits. The order is random, and you aren't told who or what wrote each.
     - Choose a verdict, and put an x under every fault that applies. Notes are optional.
     - You may sort the rows or stop part-way. Leave the codes and the headlines as they are.
   faults_title: Faults
@@ -21,12 +22,13 @@ en:
     bland: [Bland, "It could head almost any posting, and your site expects more. A plain job title is fine if that is your style."]
 ja:
   font: Meiryo
+  line_points: 17.5
   tabs: [記入方法, 見出し]
   columns: {code: 番号, text: 求人と見出し, verdict: 判定, note: メモ}
   # A CSV that Excel saves as CP932 would lose a check mark.
   tick: ○
   steps:
-    - 求人を読み、その下の見出しを一つずつ評価してください。順番はランダムで、誰が書いたかは伏せてあります。
+    - 「見出し」の表で求人を読み、その下の見出しを一つずつ評価してください。順番はランダムで、誰が書いたかは伏せてあります。
     - 判定を選び、当てはまる問題点すべてに○を付けてください。メモは任意です。
     - 行を並べ替えても、途中でやめても集計できます。番号と見出しは書き換えないでください。
   faults_title: 問題点

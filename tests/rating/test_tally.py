@@ -87,6 +87,7 @@ def test_the_workbook_has_drop_downs_and_whole_bodies_but_no_formula(tmp_path):
     _, *parts, headline = (cell.value for cell in tab["B"])
     assert headline == "=A1" and "".join("".join(parts).split()) == "".join(body.split())
     assert max(map(len, parts)) < 500 and {cell.data_type for cell in tab["B"]} == {"s"}
+    assert 150 < max(row.height for row in tab.row_dimensions.values()) < 409
     assert tab.data_validations.dataValidation[0].formula1 == '"掲載可,要修正,不採用"'
 
 
