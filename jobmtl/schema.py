@@ -132,7 +132,10 @@ def refuse_single_text(bodies: object) -> None:
 
 # Results take any string beside these, so that a client can read a newer endpoint's.
 ProblemKind = Literal["false", "broken", "board", "sex_or_age"]
-Flag = Literal["disagreement", "low_confidence", "unfamiliar", "sex_or_age", "rough_wording"]
+Flag = Literal[
+    "disagreement", "low_confidence", "unfamiliar", "sex_or_age", "rough_wording", "needs_editing"
+]
+Source = Literal["network", "spans", "retrieved"]
 
 
 class CategoryProbability(BaseModel):
@@ -161,6 +164,10 @@ class Prediction(BaseModel):
     phrase: str | None = Field(default=None, description="The short job title.")
     headline: str | None = None
     candidates: list[str] = Field(default=[], description="Headlines, the chosen one first.")
+    quality: float | None = Field(
+        default=None, description="The chance that an editor publishes the headline unchanged."
+    )
+    source: Source | str | None = Field(default=None, description="The headline's generator.")
     confidence: float | None = Field(default=None, description="The category's probability.")
     categories: list[CategoryProbability] = Field(
         default=[], description="The five likeliest categories, likeliest first."

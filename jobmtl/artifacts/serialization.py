@@ -9,14 +9,14 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 import safetensors.numpy
 import safetensors.torch
 import torch
 from numpy.typing import NDArray
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from jobmtl.artifacts.folder import Manifest, ModelFolder
@@ -36,6 +36,8 @@ from jobmtl.signals.classifiers import LinearClassifier, TitleClassifier
 from jobmtl.signals.retriever import Retriever
 from jobmtl.signals.salience import Salience
 from jobmtl.signals.tfidf import InvertedLists, TfIdf
+from jobmtl.spans.composer import SpanModel
+from jobmtl.spans.quality import Quality
 from jobmtl.text.tokenizer import dictionary_identity
 from jobmtl.text.vectors import WordVectors
 
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
 
 Arrays = dict[str, NDArray[Any]]
 Files = dict[str, bytes]
+Model = TypeVar("Model", bound=BaseModel)
 
 _WEIGHTS = "weights.safetensors"
 _LEXICON = "lexicon.json"
@@ -55,6 +58,7 @@ _TFIDF = "tfidf.safetensors"
 _AUXILIARY_JSON, _AUXILIARY_ARRAYS = "past.json", "past.safetensors"
 _BASELINES_JSON, _BASELINES_ARRAYS = "baselines.json", "baselines.safetensors"
 _STATS_JSON, _STATS_ARRAYS = "evaluation.json", "evaluation.safetensors"
+_SPANS, _QUALITY = "spans.json", "quality.json"
 _SKETCHES = "trained_rows.safetensors"
 _PHRASES = "phrases.json"
 _SUBWORD_ARRAYS = ("ids", "starts", "ends")
@@ -219,7 +223,9 @@ def _auxiliary_files(models: AuxiliaryModels) -> Files:
     arrays["linear"] = models.body_classifier.weights.astype(np.float16)
     if titles is not None:
         arrays["titles"] = titles.log_ratios.astype(np.float16)
-    return {_AUXILIARY_JSON: to_json(texts), _AUXILIARY_ARRAYS: _dump(arrays)}
+    optional = {_SPANS: models.spans, _QUALITY: models.quality}
+    files = {name: to_json(model) for name, model in optional.items() if model is not None}
+    return files | {_AUXILIARY_JSON: to_json(texts), _AUXILIARY_ARRAYS: _dump(arrays)}
 
 
 def _load_auxiliary(folder: ModelFolder, lexicon: Lexicon) -> AuxiliaryModels:
@@ -231,7 +237,18 @@ def _load_auxiliary(folder: ModelFolder, lexicon: Lexicon) -> AuxiliaryModels:
         LinearClassifier(arrays["linear"]),
         TitleClassifier(texts["title_words"], arrays["titles"]) if has_titles else None,
         japanese=lexicon.language == "ja",
+        spans=_load_optional(folder, _SPANS, SpanModel),
+        quality=_load_optional(folder, _QUALITY, Quality),
     )
+
+
+def _load_optional(folder: ModelFolder, name: str, kind: type[Model]) -> Model | None:
+    try:
+        return (
+            kind.model_validate_json(folder.read(name)) if name in folder.manifest.files else None
+        )
+    except ValidationError:
+        raise folder.damaged(f"{name} isn't as jobmtl writes it") from None
 
 
 def _baseline_files(baselines: Baselines) -> Files:

@@ -185,6 +185,8 @@ class DecodeConfig(Section):
     """Filter out candidates with an unsupported claim, or a form that your own outputs avoid."""
     joint: bool = True
     """Rerank the outputs together, using a linear classifier and the nearest training postings."""
+    spans: bool = True
+    """With `joint`: rank headlines by `quality`, and compose Japanese ones from whole spans too."""
     shortlist: bool = True
     """Generate only words found in at least two training targets. Any word can still be copied."""
 

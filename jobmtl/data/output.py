@@ -37,6 +37,7 @@ REVIEW_TYPES: Types = {
 }
 _PREDICTION_TYPES: Types = dict.fromkeys(Prediction.model_fields, string()) | {
     "candidates": list_(string()),
+    "quality": float64(),
     "confidence": float64(),
     "categories": list_(struct({"label": string(), "probability": float64()})),
     "labels": list_(string()),

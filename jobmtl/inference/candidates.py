@@ -8,9 +8,10 @@ from typing import NamedTuple
 from jobmtl.inference.filter import Filter, Verdict
 from jobmtl.inference.request import Request
 from jobmtl.inference.vocabulary import ExtendedVocabulary
-from jobmtl.schema import TextTask
+from jobmtl.schema import Source, TextTask
 from jobmtl.signals.ngrams import Template
 from jobmtl.signals.retriever import Neighbour
+from jobmtl.spans.composer import Composer
 from jobmtl.text import cleaning
 from jobmtl.text.hashing import content_of
 from jobmtl.text.tokenizer import Tokenizer
@@ -35,6 +36,16 @@ class Proposal(NamedTuple):
     """Fluent by construction, so the filter needn't check its bigrams."""
     likelihood: Likelihood | None = None
     """Only beam search knows this. The decoder scores the other proposals afterwards."""
+    source: Source = "network"
+    quality: float | None = None
+    """Only the span generator knows this. The other headlines' is estimated afterwards."""
+
+
+class Title(NamedTuple):
+    """A phrase that a headline should contain."""
+
+    text: str
+    keys: list[str]
 
 
 @dataclass
@@ -43,6 +54,8 @@ class Candidate:
     keys: list[str]
     verdict: Verdict
     likelihood: Likelihood | None = None
+    source: Source = "network"
+    quality: float | None = None
 
     @cached_property
     def content(self) -> frozenset[str]:
@@ -66,8 +79,9 @@ class CandidatePool:
     neighbours: Sequence[Neighbour] = ()
     """The outputs of the nearest training postings."""
     templates: Sequence[Template] = ()
-    titles: Sequence[list[str]] = ()
-    """If headlines should contain the job title: the phrase candidates' keys, likeliest first."""
+    titles: Sequence[Title] = ()
+    """If headlines should contain the job title: the phrase candidates, likeliest first."""
+    composer: Composer | None = None
     candidates: dict[tuple[str, ...], Candidate] = field(default_factory=dict)
     """Everything proposed so far, under its keys."""
     accepted: list[Candidate] = field(default_factory=list)
@@ -82,7 +96,7 @@ class CandidatePool:
     @property
     def title(self) -> list[str]:
         """The likeliest phrase's keys. The reranker may yet choose another phrase."""
-        return self.titles[0] if self.titles else []
+        return self.titles[0].keys if self.titles else []
 
     def add(self, proposal: Proposal) -> Candidate:
         """The only way in, so every proposal meets the filter. A repeated one changes nothing."""
@@ -96,7 +110,7 @@ class CandidatePool:
         text = text or self.vocabulary.detokenize(keys)
         verdict = self.filter.check(text, keys, self.request, self.title, proposal.is_fluent)
         self.candidates[tuple(keys)] = candidate = Candidate(
-            text, keys, verdict, proposal.likelihood
+            text, keys, verdict, proposal.likelihood, proposal.source, proposal.quality
         )
         if not verdict.refused:
             self.accepted.append(candidate)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise, starmap
 from math import log, log1p
 from typing import Generic, NamedTuple, TypeVar
@@ -11,11 +12,13 @@ from numpy.typing import NDArray
 
 from jobmtl.inference.candidates import Candidate
 from jobmtl.inference.filter import dice
+from jobmtl.inference.quality import quality_of
 from jobmtl.inference.request import Request
 from jobmtl.schema import TextTask
 from jobmtl.signals.auxiliary import AuxiliaryModels
 from jobmtl.signals.classifiers import log_softmax
 from jobmtl.signals.retriever import Retrieved
+from jobmtl.spans.composer import Composer
 from jobmtl.text.hashing import content_of
 
 Floats = NDArray[np.float32]
@@ -55,6 +58,8 @@ class CandidateFeatures(NamedTuple):
     copied_words: float
     """The share of its content words that the posting has."""
     copied_bigrams: float
+    title_preference: float
+    """The title ranker's opinion of a phrase. It is zero for a headline, and without that ranker."""
 
 
 # Calibration starts from these weights, and is regularised towards them.
@@ -73,6 +78,7 @@ PRIOR_CANDIDATE_WEIGHTS = CandidateFeatures(
     salience=0.1,
     copied_words=0.0,
     copied_bigrams=0.0,
+    title_preference=0.3,
 )
 
 
@@ -85,6 +91,8 @@ class NBestList:
     """Candidates by the fields of `CandidateFeatures`."""
     label_log_probs: Floats
     """Candidates by labels: the category that each candidate's own words suggest."""
+    qualities: Floats | None = None
+    """Each headline's chance of being published. None with `decode.spans` off."""
 
 
 @dataclass(frozen=True)
@@ -115,6 +123,7 @@ def extract_features(
     categories: CategoryFeatures[Floats],
     retrieved: Retrieved | None,
     auxiliary: AuxiliaryModels | None,
+    composer: Composer | None = None,
 ) -> RerankFeatures:
     """`categories` are the `body_features`. Each list of `candidates` has at least one."""
     titles = auxiliary.title_classifier if auxiliary else None
@@ -130,11 +139,18 @@ def extract_features(
         neighbours = [(content_of(keys), vote) for keys, vote in nearest]
         counts = auxiliary.output_counts[task] if auxiliary else {}
         rows = [_features(c, request, votes[task], neighbours, others, counts) for c in pool]
+        qualities = None
+        if task == "phrase" and composer and composer.style.has_titles:
+            preferences = (composer.analysis.rank_title(c.text).preference for c in pool)
+            rows = [r._replace(title_preference=p) for r, p in zip(rows, preferences, strict=True)]
+        elif task == "headline" and auxiliary and auxiliary.quality:
+            estimate = partial(quality_of, model=auxiliary.quality, composer=composer)
+            qualities = np.array(list(map(estimate, pool, (r._asdict() for r in rows))), np.float32)
         log_probs = np.zeros((len(pool), len(categories.network)), dtype=np.float32)
         if titles is not None:
             log_probs = titles.log_probabilities(candidate.content for candidate in pool)
             categories = categories._replace(**{task: posteriors[task] @ log_probs})
-        outputs[task] = NBestList(pool, np.array(rows, dtype=np.float32), log_probs)
+        outputs[task] = NBestList(pool, np.array(rows, dtype=np.float32), log_probs, qualities)
 
     fixed = None
     if titles is not None and request.options.phrase_keys:
@@ -170,6 +186,7 @@ def _features(
         salience=sum(request.salience.get(key, 0) for key in sorted(content)) / len(content),
         copied_words=len(content & request.words.key_set) / len(content),
         copied_bigrams=(sum(starmap(request.words.has_pair, pairwise(keys))) + 0.5) / len(keys),
+        title_preference=0.0,
     )
 
 

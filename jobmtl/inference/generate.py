@@ -10,6 +10,7 @@ from itertools import groupby, pairwise
 
 from jobmtl.inference.candidates import Candidate, CandidatePool, Proposal
 from jobmtl.inference.decoding import BatchSearch
+from jobmtl.inference.span_generator import from_more_spans, from_spans
 from jobmtl.model.decoder import ANY_LENGTH
 from jobmtl.signals.ngrams import Template, template_of
 from jobmtl.text.hashing import is_content, is_number
@@ -54,7 +55,7 @@ def generate_alternatives(
 
     Only this step knows that number, so it can't change which headline is chosen.
     """
-    _run_generators(search, pools, [_from_more_templates])
+    _run_generators(search, pools, [from_more_spans, _from_more_templates])
     selected = {pool: select(pool) for pool in pools}
 
     def diversify(pool: CandidatePool, attempt: int) -> int | None:
@@ -133,18 +134,20 @@ def from_neighbours(pool: CandidatePool) -> Iterator[Proposal]:
     """The outputs of the nearest training postings."""
     for keys, vote in pool.neighbours[:_NEIGHBOURS_PROPOSED]:
         if (pool.task == "phrase" or vote >= _MIN_HEADLINE_VOTE) and _is_writable(pool, keys):
-            yield Proposal(keys)
+            yield Proposal(keys, source="retrieved")
 
 
 def with_title_swapped(pool: CandidatePool) -> Iterator[Proposal]:
     """Each headline proposed so far, with the likeliest job title in place of a less likely one."""
     if not (title := pool.title):
         return
-    other_titles = sorted(pool.titles[1:], key=len, reverse=True)
-    for keys in [c.keys for c in pool.candidates.values() if template_of(c.keys, title) is None]:
-        template = next(filter(None, (template_of(keys, other) for other in other_titles)), None)
+    other_titles = sorted((other.keys for other in pool.titles[1:]), key=len, reverse=True)
+    for old in [c for c in pool.candidates.values() if template_of(c.keys, title) is None]:
+        template = next(
+            filter(None, (template_of(old.keys, other) for other in other_titles)), None
+        )
         if template and _is_writable(pool, template.filled(title), title):
-            yield Proposal(template.filled(title))
+            yield Proposal(template.filled(title), source=old.source)
 
 
 def from_templates(pool: CandidatePool) -> Iterator[Proposal]:
@@ -165,7 +168,7 @@ def _filled_templates(pool: CandidatePool, wanted: int) -> Iterator[Proposal]:
         if len(pool.clean) >= enough:
             return
         if _is_writable(pool, template.filled(title), title):
-            yield Proposal(template.filled(title), is_fluent=True)
+            yield Proposal(template.filled(title), is_fluent=True, source="retrieved")
 
 
 def from_excerpts(pool: CandidatePool) -> Iterator[Proposal]:
@@ -189,7 +192,7 @@ def from_excerpts(pool: CandidatePool) -> Iterator[Proposal]:
         if pool.clean:
             return
         if len(excerpt) <= pool.max_words:
-            yield Proposal(list(excerpt))
+            yield Proposal(list(excerpt), source="spans")
 
 
 def _is_writable(pool: CandidatePool, keys: list[str], title: Sequence[str] = ()) -> bool:
@@ -200,6 +203,7 @@ def _is_writable(pool: CandidatePool, keys: list[str], title: Sequence[str] = ()
 GENERATORS: tuple[Generator, ...] = (
     from_neighbours,
     with_title_swapped,
+    from_spans,
     from_templates,
     from_excerpts,
 )

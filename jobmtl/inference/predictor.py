@@ -11,7 +11,7 @@ from torch import Tensor
 
 from jobmtl.config import Config
 from jobmtl.errors import DataError
-from jobmtl.inference.candidates import Candidate, CandidatePool
+from jobmtl.inference.candidates import Candidate, CandidatePool, Title
 from jobmtl.inference.decoding import BatchSearch, PackedDecoder
 from jobmtl.inference.features import (
     PRIOR_CATEGORY_WEIGHTS,
@@ -50,6 +50,7 @@ from jobmtl.schema import (
 from jobmtl.signals.auxiliary import AuxiliaryModels
 from jobmtl.signals.retriever import Retrieved
 from jobmtl.signals.salience import Salience
+from jobmtl.spans.composer import Composer
 from jobmtl.text.cleaning import clean_body, visible_text
 from jobmtl.text.tokenizer import Tokenizer
 from jobmtl.text.words import Words
@@ -75,6 +76,7 @@ class EncodedBatch:
     categories: list[CategoryFeatures[Floats]]
     labels_B: Tensor
     """The category that the decoders write for: the caller's, or a first guess from the body."""
+    composers: list[Composer | None]
 
 
 class Predictor:
@@ -250,9 +252,10 @@ class Predictor:
             )
             categories.append(body_features(logits, retrieved[-1], auxiliary))
             labels.append(_first_guess(categories[-1]) if label is None else label)
-        return EncodedBatch(
-            requests, encoded, retrieved, categories, torch.tensor(labels, device=device)
-        )
+        spans = self.auxiliary.spans if self.auxiliary else None
+        composers = [spans.composer(r.posting.cleaned) if spans else None for r in requests]
+        labels_B = torch.tensor(labels, device=device)
+        return EncodedBatch(requests, encoded, retrieved, categories, labels_B, composers)
 
     @torch.inference_mode()
     def _generate(self, batch: EncodedBatch) -> dict[TextTask, BatchSearch]:
@@ -270,7 +273,8 @@ class Predictor:
                     decoder.max_words,
                     neighbours=retrieved.neighbours[task] if retrieved else (),
                     templates=self.auxiliary.templates if self.auxiliary else (),
-                    titles=self._titles(request, searches, row) if task == "headline" else (),
+                    titles=self._titles(batch, searches, row) if task == "headline" else (),
+                    composer=batch.composers[row],
                 )
                 for row, (request, retrieved) in enumerate(
                     zip(batch.requests, batch.retrieved, strict=True)
@@ -281,14 +285,21 @@ class Predictor:
         return searches
 
     def _titles(
-        self, request: Request, searches: Mapping[TextTask, BatchSearch], row: int
-    ) -> list[list[str]]:
+        self, batch: EncodedBatch, searches: Mapping[TextTask, BatchSearch], row: int
+    ) -> list[Title]:
         """The caller's fixed phrase if there is one, then the generated ones, likeliest first."""
-        if not (request.options.phrase or self.calibration.headlines_contain_phrase):
+        options = batch.requests[row].options
+        if not (options.phrase or self.calibration.headlines_contain_phrase):
             return []
         phrases = searches["phrase"].pools[row].clean if "phrase" in searches else []
-        phrases = sorted(phrases, key=lambda candidate: -candidate.log_prob_per_word)
-        return list(filter(None, [request.options.phrase_keys, *(c.keys for c in phrases)]))
+        if phrases and batch.composers[row] and not options.phrase:
+            # The decoder's likelihood alone would put the title ranker's phrases last.
+            nbest = self._features(batch, searches, row).outputs["phrase"]
+            phrases = [c for c in self._reranker.ranked("phrase", nbest, options) if c in phrases]
+        else:
+            phrases = sorted(phrases, key=lambda candidate: -candidate.log_prob_per_word)
+        fixed = [Title(options.phrase, options.phrase_keys)] if options.phrase else []
+        return fixed + [Title(candidate.text, candidate.keys) for candidate in phrases]
 
     def _features(
         self, batch: EncodedBatch, searches: Mapping[TextTask, BatchSearch], row: int
@@ -298,7 +309,12 @@ class Predictor:
         }
         request, categories = batch.requests[row], batch.categories[row]
         return extract_features(
-            request, candidates, categories, batch.retrieved[row], self.auxiliary
+            request,
+            candidates,
+            categories,
+            batch.retrieved[row],
+            self.auxiliary,
+            batch.composers[row],
         )
 
     def _alternatives(
@@ -333,6 +349,8 @@ class Predictor:
             phrase=texts.get("phrase", request.options.phrase),
             headline=texts.get("headline"),
             candidates=[c.text for c in alternatives] if alternatives else headlines,
+            quality=None if choice.quality is None else round(choice.quality, 3),
+            source=choice.outputs["headline"].source if headlines else None,
             confidence=None if label is None else probabilities[label],
             categories=[
                 CategoryProbability(label=names[n], probability=probabilities[n]) for n in likeliest

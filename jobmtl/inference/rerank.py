@@ -6,7 +6,7 @@ with the highest score wins. If the headline must contain the phrase, it is then
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import product
+from itertools import product, repeat
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -35,6 +35,9 @@ _SOFT_FAULT_PENALTY = 0.03
 _DISFLUENCY_PENALTY = 0.1
 _CATEGORY_AGREEMENT_BONUS, _FIXED_CATEGORY_AGREEMENT_BONUS = 0.1, 0.5
 _PHRASE_HEADLINE_OVERLAP_BONUS = 0.05
+# Where headlines have a `quality`, it is the score. Estimated ROUGE-L adds the board's own style.
+_ROUGE_WEIGHT = 0.5
+_MIN_QUALITY = 0.4
 
 # A text disagrees with a category that it makes 20 times less likely than some other.
 _MIN_AGREEMENT = 0.05
@@ -83,6 +86,7 @@ class Choice:
     title: list[str]
     """The keys of the chosen phrase, if the headline should contain it."""
     flags: list[Flag]
+    quality: float | None = None
 
     @property
     def label(self) -> int | None:
@@ -94,6 +98,7 @@ class _Scored(NamedTuple):
     score: float
     agreement: float
     """P(chosen category | its words), over the highest such probability of any category."""
+    quality: float | None
 
 
 @dataclass(frozen=True)
@@ -129,7 +134,13 @@ class Reranker:
             {task: winner.candidate for task, winner in chosen.items()},
             title,
             self._flags(features, options, probabilities, chosen, title),
+            chosen["headline"].quality if "headline" in chosen else None,
         )
+
+    def ranked(self, task: TextTask, nbest: NBestList, options: ResolvedOptions) -> list[Candidate]:
+        """One output's candidates, best first, whatever the other output is."""
+        scored = self._score(task, nbest, options.label, options)
+        return [output.candidate for output in sorted(scored, key=lambda output: -output.score)]
 
     def alternatives(
         self, headlines: NBestList, choice: Choice, options: ResolvedOptions
@@ -137,7 +148,7 @@ class Reranker:
         """The chosen headline, then the best clean ones that differ from all before them."""
         scored = self._score("headline", headlines, choice.label, options)
         selected, title = [choice.outputs["headline"]], content_of(choice.title)
-        for candidate, _, _ in _ranked_for_title(scored, choice.title):
+        for candidate, *_ in _ranked_for_title(scored, choice.title):
             is_new = not any(are_alike(candidate.content, c.content, title) for c in selected)
             if candidate.verdict.is_clean and is_new and not _lacks_title(candidate, choice.title):
                 selected.append(candidate)
@@ -177,17 +188,22 @@ class Reranker:
             fitted = self.calibration.candidate_weights.get(task, PRIOR_CANDIDATE_WEIGHTS._asdict())
             weights = [fitted.get(name, 0.0) for name in CandidateFeatures._fields]
             scores = nbest.features @ np.array(weights, np.float32)
-            scores += [
-                _LOG_PROB_BONUS * c.log_prob_per_word - _SOFT_FAULT_PENALTY * c.verdict.soft_faults
-                for c in candidates
-            ]
-            scores -= [_DISFLUENCY_PENALTY * c.verdict.disfluency for c in candidates]
+            if nbest.qualities is not None:
+                scores = nbest.qualities + _ROUGE_WEIGHT * scores
+            else:
+                scores += [
+                    _LOG_PROB_BONUS * c.log_prob_per_word
+                    - _SOFT_FAULT_PENALTY * c.verdict.soft_faults
+                    for c in candidates
+                ]
+                scores -= [_DISFLUENCY_PENALTY * c.verdict.disfluency for c in candidates]
             is_fixed = options.label is not None
             bonus = _FIXED_CATEGORY_AGREEMENT_BONUS if is_fixed else _CATEGORY_AGREEMENT_BONUS
             scores += agreements * bonus
         else:
             scores = -np.arange(len(candidates), dtype=np.float32)
-        return list(map(_Scored, candidates, scores.tolist(), agreements.tolist()))
+        qualities = repeat(None) if nbest.qualities is None else nbest.qualities.tolist()
+        return list(map(_Scored, candidates, scores.tolist(), agreements.tolist(), qualities))
 
     def _joint_score(self, outputs: Sequence[_Scored]) -> float:
         score = sum(output.score for output in outputs)
@@ -211,6 +227,8 @@ class Reranker:
         if (predicts_category and probabilities.max() < _MIN_CONFIDENCE) or any(
             output.candidate.log_prob_per_word < limits.min_log_prob_per_word.get(task, -np.inf)
             for task, output in chosen.items()
+            # The decoder finds most spans unlikely, and that says nothing against them.
+            if output.candidate.quality is None
         ):
             flags.append("low_confidence")
         is_short = features.body_words < limits.min_body_words
@@ -219,6 +237,8 @@ class Reranker:
         of_texts = {flag for output in chosen.values() for flag in output.candidate.verdict.flags}
         if limits_sex_or_age(options.phrase or ""):
             of_texts.add("sex_or_age")
+        if any(o.quality is not None and o.quality < _MIN_QUALITY for o in chosen.values()):
+            of_texts.add("needs_editing")
         return flags + sorted(of_texts)
 
 

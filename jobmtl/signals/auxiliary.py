@@ -15,6 +15,8 @@ from jobmtl.signals.classifiers import LinearClassifier, TitleClassifier
 from jobmtl.signals.ngrams import BigramFluency, Template, commonest_templates
 from jobmtl.signals.retriever import TERMS_COMPARED, Retriever
 from jobmtl.signals.tfidf import TfIdfIndex
+from jobmtl.spans.composer import SpanModel
+from jobmtl.spans.quality import Quality
 from jobmtl.text.hashing import content_of
 from jobmtl.text.tokenizer import Tokenizer
 
@@ -26,6 +28,10 @@ class AuxiliaryModels:
     title_classifier: TitleClassifier | None
     """None unless the model has both categories and a text output."""
     japanese: bool
+    spans: SpanModel | None = None
+    """With `decode.spans`, for Japanese headlines."""
+    quality: Quality | None = None
+    """With `decode.spans`: of the headlines that `spans` didn't compose."""
 
     @classmethod
     def fit(

@@ -7,6 +7,7 @@ Each fit has a dozen parameters at most and is regularised towards a prior, so f
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, partial
 from statistics import fmean
 from typing import Any
@@ -32,6 +33,8 @@ from jobmtl.schema import Posting, TextTask
 from jobmtl.signals.auxiliary import AuxiliaryModels
 from jobmtl.signals.classifiers import log_softmax
 from jobmtl.signals.ngrams import BigramFluency
+from jobmtl.spans.fitting import fit_span_model
+from jobmtl.spans.starter import starter
 from jobmtl.text.hashing import content_of
 from jobmtl.text.tokenizer import Tokenizer
 from jobmtl.training.corpus import Corpus
@@ -51,7 +54,11 @@ _THRESHOLD_SHRINKAGE = 50
 
 def fit_auxiliary(corpus: Corpus, prepared: Prepared) -> AuxiliaryModels:
     lexicon = prepared.lexicon
-    return AuxiliaryModels.fit(corpus.index, lexicon.labels, [*lexicon.outputs], corpus.tokenizer)
+    models = AuxiliaryModels.fit(corpus.index, lexicon.labels, [*lexicon.outputs], corpus.tokenizer)
+    if not (corpus.config.decode.spans and "headline" in lexicon.outputs):
+        return models
+    spans = fit_span_model(corpus.splits.train) if lexicon.language == "ja" else None
+    return replace(models, spans=spans, quality=starter().free_text[lexicon.language])
 
 
 def calibrated_predictor(

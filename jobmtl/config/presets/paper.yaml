@@ -39,3 +39,4 @@ decode:
   slack: 0
   guards: false
   joint: false
+  spans: false

@@ -44,4 +44,5 @@ disagreement: {en: "The category, title and headline may name different jobs.", 
 low_confidence: {en: "The model is unsure of this posting.", ja: "この求人について、モデルの確信度が低めです。"}
 unfamiliar: {en: "This is unlike the postings that the model learnt from.", ja: "学習した求人とは内容や長さが大きく異なります。"}
 sex_or_age: {en: "Some wording may limit sex or age.", ja: "性別や年齢を限定する表現を含む可能性があります。"}
+needs_editing: {en: "The first headline probably needs editing.", ja: "先頭の見出しは、手直しが必要な可能性が高いです。"}
 rough_wording: {en: "The wording may be clumsy.", ja: "不自然な言い回しの可能性があります。"}

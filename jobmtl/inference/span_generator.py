@@ -1,0 +1,60 @@
+"""The generator that proposes what `jobmtl.spans` finds: job titles, and hooks in frames."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from jobmtl.inference.candidates import CandidatePool, Proposal
+from jobmtl.spans.analysis import RankedTitle
+from jobmtl.spans.composer import Composed, Composer
+
+_PHRASES, _TITLES, _HEADLINES = 3, 2, 3
+# The filter may refuse most of a posting's spans, for instance under a board's rules.
+_TRIES_FOR_EACH = 8
+
+
+def from_spans(pool: CandidatePool) -> Iterator[Proposal]:
+    if (composer := pool.composer) is None:
+        return
+    if pool.task == "headline":
+        yield from _headlines(pool, composer, _HEADLINES)
+    elif composer.style.has_titles:
+        for title in composer.analysis.titles[:_PHRASES]:
+            yield _proposal(Composed(title.text, title.probability))
+
+
+def from_more_spans(pool: CandidatePool) -> Iterator[Proposal]:
+    """Three for each alternative that was asked for, since some will be too much alike."""
+    if pool.composer is not None:
+        yield from _headlines(pool, pool.composer, 3 * (pool.request.options.candidates - 1))
+
+
+def _headlines(pool: CandidatePool, composer: Composer, wanted: int) -> Iterator[Proposal]:
+    """Best first, until the filter has found no fault in `wanted` new ones."""
+    max_chars = pool.request.options.max_chars["headline"]
+    titles = _usable_titles(pool, composer) if composer.style.has_titles else []
+    enough = len(pool.clean) + wanted
+    tries = _TRIES_FOR_EACH * wanted + len(pool.request.options.avoid)
+    for composed in islice(composer.headlines(titles, max_chars), tries):
+        if len(pool.clean) >= enough:
+            return
+        yield _proposal(composed)
+
+
+def _usable_titles(pool: CandidatePool, composer: Composer) -> list[RankedTitle]:
+    """Each is proposed alone first, since the filter would refuse it in any frame too."""
+    options, analysis = pool.request.options, composer.analysis
+    titles = [analysis.rank_title(title.text) for title in pool.titles[:1]]
+    if options.phrase:
+        titles = [titles[0]._replace(probability=1.0)]
+    usable = []
+    for title in titles or analysis.titles[:_TRIES_FOR_EACH]:
+        alone = pool.add(_proposal(composer.plain(title, options.max_chars["headline"])))
+        if not (alone.verdict.faults or any(finding.reason for finding in alone.verdict.findings)):
+            usable.append(title)
+        if len(usable) == _TITLES:
+            break
+    return usable
+
+
+def _proposal(composed: Composed) -> Proposal:
+    return Proposal(composed.text, is_fluent=True, source="spans", quality=composed.quality)

@@ -1,0 +1,123 @@
+"""The hook and title rankers, and what they find in one posting."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from math import exp, log
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from jobmtl.guards.sentences import Document
+from jobmtl.spans.hooks import Hook, HookFinder
+from jobmtl.spans.job_names import title_key
+from jobmtl.spans.linear import Features, probability, score
+from jobmtl.spans.statements import StatementFinder
+from jobmtl.spans.titles import Title, TitleFinder
+
+# A job's hook leaves room for the title. An article's is the whole headline.
+_MAX_HOOK_CHARS, _MAX_STATEMENT_CHARS = 28, 46
+_CAUTION = 4.0
+
+
+def hook_finder(document: Document, rarity: Mapping[str, float], is_article: bool) -> HookFinder:
+    if is_article:
+        return StatementFinder(document, rarity, _MAX_STATEMENT_CHARS)
+    return HookFinder(document, rarity, _MAX_HOOK_CHARS)
+
+
+class Rankers(BaseModel, extra="forbid"):
+    """Each is a linear model's weights, under its features' names."""
+
+    hooks: dict[str, float] = {}
+    true_titles: dict[str, float] = {}
+    """Whether a title is true of the job, as エンジニア is of every engineer's."""
+    best_titles: dict[str, float] = {}
+    """Which title an editor would choose."""
+    internship: dict[str, float] = {}
+    rarity: dict[str, float] = {}
+    """The idf of each word that isn't rare, from 0 to 1."""
+    board_titles: list[str] = []
+    """Titles that several of the board's employers have used."""
+
+
+class RankedHook(NamedTuple):
+    hook: Hook
+    score: float
+    log_prob: float
+    """Of being the posting's best hook."""
+
+
+class RankedTitle(NamedTuple):
+    text: str
+    """With インターン, if the job is an internship."""
+    probability: float
+    """Of being true of the job, and of its being an internship or not."""
+    preference: float
+    """Beside the posting's most preferred title, which has 1."""
+    features: Features
+
+
+@dataclass(frozen=True)
+class Analysis:
+    document: Document
+    rankers: Rankers
+    is_article: bool = False
+
+    @cached_property
+    def hooks(self) -> list[RankedHook]:
+        """Best first, each text once."""
+        weights = self.rankers.hooks
+        found = hook_finder(self.document, self.rankers.rarity, self.is_article)
+        scored = sorted(((score(weights, h.features), h) for h in found), key=lambda s: -s[0])
+        if not scored:
+            return []
+        log_total = scored[0][0] + log(sum(exp(value - scored[0][0]) for value, _ in scored))
+        ranked: dict[str, RankedHook] = {}
+        for value, hook in scored:
+            ranked.setdefault(hook.text, RankedHook(hook, value, value - log_total))
+        return list(ranked.values())
+
+    @cached_property
+    def titles(self) -> list[RankedTitle]:
+        """Best first. An internship's all say so."""
+        texts = [title.text for title in self._found_titles]
+        if self._internship > 0.5:
+            says_so = self.document.has("インターン")
+            texts = [f"{text}インターン" if says_so else f"学生{text}" for text in texts]
+        ranked = map(self._ranked, texts, (title.features for title in self._found_titles))
+        return sorted(ranked, key=lambda title: -title.preference)
+
+    def rank_title(self, text: str) -> RankedTitle:
+        """Anyone's title."""
+        return self._ranked(text, self._title_finder.features(title_key(text)))
+
+    def _ranked(self, text: str, features: Features) -> RankedTitle:
+        is_internship = "インターン" in text or "学生" in text
+        of_terms = self._internship if is_internship else 1 - self._internship
+        chance = probability(self.rankers.true_titles, features) * of_terms
+        preference = exp(min(self._title_score(features) - self._best_title_score, 0))
+        return RankedTitle(text, chance, preference * min(2 * of_terms, 1), features)
+
+    def _title_score(self, features: Features) -> float:
+        """A narrow title that is in doubt loses to a wider one that is certainly true."""
+        chance = probability(self.rankers.true_titles, features)
+        return score(self.rankers.best_titles, features) + _CAUTION * log(chance)
+
+    @cached_property
+    def _best_title_score(self) -> float:
+        return max((self._title_score(title.features) for title in self._found_titles), default=0)
+
+    @cached_property
+    def _found_titles(self) -> list[Title]:
+        return self._title_finder.titles(self.rankers.board_titles)
+
+    @cached_property
+    def _title_finder(self) -> TitleFinder:
+        return TitleFinder(self.document)
+
+    @cached_property
+    def _internship(self) -> float:
+        if not (self.document.has("インターン") or self.document.has("学生")):
+            return 0.0
+        return probability(self.rankers.internship, self._title_finder.internship_features())

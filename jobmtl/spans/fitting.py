@@ -1,0 +1,142 @@
+"""Refines the starter on a board's rows. Its weights are the prior, so more rows outweigh them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from math import log
+from random import Random
+
+from jobmtl.guards.sentences import Document, fold
+from jobmtl.schema import Posting
+from jobmtl.spans.analysis import Rankers, hook_finder
+from jobmtl.spans.chunks import read_document
+from jobmtl.spans.composer import SpanModel
+from jobmtl.spans.frames import MIN_EMPLOYERS, Style, parts_of
+from jobmtl.spans.hooks import content_words
+from jobmtl.spans.job_names import is_within, job_names, title_key, without_terms
+from jobmtl.spans.linear import Features, fit_listwise, fit_logistic
+from jobmtl.spans.starter import starter
+from jobmtl.spans.titles import TitleFinder
+
+# Parsing takes about 20 ms a row, and more rows than this barely change the weights.
+_MAX_ROWS = 1200
+# A headline is weaker evidence than the starter's labels: it is one good answer of many.
+_HOOK_L2, _TITLE_L2 = 10.0, 10.0
+# A headline teaches which hook to choose only if it has this much of one, by character pairs.
+_MIN_OVERLAP, _NEARLY_BEST = 0.5, 0.9
+_MIN_DOCUMENTS, _MAX_BOARD_TITLES = 3, 200
+# The starter's idf counts for as much as this many of the board's postings.
+_PRIOR_DOCUMENTS = 300
+
+
+def fit_span_model(postings: Sequence[Posting]) -> SpanModel:
+    """Some of `postings` have a headline."""
+    rows = [row for row in postings if row.headline]
+    rows = Random(0).sample(rows, min(len(rows), _MAX_ROWS))
+    style = Style.learn([(row.headline or "", _employer(row)) for row in rows])
+    prior = starter().jobs if style.has_titles else starter().articles
+    # Postings of one employer repeat its text, and would teach one sentence many times.
+    rows = list({(_employer(row), row.headline): row for row in rows}.values())
+    documents = [read_document(row.body) for row in rows]
+    rarity = _blended(prior.rankers.rarity, rarity_in(documents), len(documents))
+    hooks = (
+        _hook_labels(row, document, rarity, not style.has_titles)
+        for row, document in zip(rows, documents, strict=True)
+        if style.has_hooks
+    )
+    changes = {"rarity": rarity, "hooks": fit_listwise(hooks, _HOOK_L2, prior.rankers.hooks)}
+    if style.has_titles:
+        changes |= _title_rankers(rows, documents, prior.rankers)
+    return SpanModel(
+        rankers=prior.rankers.model_copy(update=changes), quality=prior.quality, style=style
+    )
+
+
+def rarity_in(documents: Sequence[Document]) -> dict[str, float]:
+    """Each word's idf, from 0 to 1. A word in too few documents to tell is left out."""
+    counts = Counter(
+        lemma
+        for document in documents
+        for lemma in {
+            word.lemma for sentence in document for word in content_words(sentence.tokens)
+        }
+    )
+    total = len(documents)
+    return {
+        word: round(log(total / count) / log(total), 2)
+        for word, count in sorted(counts.items())
+        if count >= _MIN_DOCUMENTS
+    }
+
+
+def overlap(one: str, other: str) -> float:
+    """Dice's coefficient of two texts' character pairs."""
+    first, second = ({text[n : n + 2] for n in range(len(text) - 1)} for text in (one, other))
+    return 2 * len(first & second) / max(len(first) + len(second), 1)
+
+
+def _employer(row: Posting) -> str:
+    return row.company or str(row.id)
+
+
+def _blended(prior: dict[str, float], own: dict[str, float], documents: int) -> dict[str, float]:
+    share = documents / (documents + _PRIOR_DOCUMENTS)
+    return {
+        word: round(share * own.get(word, 1) + (1 - share) * prior.get(word, 1), 2)
+        for word in sorted({*prior, *own})
+    }
+
+
+def _hook_labels(
+    row: Posting, document: Document, rarity: dict[str, float], is_article: bool
+) -> list[tuple[Features, bool]]:
+    headline = fold(row.headline or "")
+    if not is_article and (parts := parts_of(headline)):
+        headline = max(parts.before, parts.after, key=len)
+    hooks = list(hook_finder(document, rarity, is_article))
+    overlaps = [overlap(hook.text, headline) for hook in hooks]
+    least = max(_NEARLY_BEST * max(overlaps, default=0), _MIN_OVERLAP)
+    return [(hook.features, value >= least) for hook, value in zip(hooks, overlaps, strict=True)]
+
+
+def _title_rankers(
+    rows: Sequence[Posting], documents: Sequence[Document], prior: Rankers
+) -> dict[str, object]:
+    """Fields of `Rankers`. Where a row has no phrase, its title is the one in its headline."""
+    answers = [
+        (row, title, TitleFinder(document))
+        for row, document in zip(rows, documents, strict=True)
+        if (title := _title_of(row))
+    ]
+    employers = defaultdict(set)
+    for row, title, _ in answers:
+        employers[without_terms(title)].add(_employer(row))
+    ranked = sorted(employers, key=lambda title: (-len(employers[title]), title))
+    shared = [t for t in ranked if t and len(employers[t]) >= MIN_EMPLOYERS][:_MAX_BOARD_TITLES]
+    found = [(title_key(title), finder.titles(shared)) for _, title, finder in answers]
+    truths = [
+        (title.features, is_true)
+        for answer, titles in found
+        for title in titles
+        if (is_true := _is_true(title_key(title.text), answer)) is not None
+    ]
+    choices = (
+        [(t.features, title_key(t.text) == answer) for t in titles] for answer, titles in found
+    )
+    return {
+        "true_titles": fit_logistic(truths, _TITLE_L2, prior.true_titles),
+        "best_titles": fit_listwise(choices, _TITLE_L2, prior.best_titles),
+        "board_titles": shared,
+    }
+
+
+def _title_of(row: Posting) -> str | None:
+    parts = parts_of(row.headline or "")
+    return row.phrase or (parts.title if parts else None)
+
+
+def _is_true(title: str, answer: str) -> bool | None:
+    """None if the answer doesn't tell: an エンジニア may or may not be an iOSエンジニア."""
+    if title == answer or (title in job_names() and is_within(answer, title)):
+        return True
+    is_known = answer in job_names()
+    return False if is_known and not is_within(title, answer) else None

@@ -1,0 +1,139 @@
+"""Frames: the words that join a hook to a job title, and the board's way of ending a headline."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from pydantic import BaseModel
+
+from jobmtl.guards.mentions import Mention
+from jobmtl.guards.sentences import Document
+from jobmtl.guards.wording import wording
+from jobmtl.spans.hooks import Hook, content_words
+from jobmtl.spans.titles import mentioned_titles
+
+PAUSE = "|"
+"""The link that stands for the board's own mark between two parts of a headline."""
+NOUN_LINKS = (
+    "の",
+    PAUSE,
+    "を開発する",
+    "をつくる",
+    "を支える",
+    "に携わる",
+    "で働く",
+    "を担う",
+    "を広める",
+)
+CLAUSE_LINKS = ("", PAUSE, "たい", "ませんか？")
+_AFTER_CONTINUATIVE = ("たい", "ませんか？")
+
+# The built-in style, as the number of employers that it counts for.
+_PRIOR_ENDINGS, _PRIOR_PAUSES = {"募集": 3, "を募集": 2}, {"！": 3}
+_PAUSES = {"!": "！", "。": "。", "|": "｜", "/": "／", " ": "　", "、": "、", "♪": "♪", "★": "★"}
+_LINK = re.compile(r"(?:を|に|で)[^\Wをにでがはの]{1,6}?(?:する|[うくぐすつぶむる])$")
+# An ending must be true after any title, as を募集しています is and 候補 isn't.
+_ENDING = re.compile(
+    r"(?:[をの、\s]?(?:大?募集|求人|求む|wanted|ウォンテッド)[中ぁ-ん]*)?[!！。♪]*", re.I
+)
+_TERMS_AFTER_TITLE = re.compile(r"^の?インターン(?:シップ|生)?")
+# Wording that fewer employers use may be one company's slogan.
+MIN_EMPLOYERS, _MAX_LINKS = 3, 12
+# A board's headlines are taken to have titles, or hooks, if this share of them do.
+_MIN_SHARE = 0.3
+_DEFAULT_CHARS, _LONG_QUANTILE = 37, 0.95
+
+
+class Parts(NamedTuple):
+    """A headline, cut around the last job that it names."""
+
+    before: str
+    title: str
+    after: str
+    has_hook: bool
+
+
+def parts_of(headline: str) -> Parts | None:
+    document = Document(headline)
+    found = [named for sentence in document for named in mentioned_titles(sentence)]
+    advertised = [(text, name) for text, name in found if name.grammar.is_advertised(name)]
+    if not advertised:
+        return None
+    title, name = advertised[-1]
+    start, end = (name.sentence.start + offset for offset in (name.start, _end_of_title(name)))
+    outside = [
+        word
+        for sentence in document
+        for word in content_words(sentence.tokens)
+        if not (start <= sentence.start + word.start < end or word.is_in(wording().stock))
+    ]
+    after = headline[document.original_span(end, end)[0] :].strip()
+    return Parts(document.cased[:start], title, after, has_hook=len(outside) > 1)
+
+
+def _end_of_title(name: Mention) -> int:
+    """ipadic's compounds run on into 募集."""
+    return name.start + len(re.sub("(?:大?募集|求人|採用$|wanted).*", "", name.text) or name.text)
+
+
+class Style(BaseModel, extra="forbid"):
+    """How a board's headlines are put together."""
+
+    has_titles: bool = True
+    """False for news, whose headlines name no job."""
+    has_hooks: bool = True
+    """False where a headline is a job title and little else."""
+    links: list[str] = []
+    """The board's own links after a noun, such as をリードする."""
+    pause: str = "！"
+    endings: list[str] = list(_PRIOR_ENDINGS)
+    """What follows the title, commonest first."""
+    max_chars: int = _DEFAULT_CHARS
+    """Few of its headlines are longer."""
+
+    @classmethod
+    def learn(cls, headlines: Sequence[tuple[str, str]]) -> Self:
+        """From each headline and its employer."""
+        parsed = [(parts, who) for text, who in headlines if (parts := parts_of(text))]
+        links = _employers((m[0], who) for p, who in parsed if (m := _LINK.search(p.before)))
+        pauses = _employers((_PAUSES.get(p.before[-1:], ""), who) for p, who in parsed)
+        del pauses[""]
+        endings = _employers((_TERMS_AFTER_TITLE.sub("", p.after), who) for p, who in parsed)
+        endings = Counter({text: n for text, n in endings.items() if _ENDING.fullmatch(text)})
+        longest = np.quantile([len(text) for text, _ in headlines], _LONG_QUANTILE)
+        has_hooks = sum(parts.has_hook for parts, _ in parsed) >= _MIN_SHARE * len(parsed)
+        return cls(
+            has_titles=len(parsed) >= _MIN_SHARE * len(headlines),
+            has_hooks=has_hooks,
+            links=[link for link in _shared(links) if link not in NOUN_LINKS][:_MAX_LINKS],
+            pause=(pauses + Counter(_PRIOR_PAUSES)).most_common(1)[0][0],
+            endings=_shared(endings + Counter(_PRIOR_ENDINGS)),
+            max_chars=int(longest),
+        )
+
+    def links_after(self, hook: Hook) -> Sequence[str]:
+        return (*NOUN_LINKS, *self.links) if hook.kind == "noun" else CLAUSE_LINKS
+
+    def joined(self, hook: Hook, link: str) -> str:
+        """The hook, in the form that the link needs, and the link."""
+        if link == PAUSE:
+            return hook.text + self.pause
+        return (hook.continuative if link in _AFTER_CONTINUATIVE else hook.text) + link
+
+    def ended(self, text: str, max_chars: int) -> Iterator[str]:
+        """With each of the board's endings that fits, and then with none."""
+        return (text + end for end in (*self.endings, "") if len(text + end) <= max_chars)
+
+
+def _employers(uses: Iterable[tuple[str, str]]) -> Counter[str]:
+    """How many use each wording, so that one employer's many postings count once."""
+    users = defaultdict(set)
+    for text, employer in uses:
+        users[text].add(employer)
+    return Counter({text: len(employers) for text, employers in users.items()})
+
+
+def _shared(employers: Counter[str]) -> list[str]:
+    return [text for text, count in employers.most_common() if count >= MIN_EMPLOYERS]

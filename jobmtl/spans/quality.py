@@ -1,0 +1,81 @@
+"""The chance that an editor publishes a headline unchanged, fitted on model-rated headlines."""
+
+from math import log
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from jobmtl.spans.analysis import RankedHook, RankedTitle
+from jobmtl.spans.hooks import word_class
+from jobmtl.spans.job_names import job_names, title_key, trade_of
+from jobmtl.spans.linear import Features, indicators, score, sigmoid
+
+_MAX_LOGIT = 4
+
+
+NO_HOOK = indicators("bias", "no hook")
+
+
+class Logits(NamedTuple):
+    sound: float = 0.0
+    appealing: float = 0.0
+
+
+class Quality(BaseModel, extra="forbid"):
+    """Two logistic regressions, whose product is the chance."""
+
+    sound: dict[str, float] = {}
+    """That a headline is neither false nor broken, and names the right job."""
+    appealing: dict[str, float] = {}
+    """That a sound one is published."""
+
+    def logits(self, features: Features, of_other_parts: Logits = Logits()) -> Logits:
+        """Logits add up, so a hook is scored once for all its frames."""
+        sound, appealing = of_other_parts
+        return Logits(
+            sound + score(self.sound, features), appealing + score(self.appealing, features)
+        )
+
+    def chance(self, logits: Logits, may_be_plain: bool = False) -> float:
+        """`may_be_plain` on a board whose own headlines are little more than a job title."""
+        return sigmoid(logits.sound) * (1 if may_be_plain else sigmoid(logits.appealing))
+
+
+def hook_features(ranked: RankedHook) -> Features:
+    # The ranker has weighed each word already, on more postings than were rated.
+    own = {name: value / 2 for name, value in ranked.hook.features.items()}
+    return own | {"bias": 1, "hook score": ranked.score / 2, "hook log prob": ranked.log_prob / 2}
+
+
+def link_features(ranked: RankedHook, link: str, title: RankedTitle) -> Features:
+    """Whether the link suits the hook before it and the title after it."""
+    hook, head = ranked.hook, ranked.hook.head
+    frame = f"{hook.kind}+{link}"
+    governor = next((name for name in hook.features if " governor " in name), "")
+    key = title_key(title.text)
+    return indicators(
+        frame,
+        f"{frame} head {head.lemma}",
+        f"{frame} class {word_class(head.words[-1])}",
+        f"{frame} ends {hook.text[-1]}",
+        f"{frame} link {head.link}",
+        f"{frame} {governor}",
+        f"{frame} trade {trade_of(title.text)}",
+        f"{frame} after {hook.chunks[-2].link if len(hook.chunks) > 1 else None}",
+        f"{frame} has を {'を' in hook.text} が {'が' in hook.text}",
+        f"link repeats {len(link) > 2 and link[1:3] in hook.text + title.text}",
+        f"{frame} title repeats {any(len(word) > 1 and word in key for word in hook.words)}",
+        f"title in hook {key[-4:] in hook.text.lower()}",
+    )
+
+
+def title_features(title: RankedTitle) -> Features:
+    key = title_key(title.text)
+    odds = max(title.probability, 1e-3) / max(1 - title.probability, 1e-3)
+    depth = len(job_names()[key].wider) if key in job_names() else None
+    return {"title logit": min(max(log(odds), -_MAX_LOGIT), _MAX_LOGIT)} | indicators(
+        f"title depth {depth} {trade_of(key) == 'エンジニア'}",
+        f"title ends {key[-2:]}",
+        f"title is internship {key != title.text.lower()}",
+        *(f"title {name}" for name in title.features if "stated" in name or "inferred" in name),
+    )

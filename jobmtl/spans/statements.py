@@ -1,0 +1,89 @@
+"""Statements: a sentence cut down to its subject and last clause, as a news headline is.
+
+This is compression by deletion (Filippova et al., 2015), with one gap.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from jobmtl.guards.morphology import is_negative
+from jobmtl.spans.chunks import ATTRIBUTIVE, FINAL, Chunk, Segment
+from jobmtl.spans.hooks import Hook, HookFinder, end_features, start_features, word_class
+from jobmtl.spans.linear import Features, bucket, indicators
+
+_MAX_SUBJECT_CHARS, _MAX_SUBJECTS = 24, 3
+_MIN_CHARS = 12
+
+
+class StatementFinder(HookFinder):
+    """Finds statements beside the noun phrases. A bare clause is no headline for an article."""
+
+    def hooks_in(self, segment: Segment, of_sentence: Features) -> Iterator[Hook]:
+        yield from (h for h in super().hooks_in(segment, of_sentence) if h.kind == "noun")
+        chunks = segment.chunks
+        subjects = list(self._subjects(chunks))
+        for end, head in enumerate(chunks):
+            if (tail := _predicate(head)) is None:
+                continue
+            of_end = of_sentence | end_features(chunks, end, "statement")
+            for start, clause in self.spans(chunks, end, tail):
+                of_clause = of_end | start_features(chunks, start, end, "statement")
+                span = chunks[start : end + 1]
+                if len(clause) >= _MIN_CHARS:
+                    has_subject = any(c.link == "が" and c.head == end for c in span)
+                    own = indicators(f"own subject {has_subject} {head.kind}")
+                    yield self.hook(clause, "statement", span, of_clause | own)
+                for first, last, subject in subjects:
+                    text = subject + ("が" if chunks[last].link == "が" else "、") + clause
+                    is_whole = text == "".join(c.text for c in chunks[first:end]) + tail
+                    if last < start and _MIN_CHARS <= len(text) <= self.max_chars and not is_whole:
+                        own = _subject_features(chunks, first, last, start, end)
+                        yield self.hook(
+                            text, "statement", [*chunks[first : last + 1], *span], of_clause | own
+                        )
+
+    def _subjects(self, chunks: Sequence[Chunk]) -> Iterator[tuple[int, int, str]]:
+        """The first and last chunk of each, and its text without the particle."""
+        for last, chunk in enumerate(chunks):
+            if (
+                chunk.kind == "noun"
+                and chunk.link in ("は", "が", "では")
+                and "非自立" not in chunk.words[-1].tags
+            ):
+                spans = list(self.spans(chunks, last, chunk.stem))[:_MAX_SUBJECTS]
+                yield from ((first, last, s) for first, s in spans if len(s) <= _MAX_SUBJECT_CHARS)
+
+
+def _predicate(head: Chunk) -> str | None:
+    """A predicate as a headline has it: 発表した and 発表されました are both 発表."""
+    if head.kind == "noun":
+        return head.stem if head.ending in ("だ", "です", "だった", "でした", "である") else None
+    verb = head.words[-1]
+    if head.kind != "verb" or head.link == ATTRIBUTIVE:
+        return None
+    is_modal = any(
+        is_negative(e) or e.lemma in ("たい", "う", "たら", "ば", "か", "せる")
+        for e in head.endings
+    )
+    if verb.lemma == "する" and len(head.words) > 1 and not is_modal:
+        return head.stem.removesuffix(verb.text)
+    if head.link == FINAL and not any(e.lemma in ("ます", "です") for e in head.endings):
+        return head.stem + head.ending
+    is_passive = any("接尾" in ending.tags for ending in head.endings)
+    return None if is_modal or is_passive else head.stem.removesuffix(verb.text) + verb.lemma
+
+
+def _subject_features(
+    chunks: Sequence[Chunk], first: int, last: int, start: int, end: int
+) -> Features:
+    """Whether the subject is whole, and is really this predicate's."""
+    subject, between = chunks[last], chunks[last + 1 : end]
+    link = subject.link + "、" * subject.has_comma
+    rivals = sorted({chunk.link for chunk in between if chunk.link in ("は", "が", "も")})
+    of_start = start_features(chunks, first, last, "noun")
+    return {f"subject {name}": 1.0 for name in of_start} | indicators(
+        f"subject {link} governed {subject.head == end} final {end == len(chunks) - 1}",
+        f"subject {link} rivals {rivals}",
+        f"subject head {subject.lemma}",
+        f"subject class {word_class(subject.words[-1])} {'人名' in subject.words[0].tags}",
+        f"subject {subject.link} gap {bucket(start - last - 1)}",
+    )

@@ -1,0 +1,217 @@
+"""Job titles that a posting may be offering, with the evidence for each.
+
+A title is either mentioned in the posting, or is a known name whose cues the posting has.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import log1p
+
+from jobmtl.guards.jobs import OfferedJobs, jobs_in
+from jobmtl.guards.mentions import Mention
+from jobmtl.guards.sentences import Document, Sentence
+from jobmtl.guards.wording import any_of
+from jobmtl.spans.hooks import label_nouns, word_class
+from jobmtl.spans.job_names import (
+    cued_jobs,
+    is_within,
+    job_names,
+    known_name,
+    title_key,
+    without_terms,
+)
+from jobmtl.spans.linear import Features, bucket, indicators
+
+_ABOUT_THE_JOB = any_of(
+    "業務 仕事 お任せ おまかせ 担当 募集 必須 応募 経験 スキル 求め 探し いただ お願い"
+)
+_OPTIONAL = any_of("歓迎 尚可 なお可 あれば 環境 技術スタック ツール")
+_TITLE_SUFFIX = re.compile("スタッフ|担当|候補|作業員|[職員係]")
+_STUDENT_WORDS = any_of("""
+    インターン 学生 学年 大学生 [1-4]年生 授業 学業 就活 新卒 \\d卒 正社員 中途 実務経験 年収 月給 時給
+    週\\d 年以上 メンター
+""")
+_INTERN = re.compile("インターン(?:シップ)?|学生")
+_MAX_CHARS, _MAX_MENTIONS, _MAX_CUED = 22, 8, 8
+
+
+@dataclass(frozen=True)
+class Title:
+    text: str
+    features: Features
+
+
+def mentioned_titles(sentence: Sentence) -> Iterator[tuple[str, Mention]]:
+    """Each job that a sentence names, with all its modifiers: iOS/Androidエンジニア, 調理スタッフ."""
+    tokens = sentence.tokens
+    for job in jobs_in(sentence):
+        start = job.name.words.start
+        while start > 1 and tokens[start - 1].text in "/・" and tokens[start - 2].pos == "noun":
+            start -= 2
+        mention = Mention(sentence, range(start, job.core.words.stop))
+        suffix = _TITLE_SUFFIX.match(mention.after)
+        if text := without_terms(mention.spelling) + (suffix[0] if suffix else ""):
+            yield text, job.name
+
+
+class TitleFinder:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        self._spellings: dict[str, str] = {}
+        self._mentions: defaultdict[str, list[Mention]] = defaultdict(list)
+        stated = {(name.sentence.number, name.start) for name in OfferedJobs(document).stated}
+        self._stated = set[str]()
+        for sentence in document:
+            for text, mention in mentioned_titles(sentence) if sentence.is_japanese else ():
+                self._spellings.setdefault(key := title_key(text), text)
+                self._mentions[key].append(mention)
+                if (sentence.number, mention.start) in stated:
+                    self._stated.add(key)
+
+    def titles(self, others: Iterable[str] = ()) -> list[Title]:
+        """`others` are the board's own titles, which are tried if the posting has their start."""
+        known = job_names()
+        cued = [key for key, _ in self._cue_scores[0].most_common(_MAX_CUED)]
+        cued += filter(None, map(known_name, sorted(self._stated)))
+        spellings = {k: known[k].name for key in cued for k in (key, *known[key].wider)}
+        spellings |= self._spellings
+        spellings |= {key: known[key].name for key in self._spellings if key in known}
+        # 仕分け names a job only as 仕分けスタッフ.
+        work = [key for key, (first, *_) in self._mentions.items() if _names_work(first, key)]
+        spellings |= {f"{key}スタッフ": f"{self._spellings[key]}スタッフ" for key in work}
+        has = self._document.has
+        spellings |= {key: text for text in others if has((key := title_key(text))[:3])}
+        return [
+            Title(text, self.features(key))
+            for key, text in spellings.items()
+            if 1 < len(text) <= _MAX_CHARS
+        ]
+
+    def internship_features(self) -> Features:
+        text = self._document.text
+        counts = Counter(re.sub(r"\d", "0", word) for word in _STUDENT_WORDS.findall(text))
+        features = {"bias": 1.0} | {f"count {word}": log1p(n) for word, n in counts.items()}
+        for sentence in self._document.sentences_matching(_INTERN):
+            for match in _INTERN.finditer(sentence.text):
+                word, after = match[0][:2], sentence.text[match.end() :]
+                features |= indicators(
+                    f"{word} before {after[:1]}",
+                    f"{word} before {after[:3]}",
+                    f"{word} in fifth {5 * sentence.start // len(text)}",
+                    f"{word} about the job {bool(_ABOUT_THE_JOB.search(sentence.context))}",
+                    f"{word} in {'sentence' if sentence.text[-1] in '。!' else 'line'}",
+                    *(
+                        f"{word} with {w}"
+                        for w in re.findall("募集|歓迎|可|から|在籍|社員|向け", sentence.text)
+                    ),
+                )
+        return features
+
+    def features(self, key: str) -> Features:
+        known, work = known_name(key), key.removesuffix("スタッフ")
+        mentions = self._mentions.get(key) or self._mentions.get(work, [])
+        standing = "known" if key in job_names() else "narrowed" if known else "unknown"
+        if mentions and key not in self._mentions:
+            standing = "work"
+        kind = f"{standing} {'mentioned' if mentions else 'inferred'}"
+        features = indicators(
+            "bias",
+            kind,
+            f"title {key}",
+            f"ends {key[-2:]}",
+            f"{standing} chars {bucket(len(key))}",
+            f"{standing} {self._relation_to_stated(key)}",
+        )
+        if standing != "known" and mentions:
+            modifiers = mentions[0].tokens[:-1]
+            features |= indicators(*(f"modifier {word.text}" for word in modifiers))
+            features |= indicators(*(f"modifier {word_class(word)}" for word in modifiers))
+            features["modifier is a cue"] = any(cued_jobs(word.text) for word in modifiers)
+            features["modifier is a name"] = any("人名" in word.tags for word in modifiers)
+        features["mentions"] = log1p(len(mentions))
+        narrower = (
+            len(found) for k, found in self._mentions.items() if k != key and is_within(k, key)
+        )
+        features["narrower mentions"] = log1p(sum(narrower))
+        for mention in mentions[-_MAX_MENTIONS:]:
+            features |= _mention_features(mention)
+        if known:
+            features |= {f"{standing} {name}": value for name, value in self._cue_features(known)}
+        return features
+
+    def _relation_to_stated(self, key: str) -> str:
+        """To the jobs that the posting says it is hiring for."""
+        stated = self._stated
+        if key in stated:
+            return f"stated with {min(len(stated) - 1, 2)} others"
+        if wider_than := sum(is_within(other, key) for other in stated):
+            return f"wider than stated, all {wider_than == len(stated)}"
+        if any(is_within(key, other) for other in stated):
+            return f"narrower than stated, all {all(is_within(key, other) for other in stated)}"
+        return "other than stated" if stated else "none stated"
+
+    def _cue_features(self, key: str) -> Iterator[tuple[str, float]]:
+        names = job_names()
+        lineage = (key, *names[key].wider)
+        yield f"depth {len(lineage)}", 1
+        for scope, scores in zip(("cues", "duty cues"), self._cue_scores, strict=True):
+            trade = [s for k, s in scores.items() if lineage[-1] in (k, *names[k].wider)]
+            others = [s for k, s in scores.items() if lineage[-1] not in (k, *names[k].wider)]
+            yield scope, log1p(scores[key])
+            yield f"{scope} of trade", _share(max(trade, default=0), others)
+            if len(lineage) > 1:
+                rivals = [
+                    score
+                    for other, score in scores.items()
+                    if other not in lineage
+                    and lineage[-1] in names[other].wider
+                    and key not in names[other].wider
+                ]
+                yield f"{scope} against rivals", _share(scores[key], rivals)
+                yield f"{scope} lead", _share(scores[key], rivals) > 0.66
+
+    @cached_property
+    def _cue_scores(self) -> tuple[Counter[str], Counter[str]]:
+        """For each known job: from the whole posting, and from its duties and requirements."""
+        everywhere, in_duties = Counter[str](), Counter[str]()
+        for sentence in self._document:
+            context = sentence.context
+            is_duty = _ABOUT_THE_JOB.search(context) and not _OPTIONAL.search(sentence.labels)
+            # The job comes after the company, so later sentences count for more.
+            weight = 0.5 + sentence.start / len(self._document.text)
+            for job in cued_jobs(sentence.text):
+                everywhere[job] += weight * (2 if is_duty else 1)
+                in_duties[job] += bool(is_duty)
+        return everywhere, in_duties
+
+
+def _mention_features(mention: Mention) -> Features:
+    sentence, grammar = mention.sentence, mention.grammar
+    tokens, words = sentence.tokens, mention.words
+    following = [token.text for token in tokens[words.stop : words.stop + 2]]
+    return indicators(
+        f"before {' '.join(following[:1])}",
+        f"before two {' '.join(following)}",
+        f"after {tokens[words.start - 1].text if words.start else ''}",
+        f"in fifth {5 * sentence.start // len(sentence.document.text)}",
+        f"in first line {sentence.number == 0}",
+        f"in heading {sentence.is_heading}",
+        f"starts with {word_class(mention.tokens[0])}",
+        f"ends with {mention.tokens[-1].term.kind if mention.tokens[-1].term else None}",
+        f"offer {grammar.is_offer(mention)}",
+        f"role {grammar.is_role(mention)}",
+        f"colleague {grammar.is_colleague(mention)}",
+        *(f"label {noun}" for noun in label_nouns(sentence)),
+    )
+
+
+def _names_work(mention: Mention, key: str) -> bool:
+    term = mention.tokens[-1].term
+    return bool(term and term.kind == "work" and key.endswith(mention.tokens[-1].text))
+
+
+def _share(own: float, rivals: Sequence[float]) -> float:
+    return own / (own + max(rivals, default=0) + 1)
