@@ -2,7 +2,7 @@
 
 # Settings that came after format 1, each with the value that keeps the behaviour from before it.
 added_later:
-  data: {hold_out: row}
+  data: {hold_out: row, unlabelled_rows: 0}
 
 format_1:
   data: {valid_share: 0.1, test_share: 0.1}

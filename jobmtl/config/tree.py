@@ -29,6 +29,8 @@ class DataConfig(Section):
     """Share of rows held out for the final scores, without `--valid` or `--test`."""
     hold_out: Literal["auto", "company", "date", "row"] = "auto"
     """Hold out whole companies, the newest rows, or any rows. `auto` prefers companies to rows."""
+    unlabelled_rows: int = Field(default=20_000, ge=0)
+    """Most rows with only a body that add to the vocabulary, the word vectors and the idf."""
 
     @field_validator("labels")
     @classmethod

@@ -40,6 +40,8 @@ class Survey:
     usable: int = 0
     left_out: dict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
     """The numbers of the unusable rows, by reason."""
+    unlabelled: int = 0
+    """The rows with only a body, unless the settings leave them out."""
     answers: Counter[Task] = field(default_factory=Counter)
     with_company: int = 0
     labels: Counter[str] = field(default_factory=Counter)
@@ -67,8 +69,14 @@ def survey(entries: Iterable[Entry], config: Config) -> Survey:
     for number, _, posting in entries:
         if label_map and isinstance(posting, Posting):
             (posting,) = relabelled([posting], label_map)
-        if isinstance(posting, BadRow) or not any(map(posting.teaches, TASKS)):
-            stats.left_out[getattr(posting, "reason", NOTHING_TO_LEARN)].append(number)
+        if isinstance(posting, BadRow):
+            stats.left_out[posting.reason].append(number)
+            continue
+        if not any(map(posting.teaches, TASKS)):
+            if config.data.unlabelled_rows:
+                stats.unlabelled += 1
+            else:
+                stats.left_out[NOTHING_TO_LEARN].append(number)
             continue
         stats.usable += 1
         numbers.append(number)

@@ -14,6 +14,7 @@ from jobmtl.data.hold_out import (
     grouped,
     hold_out,
 )
+from jobmtl.data.unlabelled import choose_unlabelled
 from jobmtl.errors import DataError
 from jobmtl.schema import TASKS, Posting, Task, can_score
 
@@ -29,6 +30,8 @@ class Splits:
     sketches: SketchCache = field(default_factory=SketchCache, compare=False, repr=False)
     how: str = field(default="", compare=False)
     """How the rows were held out, such as "by company". Empty if they were given or saved."""
+    unlabelled: list[Posting] = field(default_factory=list)
+    """Rows with only a body. They are in none of the `parts`: only their words are counted."""
 
     @property
     def parts(self) -> dict[str, list[Posting]]:
@@ -47,7 +50,7 @@ def split(
     test: Sequence[Posting] | None = None,
     sketches: SketchCache | None = None,
 ) -> Splits:
-    """With `valid` given, every posting trains. Rows with nothing to learn from are left out."""
+    """With `valid` given, every posting that has something to learn trains."""
     labelled, sketches = _labelled(postings), sketches or SketchCache()
     if valid is not None:
         splits = Splits(labelled, list(valid), list(test or []), sketches)
@@ -62,7 +65,9 @@ def split(
             f"No validation row has a {' or '.join(tasks)} to score the model by. "
             "Give a --valid file whose rows do."
         )
-    return splits
+    bodies, held_out = _unlabelled(postings), [*splits.valid, *splits.test]
+    chosen = choose_unlabelled(bodies, splits.train, held_out, config, sketches)
+    return replace(splits, unlabelled=chosen)
 
 
 def cross_validation(postings: Sequence[Posting], config: DataConfig, count: int) -> list[Splits]:
@@ -80,9 +85,10 @@ def cross_validation(postings: Sequence[Posting], config: DataConfig, count: int
         )
     if config.hold_out == "auto" and not by_company:
         config = config.model_copy(update={"hold_out": "row"})
+    bodies = _unlabelled(postings)
     folds = [
         split(
-            [posting for row, posting in enumerate(labelled) if row not in part],
+            [posting for row, posting in enumerate(labelled) if row not in part] + bodies,
             config,
             test=[labelled[row] for row in sorted(part)],
             sketches=sketches,
@@ -105,6 +111,10 @@ def _labelled(postings: Sequence[Posting]) -> list[Posting]:
             f"Training needs at least {MIN_ROWS}, and thousands to do well: export more postings."
         )
     return labelled
+
+
+def _unlabelled(postings: Sequence[Posting]) -> list[Posting]:
+    return [posting for posting in postings if not any(map(posting.teaches, TASKS))]
 
 
 def _hold_out(postings: Sequence[Posting], sketches: SketchCache, config: DataConfig) -> Splits:

@@ -55,12 +55,13 @@ def read_training_data(data: Location, config: Config) -> tuple[list[Posting], C
     if absent := [old for old in config.data.labels if label_key(old) not in present]:
         say(f"No row has the category {' or '.join(absent)}, which data.labels names.")
     postings = relabelled(file.postings, config.data.labels)
-    numbers = (entry.number for entry in file if isinstance(entry.parsed, Posting))
-    _say_left_out(
-        (number, NOTHING_TO_LEARN)
-        for number, posting in zip(numbers, postings, strict=True)
-        if not can_score([posting], TASKS)
-    )
+    if not config.data.unlabelled_rows:
+        numbers = (entry.number for entry in file if isinstance(entry.parsed, Posting))
+        _say_left_out(
+            (number, NOTHING_TO_LEARN)
+            for number, posting in zip(numbers, postings, strict=True)
+            if not can_score([posting], TASKS)
+        )
     return postings, with_settings(config, {"data.columns": file.columns})
 
 
@@ -81,6 +82,7 @@ def read_splits(
     say(f"Rows: {', '.join(f'{len(rows):,} to {use}' for use, rows in uses.items() if rows)}.")
     if splits.how:
         say(f"Held out {splits.how}.")
+    _say_unlabelled(postings, [splits], config)
     return splits, config
 
 
@@ -88,6 +90,7 @@ def read_folds(data: Location, count: int, config: Config) -> tuple[list[Splits]
     postings, config = read_training_data(data, config)
     folds = cross_validation(postings, config.data, count)
     say(f"Folds: {count}, held out {folds[0].how}.")
+    _say_unlabelled(postings, folds, config)
     return folds, config
 
 
@@ -110,6 +113,21 @@ def check_usable(file: PostingFile) -> None:
             f"No row of {file.table.path} can be used. Row {first.number}: {first.reason} "
             "If that is the wrong column, give --column body=NAME."
         )
+
+
+def _say_unlabelled(postings: Sequence[Posting], folds: Sequence[Splits], config: Config) -> None:
+    limit, total = config.data.unlabelled_rows, sum(not can_score([p], TASKS) for p in postings)
+    if not (limit and total):
+        return
+    fewest, most = (pick(len(fold.unlabelled) for fold in folds) for pick in (min, max))
+    used = f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    line = (
+        f"Rows with only a body: {used} of {total:,} add to the vocabulary, word vectors and idf."
+    )
+    if fewest < total:
+        beyond = f"are beyond data.unlabelled_rows={limit}, " if total > limit else ""
+        line += f" The others {beyond}are near-duplicates or would reveal held-out rows."
+    say(line)
 
 
 def _say_left_out(rows: Iterable[tuple[int, str]]) -> None:

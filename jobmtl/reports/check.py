@@ -36,6 +36,7 @@ def report_lines(survey: Survey, config: Config) -> Iterator[ReportLine]:
     answers = ", ".join(f"{task} ({count:,} rows)" for task, count in survey.answers.items())
     yield ReportLine("Tasks", f"{answers}, in {language}")
     yield _size(survey)
+    yield from _unlabelled(survey, config)
     yield from _held_out(survey)
     yield from _lengths(survey, config)
     yield from _categories(survey)
@@ -61,6 +62,17 @@ def _size(survey: Survey) -> ReportLine:
         fact += f". Test accuracy would have a margin of error of about ±{margin:.2f}"
     advice = "That is few rows for training from scratch. Export more, or try --config pretrained."
     return ReportLine("Rows", fact, advice if survey.distinct < _FEW_ROWS else "")
+
+
+def _unlabelled(survey: Survey, config: Config) -> Iterator[ReportLine]:
+    if count := survey.unlabelled:
+        limit = config.data.unlabelled_rows
+        used = f"A sample of {limit:,} (data.unlabelled_rows)" if count > limit else "They"
+        yield ReportLine(
+            "Body only",
+            f"{count:,} more, with nothing to learn. {used} will add to the vocabulary, word "
+            "vectors and idf, except near-duplicates and any that would reveal held-out rows",
+        )
 
 
 def _held_out(survey: Survey) -> Iterator[ReportLine]:

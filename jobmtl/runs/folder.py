@@ -105,7 +105,7 @@ class RunFolder:
         members = [
             [
                 [numbers.setdefault(row, len(numbers)) for row in rows]
-                for rows in fold.parts.values()
+                for rows in (*fold.parts.values(), fold.unlabelled)
             ]
             for fold in folds
         ]
@@ -118,10 +118,13 @@ class RunFolder:
             postings = self.read_postings(f"checkpoints/{_ROWS}/postings.jsonl")
             members = json.loads((self.checkpoints / _ROWS / "folds.json").read())
             folds = [[[postings[number] for number in rows] for rows in fold] for fold in members]
+            sketches = SketchCache()
+            return [
+                Splits(train, valid, test, sketches, unlabelled=unlabelled)
+                for train, valid, test, unlabelled in folds
+            ]
         except (OSError, ValueError, LookupError):
             return None
-        sketches = SketchCache()
-        return [Splits(train, valid, test, sketches) for train, valid, test in folds]
 
     def read_postings(self, name: str) -> list[Posting]:
         """Exactly as they were saved, with no cleaning."""
@@ -173,6 +176,10 @@ def rows_digest(folds: Sequence[Splits]) -> str:
             fields = [p.id, p.body, p.headline, p.phrase, p.categories, p.company]
             digest.update(json.dumps(fields).encode())
         digest.update(b"\n")
+    # Last, and with no separator when there are none, so that format 1's digests still match.
+    for number, fold in enumerate(folds):
+        for posting in fold.unlabelled:
+            digest.update(json.dumps([number, posting.body]).encode())
     return digest.hexdigest()
 
 

@@ -1,6 +1,6 @@
 """tf-idf over hashed words and word pairs, and the index of the training rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
@@ -50,11 +50,17 @@ class TfIdf:
     idf: NDArray[np.float32]
 
     @classmethod
-    def fit(cls, texts: Sequence[Terms]) -> Self:
+    def fit(cls, texts: Sequence[Terms], unlabelled: Iterable[Terms] = ()) -> Self:
+        """`unlabelled` texts count in the idf but add no terms, which would match no row."""
         hashes, counts = np.unique(np.concatenate([t.hashes for t in texts]), return_counts=True)
         kept = np.sort(np.argsort(-counts, kind="stable")[:_MAX_TERMS])
-        idf = 1 + np.log((1 + len(texts)) / (1 + counts[kept]))
-        return cls(hashes[kept], idf.astype(np.float32))
+        hashes, counts, total = hashes[kept], counts[kept], len(texts)
+        for text in unlabelled:
+            columns = hashes.searchsorted(text.hashes).clip(max=len(hashes) - 1)
+            counts[columns[hashes[columns] == text.hashes]] += 1
+            total += 1
+        idf = 1 + np.log((1 + total) / (1 + counts))
+        return cls(hashes, idf.astype(np.float32))
 
     def vector(self, terms: Terms) -> Vector:
         columns = self.hashes.searchsorted(terms.hashes).clip(max=len(self.hashes) - 1)
@@ -99,11 +105,16 @@ class TfIdfIndex:
     vectors: list[Vector]
 
     @classmethod
-    def build(cls, train: Sequence[Posting], tokens_of: Callable[[int], HashedTokens]) -> Self:
+    def build(
+        cls,
+        train: Sequence[Posting],
+        tokens_of: Callable[[int], HashedTokens],
+        unlabelled: Iterable[HashedTokens] = (),
+    ) -> Self:
         """`tokens_of` gives a row's body. A large training set is sampled."""
         rows = sorted(np.random.default_rng(0).permutation(len(train))[:_MAX_ROWS].tolist())
         terms = [Terms.of(tokens_of(row)) for row in rows]
-        tfidf = TfIdf.fit(terms)
+        tfidf = TfIdf.fit(terms, map(Terms.of, unlabelled))
         return cls([train[row] for row in rows], tfidf, list(map(tfidf.vector, terms)))
 
     def inverted(self, terms_per_row: int = _MAX_TERMS) -> InvertedLists:

@@ -33,6 +33,13 @@ class Vocabulary:
         keys = list(dict.fromkeys([*first, *repeated]))[:size]
         return cls([commonest[key] for key in keys])
 
+    def extended(self, spellings: Iterable[str], size: int) -> "Vocabulary":
+        """With new words from `spellings` in the places that are left. Every id stays."""
+        words = dict(zip(self.keys, self.spellings, strict=True))
+        for spelling in spellings:
+            words.setdefault(key_of(spelling), spelling)
+        return Vocabulary(list(words.values())[:size])
+
     def encode(self, keys: Sequence[str], body: Sequence[str]) -> list[int]:
         """An unknown word that is in `body` gets `len(self)` plus its first position there."""
         ids = list(map(self.ids.get, keys))

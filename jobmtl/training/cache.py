@@ -60,6 +60,8 @@ def cache_key(corpus: Corpus) -> str:
     for row in corpus.splits.train:
         answers = [row.headline, row.phrase, row.categories, row.company]
         digest.update(json.dumps([*answers, len(row.body)]).encode() + row.body.encode())
+    for row in corpus.splits.unlabelled:
+        digest.update(json.dumps(len(row.body)).encode() + b" " + row.body.encode())
     return digest.hexdigest()
 
 

@@ -35,6 +35,7 @@ class Corpus:
             TokenizedTexts([posting.body for posting in rows], self.tokenizer)
             for rows in splits.parts.values()
         )
+        self.unlabelled = TokenizedTexts([row.body for row in splits.unlabelled], self.tokenizer)
 
     @cached_property
     def backbone(self) -> Backbone | None:
@@ -42,8 +43,13 @@ class Corpus:
 
     @cached_property
     def index(self) -> TfIdfIndex:
-        train = self.train
-        return TfIdfIndex.build(self.splits.train, lambda row: HashedTokens.of(train[row].pieces))
+        train, others = self.train, self.unlabelled.completed()
+        hashed = HashedTokens.of(others.spellings)
+        return TfIdfIndex.build(
+            self.splits.train,
+            lambda row: HashedTokens.of(train[row].pieces),
+            (hashed[others.numbers(row)] for row in range(len(others))),
+        )
 
     @cached_property
     def calibration_rows(self) -> list[int]:

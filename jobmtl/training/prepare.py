@@ -30,6 +30,7 @@ from jobmtl.text.vectors import WordVectors, word_vectors
 from jobmtl.text.vocabulary import END, Vocabulary
 from jobmtl.training.corpus import Corpus, TrainingText
 from jobmtl.training.hub import pretrained_weights
+from jobmtl.training.unlabelled import append_text, common_words
 
 _SHORTLIST_MIN_COUNT = 2
 # An English word is a name if fewer than this share of the bodies that have it use lower case.
@@ -82,6 +83,7 @@ def prepare(corpus: Corpus) -> Prepared:
     lexicon = _lexicon(corpus, text, inputs)
     with tempfile.TemporaryDirectory(prefix="jobmtl-") as scratch:
         text.write(words := Path(scratch, "words.txt"))
+        append_text(corpus.unlabelled, words)
         vectors = word_vectors(corpus.config.vectors, lexicon.vocabulary, words)
     examples = _examples(corpus, text, inputs, lexicon)
     return Prepared.of(corpus, PreparedData(lexicon, salience, vectors, examples))
@@ -136,6 +138,9 @@ def _lexicon(corpus: Corpus, text: TrainingText, inputs: list[EncoderInput]) -> 
         if count >= config.output_min_count > 0
     ]
     vocabulary = Vocabulary.build(spellings, config.vocabulary_size, first=generated)
+    # Training never reads these words, so without a vector they would be worse than unknown.
+    if corpus.config.vectors.path or corpus.config.vectors.epochs != 0:
+        vocabulary = vocabulary.extended(common_words(corpus.unlabelled), config.vocabulary_size)
     lower_case = _lower_case_words(text) if corpus.tokenizer.language == "en" else set()
     return Lexicon(
         language=corpus.tokenizer.language,

@@ -27,7 +27,7 @@ def test_check_reports_each_planted_problem(jobmtl, tmp_path):
     result = jobmtl("check", data, "--column", "phrase=")
     for expected in [
         "90 rows with id, body, headline, category; not used: phrase",
-        "Row 21. ! It has no headline",
+        "Body only 1 more",
         "Row 22. ! The body is empty",
         "88 usable, 87 of them distinct",
         "under 20 rows: [b]Rare (1)",

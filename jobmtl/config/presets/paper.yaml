@@ -1,5 +1,7 @@
 # Nishino et al., table 3 and section 4. The paper's dictionary is NEologd: add
 # `--set text.dictionary=PATH`. The paper gives no beam size or number of epochs.
+data:
+  unlabelled_rows: 0
 text:
   vocabulary_size: 12000
   output_min_count: 0
