@@ -3,6 +3,8 @@
 # Settings that came after format 1, each with the value that keeps the behaviour from before it.
 added_later:
   data: {hold_out: row, unlabelled_rows: 0}
+  text: {supported_headlines: false}
+  decode: {flag_other_trades: false}
 
 format_1:
   data: {valid_share: 0.1, test_share: 0.1}

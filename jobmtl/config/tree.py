@@ -54,6 +54,8 @@ class TextConfig(Section):
     """Most words of the body that the network reads."""
     passages: bool = True
     """Read the passages likeliest to hold the headline and phrase, if any, not the body's start."""
+    supported_headlines: bool = True
+    """Train the headline decoder only on headlines whose words the body mostly has."""
     headline_words: int = Field(default=40, ge=1, le=200)
     """Most words in a headline."""
     phrase_words: int = Field(default=16, ge=1, le=200)
@@ -189,6 +191,8 @@ class DecodeConfig(Section):
     """Rerank the outputs together, using a linear classifier and the nearest training postings."""
     shortlist: bool = True
     """Generate only words found in at least two training targets. Any word can still be copied."""
+    flag_other_trades: bool = True
+    """Flag a posting as `unfamiliar` if it has few of the words that name your board's jobs."""
 
 
 class ResourcesConfig(Section):

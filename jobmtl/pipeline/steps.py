@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from jobmtl.artifacts.serialization import dump_prepared, load_prepared, load_top_phrases
 from jobmtl.config import Config, with_settings
 from jobmtl.data.splits import Splits
@@ -35,6 +37,8 @@ def prepare_run(
         valid = [splits.valid[row] for row in corpus.selection_rows]
         bodies = TokenizedTexts([posting.body for posting in valid], corpus.tokenizer)
         prepared = replace(prepared, valid=valid, valid_bodies=bodies.completed())
+    if skipped := _describe_skipped_headlines(splits, prepared):
+        say(skipped)
     say(_describe_validation(corpus, prepared))
     return corpus, prepared
 
@@ -86,6 +90,20 @@ def print_verdicts(finished: Finished) -> None:
     show(verdict_lines(finished.evaluation))
     if any(verdict.outcome == "too_few_rows" for verdict in finished.evaluation.verdicts.values()):
         say("To measure every output, raise data.test_share, or give --test a file of new rows.")
+
+
+def _describe_skipped_headlines(splits: Splits, prepared: Prepared) -> str | None:
+    """Counted from the examples, which may have come from the cache or an interrupted run."""
+    targets = prepared.examples.targets.get("headline")
+    if targets is None or not prepared.config.text.supported_headlines:
+        return None
+    total = sum(row.teaches("headline") for row in splits.train)
+    if not (skipped := total - np.count_nonzero(np.diff(targets.offsets))):
+        return None
+    return (
+        f"Left out {skipped:,} of the {total:,} training headlines, which their bodies don't "
+        "support. Those rows still teach their other outputs."
+    )
 
 
 def _describe_validation(corpus: Corpus, prepared: Prepared) -> str:

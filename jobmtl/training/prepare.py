@@ -30,6 +30,7 @@ from jobmtl.text.vectors import WordVectors, word_vectors
 from jobmtl.text.vocabulary import END, Vocabulary
 from jobmtl.training.corpus import Corpus, TrainingText
 from jobmtl.training.hub import pretrained_weights
+from jobmtl.training.supported import headlines_to_skip
 from jobmtl.training.unlabelled import append_text, common_words
 
 _SHORTLIST_MIN_COUNT = 2
@@ -206,6 +207,9 @@ def _examples(
         for task, rows in text.targets.items():
             ids = [*encode(rows[row].keys, source), END] if rows[row].keys else []
             targets[task].append(ids[: corpus.config.text.max_words(task) + 1])
+    if corpus.config.text.supported_headlines and "headline" in lexicon.outputs:
+        for row in headlines_to_skip(corpus, text, lexicon.outputs["headline"].free):
+            targets["headline"][row] = []
     return Examples(
         Ragged.of(words),
         Ragged.of(chosen.cues for chosen in inputs),

@@ -21,6 +21,7 @@ CHANGES = {
     "text.output_min_count": 1,
     "text.body_words": 5,
     "text.passages": False,
+    "text.supported_headlines": False,
     "text.headline_words": 2,
     "text.phrase_words": 1,
     "vectors.path": __file__,

@@ -7,6 +7,7 @@ text:
   output_min_count: 0
   body_words: 300
   passages: false
+  supported_headlines: false
   headline_words: 32
   phrase_words: 8
 vectors:
@@ -41,3 +42,4 @@ decode:
   slack: 0
   guards: false
   joint: false
+  flag_other_trades: false
