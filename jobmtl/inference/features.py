@@ -96,6 +96,7 @@ class RerankFeatures:
     familiarity: float
     """The share of the body's words and word pairs that training bodies have too."""
     body_words: int
+    body_keys: Sequence[str] = ()
 
 
 def body_features(
@@ -140,7 +141,8 @@ def extract_features(
     if titles is not None and request.options.phrase_keys:
         (fixed,) = titles.log_probabilities([content_of(request.options.phrase_keys)])
     familiarity = retrieved.query.known_share if retrieved else 1.0
-    return RerankFeatures(categories, outputs, fixed, familiarity, len(request.tokens))
+    keys = request.words.keys
+    return RerankFeatures(categories, outputs, fixed, familiarity, len(request.tokens), keys)
 
 
 def _features(

@@ -27,6 +27,7 @@ from jobmtl.model.lexicon import Lexicon
 from jobmtl.schema import Flag, TextTask
 from jobmtl.signals.classifiers import log_softmax
 from jobmtl.signals.ngrams import template_of
+from jobmtl.signals.trade import TradeWords
 from jobmtl.text.hashing import content_of
 
 # The calibrated score estimates ROUGE-L. These terms add, in its units, what ROUGE-L can't see.
@@ -58,6 +59,7 @@ class Calibration(BaseModel, extra="forbid"):
     candidate_weights: dict[TextTask, dict[str, float]] = {}
     """An output that isn't here, as in validation during training, gets the prior weights."""
     min_familiarity: float = 0.0
+    trade_words: TradeWords | None = None
     min_body_words: int = 0
     min_log_prob_per_word: dict[TextTask, float] = {}
     strict_fluency: list[TextTask] = []
@@ -214,7 +216,8 @@ class Reranker:
         ):
             flags.append("low_confidence")
         is_short = features.body_words < limits.min_body_words
-        if is_short or features.familiarity < limits.min_familiarity:
+        is_other = limits.trade_words and limits.trade_words.is_other_trade(features.body_keys)
+        if is_short or is_other or features.familiarity < limits.min_familiarity:
             flags.append("unfamiliar")
         of_texts = {flag for output in chosen.values() for flag in output.candidate.verdict.flags}
         if limits_sex_or_age(options.phrase or ""):

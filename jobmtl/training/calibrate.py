@@ -88,11 +88,14 @@ def _calibrate(predictor: Predictor, corpus: Corpus, searches: SearchCache) -> C
 
     familiarity = np.quantile([f.familiarity for f in features], _UNFAMILIAR_SHARE)
     body_words = np.quantile([f.body_words for f in features], _UNFAMILIAR_SHARE)
+    trade_words = corpus.trade_words if predictor.config.decode.flag_other_trades else None
     return Calibration(
         **_fit_category_weights(valid, features, predictor),
         candidate_weights=candidate_weights,
         # New postings are always a little less familiar than those of the same export.
-        min_familiarity=0.9 * float(familiarity),
+        # Beside the trade words, this limit need only catch text that is no posting at all.
+        min_familiarity=(0.75 if trade_words else 0.9) * float(familiarity),
+        trade_words=trade_words,
         min_body_words=int(body_words / 3),
         min_log_prob_per_word=min_log_probs,
         strict_fluency=[

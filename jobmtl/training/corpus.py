@@ -14,6 +14,7 @@ from jobmtl.data.duplicates import has_duplicate_in
 from jobmtl.data.splits import Splits
 from jobmtl.schema import TEXT_TASKS, TextTask, can_score
 from jobmtl.signals.tfidf import TfIdfIndex
+from jobmtl.signals.trade import TradeWords
 from jobmtl.text.hashing import HashedTokens
 from jobmtl.text.subwords import Backbone
 from jobmtl.text.tokenizer import TokenizedTexts, Tokenizer, detect_language
@@ -52,6 +53,10 @@ class Corpus:
         )
 
     @cached_property
+    def trade_words(self) -> TradeWords | None:
+        return TradeWords.fit(self.splits.train, lambda row: self.train[row].keys, self.tokenizer)
+
+    @cached_property
     def calibration_rows(self) -> list[int]:
         """The validation rows that repeat no training row. A model has memorised the others."""
         train, valid = map(self.splits.sketches.of, (self.splits.train, self.splits.valid))
@@ -69,6 +74,8 @@ class Corpus:
         self.valid.completed(), self.test.completed()
         if self.config.decode.joint:
             _ = self.index
+        if self.config.decode.flag_other_trades:
+            _ = self.trade_words
         return self
 
 
