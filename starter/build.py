@@ -4,7 +4,6 @@ The rankers come first. The quality models then learn from rated headlines, with
 that never saw that text, since a user's postings will be new to them too.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +11,7 @@ from itertools import repeat
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel
 
 from jobmtl.data.postings import read_postings
 from jobmtl.guards.sentences import Document, fold
@@ -75,7 +74,9 @@ class Example:
     @cached_property
     def titles(self) -> list[tuple[Features, bool, bool]]:
         """Each labelled title's features, whether it is true, and whether it is the best."""
-        right, wrong = (list(map(title_key, t)) for t in (self.labels.titles, self.labels.wrong_titles))
+        right, wrong = (
+            list(map(title_key, t)) for t in (self.labels.titles, self.labels.wrong_titles)
+        )
         found = {title_key(t.text): t.features for t in TitleFinder(self.document).titles()}
         best = next((key for key in right if key in found), None)
         return [(f, key in right, key == best) for key, f in found.items() if key in right + wrong]
@@ -86,7 +87,10 @@ class Example:
         labelled = list(map(fold, self.labels.hooks))
         published = {r.hook for r in self.labels.ratings if r.verdict == "publish"}
         return [
-            (h.features, h.text in published or any(overlap(h.text, t) >= SAME_HOOK for t in labelled))
+            (
+                h.features,
+                h.text in published or any(overlap(h.text, t) >= SAME_HOOK for t in labelled),
+            )
             for h in hook_finder(self.document, self.rarity, self.labels.kind == "article")
         ]
 
@@ -108,7 +112,9 @@ def fit_rankers(examples: Sequence[Example]) -> Rankers:
     jobs = [example for example in examples if example.labels.kind == "posting"]
     truths = [(features, is_true) for job in jobs for features, is_true, _ in job.titles]
     choices = ([(features, is_best) for features, _, is_best in job.titles] for job in jobs)
-    internships = [(TitleFinder(j.document).internship_features(), j.labels.is_internship) for j in jobs]
+    internships = [
+        (TitleFinder(j.document).internship_features(), j.labels.is_internship) for j in jobs
+    ]
     return Rankers(
         hooks=fit_listwise((example.hooks for example in examples), HOOK_L2, {}),
         true_titles=fit_logistic(truths, TITLE_L2, {}),
@@ -135,7 +141,9 @@ def rated_features(example: Example, analysis: Analysis) -> Iterator[tuple[Featu
         elif rating.hook is None and title:
             yield NO_HOOK | title_features(title), rating
         elif hook := hooks.get(rating.hook or ""):
-            of_title = title_features(title) | link_features(hook, rating.link, title) if title else {}
+            of_title = (
+                title_features(title) | link_features(hook, rating.link, title) if title else {}
+            )
             yield hook_features(hook) | of_title, rating
 
 
@@ -155,9 +163,13 @@ def build() -> Starter:
         quality = fit_quality(row for row in rated if row[1].signals is None)
         models.append(SpanModel(rankers=fit_rankers(examples), quality=quality))
         free_text += [row for row in rated if row[1].signals is not None]
-    english = [(r.signals or {}, r) for e in read_labels() if e.kind == "english" for r in e.ratings]
+    english = [
+        (r.signals or {}, r) for e in read_labels() if e.kind == "english" for r in e.ratings
+    ]
     qualities = {"ja": fit_quality(free_text), "en": fit_quality(english)}
-    return Starter.model_validate({"jobs": models[0], "articles": models[1], "free_text": qualities})
+    return Starter.model_validate(
+        {"jobs": models[0], "articles": models[1], "free_text": qualities}
+    )
 
 
 if __name__ == "__main__":

@@ -29,6 +29,8 @@ class DataConfig(Section):
     """Share of rows held out for the final scores, without `--valid` or `--test`."""
     hold_out: Literal["auto", "company", "date", "row"] = "auto"
     """Hold out whole companies, the newest rows, or any rows. `auto` prefers companies to rows."""
+    unlabelled_rows: int = Field(default=20_000, ge=0)
+    """Most rows with only a body that add to the vocabulary, the word vectors and the idf."""
 
     @field_validator("labels")
     @classmethod
@@ -52,6 +54,8 @@ class TextConfig(Section):
     """Most words of the body that the network reads."""
     passages: bool = True
     """Read the passages likeliest to hold the headline and phrase, if any, not the body's start."""
+    supported_headlines: bool = True
+    """Train the headline decoder only on headlines whose words the body mostly has."""
     headline_words: int = Field(default=40, ge=1, le=200)
     """Most words in a headline."""
     phrase_words: int = Field(default=16, ge=1, le=200)
@@ -189,6 +193,8 @@ class DecodeConfig(Section):
     """With `joint`: rank headlines by `quality`, and compose Japanese ones from whole spans too."""
     shortlist: bool = True
     """Generate only words found in at least two training targets. Any word can still be copied."""
+    flag_other_trades: bool = True
+    """Flag a posting as `unfamiliar` if it has few of the words that name your board's jobs."""
 
 
 class ResourcesConfig(Section):

@@ -12,8 +12,8 @@ from jobmtl.spans.chunks import read_document
 from jobmtl.spans.composer import SpanModel
 from jobmtl.spans.frames import MIN_EMPLOYERS, Style, parts_of
 from jobmtl.spans.hooks import content_words
-from jobmtl.spans.job_names import is_within, job_names, title_key, without_terms
-from jobmtl.spans.linear import Features, fit_listwise, fit_logistic
+from jobmtl.spans.job_names import is_within, job_names, title_key, trade_of, without_terms
+from jobmtl.spans.linear import Features, Weights, fit_listwise, fit_logistic
 from jobmtl.spans.starter import starter
 from jobmtl.spans.titles import TitleFinder
 
@@ -24,8 +24,10 @@ _HOOK_L2, _TITLE_L2 = 10.0, 10.0
 # A headline teaches which hook to choose only if it has this much of one, by character pairs.
 _MIN_OVERLAP, _NEARLY_BEST = 0.5, 0.9
 _MIN_DOCUMENTS, _MAX_BOARD_TITLES = 3, 200
-# The starter's idf counts for as much as this many of the board's postings.
-_PRIOR_DOCUMENTS = 300
+# The starter's idf and hook ranker count for as much as this many of the board's rows.
+_PRIOR_ROWS = 1000
+# On a board of many trades, about this share of postings are the only one of theirs.
+_USUAL_NOVELTY = 0.3
 
 
 def fit_span_model(postings: Sequence[Posting]) -> SpanModel:
@@ -37,13 +39,18 @@ def fit_span_model(postings: Sequence[Posting]) -> SpanModel:
     # Postings of one employer repeat its text, and would teach one sentence many times.
     rows = list({(_employer(row), row.headline): row for row in rows}.values())
     documents = [read_document(row.body) for row in rows]
-    rarity = _blended(prior.rankers.rarity, rarity_in(documents), len(documents))
+    share = len(rows) / (len(rows) + _PRIOR_ROWS)
+    rarity = _blended(prior.rankers.rarity, rarity_in(documents), share, missing=1)
     hooks = (
         _hook_labels(row, document, rarity, not style.has_titles)
         for row, document in zip(rows, documents, strict=True)
         if style.has_hooks
     )
-    changes = {"rarity": rarity, "hooks": fit_listwise(hooks, _HOOK_L2, prior.rankers.hooks)}
+    fitted = fit_listwise(hooks, _HOOK_L2, prior.rankers.hooks)
+    changes: dict[str, object] = {
+        "rarity": rarity,
+        "hooks": _blended(prior.rankers.hooks, fitted, share, missing=0),
+    }
     if style.has_titles:
         changes |= _title_rankers(rows, documents, prior.rankers)
     return SpanModel(
@@ -78,11 +85,10 @@ def _employer(row: Posting) -> str:
     return row.company or str(row.id)
 
 
-def _blended(prior: dict[str, float], own: dict[str, float], documents: int) -> dict[str, float]:
-    share = documents / (documents + _PRIOR_DOCUMENTS)
+def _blended(prior: Weights, own: Weights, share: float, missing: float) -> Weights:
     return {
-        word: round(share * own.get(word, 1) + (1 - share) * prior.get(word, 1), 2)
-        for word in sorted({*prior, *own})
+        name: round(share * own.get(name, missing) + (1 - share) * prior.get(name, missing), 3)
+        for name in sorted({*prior, *own})
     }
 
 
@@ -119,14 +125,23 @@ def _title_rankers(
         for title in titles
         if (is_true := _is_true(title_key(title.text), answer)) is not None
     ]
+    trades = Counter(trade_of(title) for _, title, _ in answers)
     choices = (
         [(t.features, title_key(t.text) == answer) for t in titles] for answer, titles in found
     )
     return {
-        "true_titles": fit_logistic(truths, _TITLE_L2, prior.true_titles),
+        "true_titles": fit_logistic(truths, _TITLE_L2, _with_trades(prior.true_titles, trades)),
         "best_titles": fit_listwise(choices, _TITLE_L2, prior.best_titles),
         "board_titles": shared,
     }
+
+
+def _with_trades(weights: Weights, trades: Counter[str]) -> Weights:
+    """Doubts the trades that the board lacks, as far as its new trades are rare (Good–Turing)."""
+    novelty = (sum(count == 1 for count in trades.values()) + 1) / (trades.total() + 1)
+    doubt = min(log(novelty / _USUAL_NOVELTY), 0)
+    lacking = (f"trade {trade}" for trade in set(map(trade_of, job_names())) - trades.keys())
+    return weights | {name: weights.get(name, 0) + doubt for name in lacking}
 
 
 def _title_of(row: Posting) -> str | None:

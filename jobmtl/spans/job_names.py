@@ -1,7 +1,6 @@
-"""The job names of `job_names.yaml`: which are wider than which, and the words that suggest each."""
+"""The job names of `job_names.yaml`, and which are wider than which."""
 
 import re
-from collections import defaultdict
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -65,21 +64,3 @@ def is_within(title: str, wider: str) -> bool:
     names, known = job_names(), known_name(title)
     is_listed = known and wider in names and names[wider].job in (known, *names[known].wider)
     return title.endswith(wider) or bool(is_listed)
-
-
-def cued_jobs(text: str) -> list[str]:
-    """The jobs that some word of a folded, lower-case text suggests."""
-    pattern, jobs_of = _cues()
-    return list(dict.fromkeys(job for cue in pattern.findall(text) for job in jobs_of[cue]))
-
-
-@cache
-def _cues() -> tuple[re.Pattern[str], dict[str, list[str]]]:
-    jobs_of = defaultdict(list)
-    for name in job_names().values():
-        for cue in name.cues:
-            jobs_of[cue].append(name.job)
-    cues = sorted(jobs_of, key=len, reverse=True)
-    latin = "|".join(re.escape(cue) for cue in cues if cue.isascii())
-    japanese = "|".join(re.escape(cue) for cue in cues if not cue.isascii())
-    return re.compile(f"{japanese}|(?<![a-z])(?:{latin})(?![a-z])"), dict(jobs_of)

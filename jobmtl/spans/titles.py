@@ -5,30 +5,27 @@ A title is either mentioned in the posting, or is a known name whose cues the po
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from math import log1p
 
 from jobmtl.guards.jobs import OfferedJobs, jobs_in
 from jobmtl.guards.mentions import Mention
 from jobmtl.guards.sentences import Document, Sentence
+from jobmtl.guards.tokens import Token
 from jobmtl.guards.wording import any_of
+from jobmtl.spans.cues import Cues, is_about_the_job, is_cue
 from jobmtl.spans.hooks import label_nouns, word_class
 from jobmtl.spans.job_names import (
-    cued_jobs,
     is_within,
     job_names,
     known_name,
     title_key,
+    trade_of,
     without_terms,
 )
 from jobmtl.spans.linear import Features, bucket, indicators
 
-_ABOUT_THE_JOB = any_of(
-    "業務 仕事 お任せ おまかせ 担当 募集 必須 応募 経験 スキル 求め 探し いただ お願い"
-)
-_OPTIONAL = any_of("歓迎 尚可 なお可 あれば 環境 技術スタック ツール")
 _TITLE_SUFFIX = re.compile("スタッフ|担当|候補|作業員|[職員係]")
 _STUDENT_WORDS = any_of("""
     インターン 学生 学年 大学生 [1-4]年生 授業 学業 就活 新卒 \\d卒 正社員 中途 実務経験 年収 月給 時給
@@ -51,15 +48,22 @@ def mentioned_titles(sentence: Sentence) -> Iterator[tuple[str, Mention]]:
         start = job.name.words.start
         while start > 1 and tokens[start - 1].text in "/・" and tokens[start - 2].pos == "noun":
             start -= 2
+        while start and _is_one_name(*tokens[start - 1 : start + 1]):
+            start -= 1
         mention = Mention(sentence, range(start, job.core.words.stop))
         suffix = _TITLE_SUFFIX.match(mention.after)
         if text := without_terms(mention.spelling) + (suffix[0] if suffix else ""):
             yield text, job.name
 
 
+def _is_one_name(left: Token, right: Token) -> bool:
+    """As React Native is."""
+    return "latin" in left.tags & right.tags
+
+
 class TitleFinder:
     def __init__(self, document: Document) -> None:
-        self._document = document
+        self._document, self._cues = document, Cues(document)
         self._spellings: dict[str, str] = {}
         self._mentions: defaultdict[str, list[Mention]] = defaultdict(list)
         stated = {(name.sentence.number, name.start) for name in OfferedJobs(document).stated}
@@ -74,7 +78,7 @@ class TitleFinder:
     def titles(self, others: Iterable[str] = ()) -> list[Title]:
         """`others` are the board's own titles, which are tried if the posting has their start."""
         known = job_names()
-        cued = [key for key, _ in self._cue_scores[0].most_common(_MAX_CUED)]
+        cued = self._cues.likeliest(_MAX_CUED)
         cued += filter(None, map(known_name, sorted(self._stated)))
         spellings = {k: known[k].name for key in cued for k in (key, *known[key].wider)}
         spellings |= self._spellings
@@ -101,7 +105,7 @@ class TitleFinder:
                     f"{word} before {after[:1]}",
                     f"{word} before {after[:3]}",
                     f"{word} in fifth {5 * sentence.start // len(text)}",
-                    f"{word} about the job {bool(_ABOUT_THE_JOB.search(sentence.context))}",
+                    f"{word} about the job {is_about_the_job(sentence)}",
                     f"{word} in {'sentence' if sentence.text[-1] in '。!' else 'line'}",
                     *(
                         f"{word} with {w}"
@@ -121,6 +125,7 @@ class TitleFinder:
             "bias",
             kind,
             f"title {key}",
+            f"trade {trade_of(key)}",
             f"ends {key[-2:]}",
             f"{standing} chars {bucket(len(key))}",
             f"{standing} {self._relation_to_stated(key)}",
@@ -129,7 +134,7 @@ class TitleFinder:
             modifiers = mentions[0].tokens[:-1]
             features |= indicators(*(f"modifier {word.text}" for word in modifiers))
             features |= indicators(*(f"modifier {word_class(word)}" for word in modifiers))
-            features["modifier is a cue"] = any(cued_jobs(word.text) for word in modifiers)
+            features["modifier is a cue"] = any(is_cue(word.text) for word in modifiers)
             features["modifier is a name"] = any("人名" in word.tags for word in modifiers)
         features["mentions"] = log1p(len(mentions))
         narrower = (
@@ -139,7 +144,8 @@ class TitleFinder:
         for mention in mentions[-_MAX_MENTIONS:]:
             features |= _mention_features(mention)
         if known:
-            features |= {f"{standing} {name}": value for name, value in self._cue_features(known)}
+            of_cues = self._cues.features(known)
+            features |= of_cues | {f"{standing} {name}": v for name, v in of_cues.items()}
         return features
 
     def _relation_to_stated(self, key: str) -> str:
@@ -152,40 +158,6 @@ class TitleFinder:
         if any(is_within(key, other) for other in stated):
             return f"narrower than stated, all {all(is_within(key, other) for other in stated)}"
         return "other than stated" if stated else "none stated"
-
-    def _cue_features(self, key: str) -> Iterator[tuple[str, float]]:
-        names = job_names()
-        lineage = (key, *names[key].wider)
-        yield f"depth {len(lineage)}", 1
-        for scope, scores in zip(("cues", "duty cues"), self._cue_scores, strict=True):
-            trade = [s for k, s in scores.items() if lineage[-1] in (k, *names[k].wider)]
-            others = [s for k, s in scores.items() if lineage[-1] not in (k, *names[k].wider)]
-            yield scope, log1p(scores[key])
-            yield f"{scope} of trade", _share(max(trade, default=0), others)
-            if len(lineage) > 1:
-                rivals = [
-                    score
-                    for other, score in scores.items()
-                    if other not in lineage
-                    and lineage[-1] in names[other].wider
-                    and key not in names[other].wider
-                ]
-                yield f"{scope} against rivals", _share(scores[key], rivals)
-                yield f"{scope} lead", _share(scores[key], rivals) > 0.66
-
-    @cached_property
-    def _cue_scores(self) -> tuple[Counter[str], Counter[str]]:
-        """For each known job: from the whole posting, and from its duties and requirements."""
-        everywhere, in_duties = Counter[str](), Counter[str]()
-        for sentence in self._document:
-            context = sentence.context
-            is_duty = _ABOUT_THE_JOB.search(context) and not _OPTIONAL.search(sentence.labels)
-            # The job comes after the company, so later sentences count for more.
-            weight = 0.5 + sentence.start / len(self._document.text)
-            for job in cued_jobs(sentence.text):
-                everywhere[job] += weight * (2 if is_duty else 1)
-                in_duties[job] += bool(is_duty)
-        return everywhere, in_duties
 
 
 def _mention_features(mention: Mention) -> Features:
@@ -204,6 +176,8 @@ def _mention_features(mention: Mention) -> Features:
         f"offer {grammar.is_offer(mention)}",
         f"role {grammar.is_role(mention)}",
         f"colleague {grammar.is_colleague(mention)}",
+        f"denied {mention.is_denied}",
+        f"about the job {is_about_the_job(sentence)}",
         *(f"label {noun}" for noun in label_nouns(sentence)),
     )
 
@@ -211,7 +185,3 @@ def _mention_features(mention: Mention) -> Features:
 def _names_work(mention: Mention, key: str) -> bool:
     term = mention.tokens[-1].term
     return bool(term and term.kind == "work" and key.endswith(mention.tokens[-1].text))
-
-
-def _share(own: float, rivals: Sequence[float]) -> float:
-    return own / (own + max(rivals, default=0) + 1)

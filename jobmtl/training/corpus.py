@@ -14,6 +14,7 @@ from jobmtl.data.duplicates import has_duplicate_in
 from jobmtl.data.splits import Splits
 from jobmtl.schema import TEXT_TASKS, TextTask, can_score
 from jobmtl.signals.tfidf import TfIdfIndex
+from jobmtl.signals.trade import TradeWords
 from jobmtl.text.hashing import HashedTokens
 from jobmtl.text.subwords import Backbone
 from jobmtl.text.tokenizer import TokenizedTexts, Tokenizer, detect_language
@@ -35,6 +36,7 @@ class Corpus:
             TokenizedTexts([posting.body for posting in rows], self.tokenizer)
             for rows in splits.parts.values()
         )
+        self.unlabelled = TokenizedTexts([row.body for row in splits.unlabelled], self.tokenizer)
 
     @cached_property
     def backbone(self) -> Backbone | None:
@@ -42,8 +44,17 @@ class Corpus:
 
     @cached_property
     def index(self) -> TfIdfIndex:
-        train = self.train
-        return TfIdfIndex.build(self.splits.train, lambda row: HashedTokens.of(train[row].pieces))
+        train, others = self.train, self.unlabelled.completed()
+        hashed = HashedTokens.of(others.spellings)
+        return TfIdfIndex.build(
+            self.splits.train,
+            lambda row: HashedTokens.of(train[row].pieces),
+            (hashed[others.numbers(row)] for row in range(len(others))),
+        )
+
+    @cached_property
+    def trade_words(self) -> TradeWords | None:
+        return TradeWords.fit(self.splits.train, lambda row: self.train[row].keys, self.tokenizer)
 
     @cached_property
     def calibration_rows(self) -> list[int]:
@@ -63,6 +74,8 @@ class Corpus:
         self.valid.completed(), self.test.completed()
         if self.config.decode.joint:
             _ = self.index
+        if self.config.decode.flag_other_trades:
+            _ = self.trade_words
         return self
 
 

@@ -1,10 +1,13 @@
 # Nishino et al., table 3 and section 4. The paper's dictionary is NEologd: add
 # `--set text.dictionary=PATH`. The paper gives no beam size or number of epochs.
+data:
+  unlabelled_rows: 0
 text:
   vocabulary_size: 12000
   output_min_count: 0
   body_words: 300
   passages: false
+  supported_headlines: false
   headline_words: 32
   phrase_words: 8
 vectors:
@@ -40,3 +43,4 @@ decode:
   guards: false
   joint: false
   spans: false
+  flag_other_trades: false
