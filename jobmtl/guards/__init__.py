@@ -11,4 +11,5 @@ A claim stands only if the posting affirms it. Start at `support.py`, then read 
 4. `sentences.py`, `tokens.py` and `morphology.py` parse. `wording.py` loads the word lists.
 
 `form.py`, `free_words.py` and `companies.py` hold what is learnt from a board's own postings.
+`conjugation.py` and `compounds.py` say where Japanese words may be joined and cut.
 """

@@ -96,6 +96,11 @@ def tokenize(text: str) -> list[Token]:
     return list(_with_listed_joined(tokens, text))
 
 
+def mecab_lines(text: str) -> list[str]:
+    """A line for each word: its text, a tab, and ipadic's features."""
+    return str(_taggers().words.parse(text)).split("\n")[:-1]
+
+
 def _word(text: str, pos: str = "noun", *tags: str, lemma: str | None = None) -> _Word:
     terms = wording().terms
     if lemma not in (None, text) and text in terms and lemma not in terms:
@@ -113,7 +118,7 @@ def _english(text: str) -> _Word:
 def _japanese(text: str) -> Iterator[Token]:
     """The tokens cover every character but spaces."""
     parsed = covered = 0
-    for node in _taggers().words.parse(text).split("\n")[:-1]:
+    for node in mecab_lines(text):
         for word in _words_in(node):
             start = text.find(word.text, parsed)
             parsed = start + len(word.text)
