@@ -3,6 +3,7 @@
 # Settings that came after format 1, each with the value that keeps the behaviour from before it.
 added_later:
   data: {hold_out: row}
+  decode: {grammar: false}
 
 format_1:
   data: {valid_share: 0.1, test_share: 0.1}

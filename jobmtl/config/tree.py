@@ -183,6 +183,8 @@ class DecodeConfig(Section):
     """Also keep finished hypotheses within this log-probability of the beam, as more candidates."""
     guards: bool = True
     """Filter out candidates with an unsupported claim, or a form that your own outputs avoid."""
+    grammar: bool = True
+    """With `guards`, keep Japanese outputs from cutting a compound or joining the wrong forms."""
     joint: bool = True
     """Rerank the outputs together, using a linear classifier and the nearest training postings."""
     shortlist: bool = True

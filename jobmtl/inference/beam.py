@@ -83,6 +83,7 @@ def beam_search(
             ended_BK += constraints.cost_of_ending()
             constraints.add_biases(next_BKX, slots_BKT)
             continuations = _best(next_BKX, _OVERSAMPLING * config.beam_size)
+            constraints.forbid_misjoins(*continuations, slots_BKT[..., length])
             scores_BK, parents_BK, next_BK, constraints = constraints.pick(
                 *continuations, config.beam_size
             )
@@ -185,6 +186,9 @@ class BeamConstraints:
     chars_left_BK: Tensor
     states_BK: Tensor
     """Each beam's state in `_automaton`; zero at the start."""
+    forms_BX: Tensor | None = None
+    follows_BX: Tensor | None = None
+    """A word may follow another only if this shares a bit with the other's `forms_BX`."""
 
     def add_biases(self, next_BKX: Tensor, slots_BKT: Tensor) -> None:
         next_BKX += self.bias_BX[:, None]
@@ -193,6 +197,15 @@ class BeamConstraints:
 
     def cost_of_ending(self) -> Tensor:
         return _automaton(self.states_BK.device)[1].take(self.states_BK)
+
+    def forbid_misjoins(
+        self, scores_BM: Tensor, parents_BM: Tensor, slots_BM: Tensor, previous_BK: Tensor
+    ) -> None:
+        if self.forms_BX is not None and self.follows_BX is not None:
+            forms_BM = self.forms_BX.gather(1, previous_BK).gather(1, parents_BM)
+            scores_BM.masked_fill_(
+                (forms_BM & self.follows_BX.gather(1, slots_BM)) == 0, -torch.inf
+            )
 
     def pick(
         self, scores_BM: Tensor, parents_BM: Tensor, slots_BM: Tensor, count: int
@@ -213,7 +226,8 @@ class BeamConstraints:
         )
 
     def select_rows(self, rows: Tensor) -> BeamConstraints:
-        return BeamConstraints(**{name: tensor[rows] for name, tensor in vars(self).items()})
+        tensors = {name: tensor for name, tensor in vars(self).items() if tensor is not None}
+        return BeamConstraints(**{name: tensor[rows] for name, tensor in tensors.items()})
 
 
 @cache

@@ -18,6 +18,7 @@ from jobmtl.config.tree import DecodeConfig
 from jobmtl.inference.beam import BeamConstraints, Hypothesis, beam_search, score_outputs
 from jobmtl.inference.candidates import Candidate, CandidatePool, Likelihood, Proposal
 from jobmtl.inference.filter import Guards
+from jobmtl.inference.grammar import fit_to_posting
 from jobmtl.inference.vocabulary import TargetVocabulary
 from jobmtl.model.decoder import ANY_LENGTH, Decoder, PointerGeneratorState
 from jobmtl.model.encoder import EncoderOutput
@@ -49,7 +50,7 @@ class PackedDecoder:
         module = decoder.for_search(output.shortlist if config.decode.shortlist else None)
         ids = module.output_words_O[FIRST_WORD:].tolist()
         spellings = [lexicon.words[id_ - FIRST_WORD] for id_ in ids]
-        guards = Guards.of(lexicon, task) if config.decode.guards else None
+        guards = Guards.of(lexicon, task, config.decode.grammar) if config.decode.guards else None
         vocabulary = TargetVocabulary(spellings, output.style, guards)
         max_words = config.text.max_words(task)
         return cls(module, vocabulary, guards, config.decode, max_words, output.form.word_chars)
@@ -132,7 +133,13 @@ class BatchSearch:
     ) -> dict[CandidatePool, list[Hypothesis]]:
         decoder, pools = self.decoder, list(lengths)
         traits = [[decoder.vocabulary.traits, pool.vocabulary.source_traits] for pool in pools]
-        chars_BX, kinds_BX, never_first_BX, is_content_BX = self._padded(traits, 0).unbind(-1)
+        if has_grammar := bool(decoder.guards and decoder.guards.grammar):
+            traits = [
+                [fit_to_posting(np.concatenate(parts), pool)]
+                for parts, pool in zip(traits, pools, strict=True)
+            ]
+        columns = self._padded(traits, 0).unbind(-1)
+        chars_BX, kinds_BX, never_first_BX, is_content_BX, forms_BX, follows_BX = columns
         limits = [pool.request.options.max_chars[pool.task] or _NO_LIMIT for pool in pools]
         constraints = BeamConstraints(
             bias_BX=self._padded([[self._biases[pool]] for pool in pools], -np.inf),
@@ -142,6 +149,8 @@ class BatchSearch:
             # Each word's length counts a space after it, which the last word doesn't have.
             chars_left_BK=chars_BX.new_tensor(limits)[:, None] + 1,
             states_BK=chars_BX.new_zeros(len(pools), 1),
+            forms_BX=forms_BX if has_grammar else None,
+            follows_BX=follows_BX if has_grammar else None,
         )
         state = self._state(lengths, decoder.max_words + 1)
         found = beam_search(

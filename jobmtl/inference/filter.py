@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import starmap
 from typing import NamedTuple
 
+from jobmtl.guards.conjugation import misjoins
 from jobmtl.guards.findings import Finding
 from jobmtl.guards.form import FormRules, is_error
 from jobmtl.guards.sentences import Document
@@ -79,12 +80,15 @@ class Guards:
     """Words that the decoder may write although the posting lacks them, such as 募集."""
     form: FormRules
     companies: frozenset[str] = frozenset()
+    grammar: bool = False
+    """Whether the rules of Japanese conjugation and compounds apply."""
 
     @classmethod
-    def of(cls, lexicon: Lexicon, task: TextTask) -> "Guards":
+    def of(cls, lexicon: Lexicon, task: TextTask, grammar: bool = True) -> "Guards":
+        grammar &= lexicon.language == "ja"
         if (output := lexicon.outputs.get(task)) is None:
-            return cls(frozenset(), FormRules.general(), lexicon.companies)
-        return cls(output.free, output.form, lexicon.companies)
+            return cls(frozenset(), FormRules.general(), lexicon.companies, grammar)
+        return cls(output.free, output.form, lexicon.companies, grammar)
 
 
 @dataclass(frozen=True)
@@ -139,6 +143,8 @@ class Filter:
         if self.guards is not None:
             _check_claims(verdict, text, keys, posting, self.guards, title)
             _check_form(verdict, keys, self.guards.form)
+            if self.guards.grammar:
+                _check_conjugation(verdict, keys, posting)
         return verdict
 
 
@@ -189,6 +195,16 @@ def _check_form(verdict: Verdict, keys: Sequence[str], form: FormRules) -> None:
         verdict.faults.append(Fault("broken", "no_content", "".join(keys)))
     if strict or not has_content:
         verdict.flags.append("rough_wording")
+
+
+def _check_conjugation(verdict: Verdict, keys: Sequence[str], posting: PostingText) -> None:
+    reported = {fault.text for fault in verdict.faults if fault.rule == "loose_end"}
+    for text, culprit in misjoins(keys, posting.cleaned):
+        if text not in reported:
+            verdict.faults.append(Fault("broken", "conjugation", text))
+            verdict.culprits.append(culprit)
+            if "rough_wording" not in verdict.flags:
+                verdict.flags.append("rough_wording")
 
 
 def limits_sex_or_age(text: str) -> bool:

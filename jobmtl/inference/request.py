@@ -10,6 +10,7 @@ import numpy as np
 from jobmtl.config.boards import Board, find_board
 from jobmtl.data.labels import label_key
 from jobmtl.errors import DataError, SettingsError, suggest
+from jobmtl.guards.compounds import BoundWords, bound_words
 from jobmtl.inference.beam import Hypothesis
 from jobmtl.inference.posting import PostingText
 from jobmtl.model.inputs import EncoderInput
@@ -110,6 +111,10 @@ class Request:
         keys = self.words.key_set
         # A short word's s is seldom a plural: iOS doesn't support IO.
         return keys.union([key[:-1] for key in keys if key[-1] == "s" and len(key) > 4])
+
+    @cached_property
+    def bound_words(self) -> BoundWords:
+        return bound_words(self.words.folded)
 
     @cached_property
     def salience(self) -> dict[str, float]:

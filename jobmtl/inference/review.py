@@ -25,6 +25,7 @@ _FAULTS = {
     "bracket": "The bracket {text} has no partner, or encloses nothing.",
     "never_opened": "The bracket {text} was never opened.",
     "loose_end": "The headline breaks off at {text}.",
+    "conjugation": "The words or endings in {text} don't fit together, or are unfinished.",
     "label_alone": "The headline is only a label in brackets.",
     "no_content": "The headline has no word that says anything.",
     "forbidden": "The board doesn't allow {text}.",

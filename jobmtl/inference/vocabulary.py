@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from jobmtl.guards.conjugation import Junction, junction
 from jobmtl.guards.form import BRACKETS
 from jobmtl.inference.beam import CLOSES, LOOSE, OPENS, PLAIN
 from jobmtl.inference.filter import Guards
@@ -32,6 +33,9 @@ class WordTraits(NamedTuple):
     kind: int
     never_first: bool
     is_content: bool
+    forms: int
+    follows: int
+    """These two are its `Junction`, or zero where grammar doesn't apply."""
 
 
 class TargetVocabulary:
@@ -63,8 +67,13 @@ class TargetVocabulary:
                 kind = LOOSE
             if "bracket" in form.strict:
                 kind = _BRACKET_KINDS.get(key, kind)
+        joins = Junction(0, 0)
+        if self._guards is not None and self._guards.grammar:
+            joins = junction(key)
+            never_first |= not junction(PAUSE).joins(joins)
+            kind = kind if joins.is_complete else LOOSE
         has_space = is_word(key) and self.detokenizer.case != "free"
-        return WordTraits(len(key) + has_space, kind, never_first, is_content(key))
+        return WordTraits(len(key) + has_space, kind, never_first, is_content(key), *joins)
 
 
 class ExtendedVocabulary:

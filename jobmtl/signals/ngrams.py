@@ -58,6 +58,13 @@ class BigramFluency:
         self._edges = {(left, _AFTER) for left, right in self._bigrams if not _compounds(right)}
         self._edges |= {(right, _BEFORE) for left, right in self._bigrams if not _compounds(left)}
 
+    def has_first(self, key: str) -> bool:
+        """Whether some training output starts with this word."""
+        return (_BOUNDARY, key) in self._bigrams
+
+    def has_last(self, key: str) -> bool:
+        return (key, _BOUNDARY) in self._bigrams
+
     def disfluency(self, keys: Sequence[str], posting: Words) -> float:
         """1 for each bigram that is an error. New compounds together add less than 1."""
         costs = [

@@ -38,4 +38,5 @@ decode:
   no_repeat: 0
   slack: 0
   guards: false
+  grammar: false
   joint: false
