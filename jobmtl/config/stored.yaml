@@ -4,7 +4,7 @@
 added_later:
   data: {hold_out: row, unlabelled_rows: 0}
   text: {supported_headlines: false}
-  decode: {flag_other_trades: false, spans: false}
+  decode: {flag_other_trades: false, grammar: false, spans: false}
 
 format_1:
   data: {valid_share: 0.1, test_share: 0.1}

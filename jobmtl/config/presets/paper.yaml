@@ -41,6 +41,7 @@ decode:
   no_repeat: 0
   slack: 0
   guards: false
+  grammar: false
   joint: false
   spans: false
   flag_other_trades: false
