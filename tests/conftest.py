@@ -8,7 +8,7 @@ from hypothesis import settings
 
 from jobmtl.cli import main
 from tests import hub
-from tests.support import english, sample, save_run
+from tests.support import english, save_run, templated
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -33,7 +33,7 @@ def empty_store(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def japanese_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("runs") / "japanese"
-    save_run(folder, sample()[:500], sample()[500:600], {"train.epochs": 4})
+    save_run(folder, templated()[:500], templated()[500:600], {"train.epochs": 4})
     return folder
 
 

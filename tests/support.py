@@ -8,6 +8,7 @@ import time
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -21,7 +22,6 @@ from jobmtl.errors import EndpointError
 from jobmtl.pipeline.steps import prepare_run
 from jobmtl.runs.finish import finish
 from jobmtl.runs.folder import RunFolder
-from jobmtl.sample import SAMPLE_PATH
 from jobmtl.schema import Posting
 from jobmtl.storage import StoragePath
 from jobmtl.training import prepare as preparing
@@ -50,8 +50,9 @@ def tiny(settings=None, preset="default") -> Config:
 
 
 @cache
-def sample() -> list[Posting]:
-    return read_postings(SAMPLE_PATH).postings
+def templated() -> list[Posting]:
+    """900 model-written Japanese postings, so alike that a tiny network learns them in seconds."""
+    return read_postings(Path(__file__).with_name("data") / "templated.jsonl.gz").postings
 
 
 def english(count, seed=0) -> list[Posting]:

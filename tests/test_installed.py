@@ -16,7 +16,7 @@ import pytest
 from jobmtl.data.output import write_rows
 from jobmtl.demo import free_port
 from jobmtl.storage import StoragePath
-from tests.support import TINY_FLAGS, json_lines, running, sample, wait_for
+from tests.support import TINY_FLAGS, json_lines, running, templated, wait_for
 
 ROOT = Path(__file__).parents[1]
 
@@ -57,7 +57,9 @@ def test_it_works_with_japanese_paths_a_long_tmpdir_and_an_ascii_locale(wheel, t
     environment |= {"TMPDIR": str(temporary), "PYTHONPATH": ""}
     environment |= {"JOBMTL_HOME": str(here / "倉庫"), "JOBMTL_CACHE": str(here / "キャッシュ")}
     options = {"cwd": here, "env": environment}
-    rows = [{"Ａ欄": p.body, "見出し": p.headline, "分類": p.categories[0]} for p in sample()[:150]]
+    rows = [
+        {"Ａ欄": p.body, "見出し": p.headline, "分類": p.categories[0]} for p in templated()[:150]
+    ]
     write_rows(rows, StoragePath.at(here / "求人 一覧.xlsx"))
 
     def jobmtl(*arguments):

@@ -15,15 +15,12 @@ from jobmtl.spans.linear import Features, probability, score
 from jobmtl.spans.statements import StatementFinder
 from jobmtl.spans.titles import Title, TitleFinder
 
-# A job's hook leaves room for the title. An article's is the whole headline.
-_MAX_HOOK_CHARS, _MAX_STATEMENT_CHARS = 28, 46
+# The power of a title's probability of being true, by which its preference is multiplied.
 _CAUTION = 4.0
 
 
 def hook_finder(document: Document, rarity: Mapping[str, float], is_article: bool) -> HookFinder:
-    if is_article:
-        return StatementFinder(document, rarity, _MAX_STATEMENT_CHARS)
-    return HookFinder(document, rarity, _MAX_HOOK_CHARS)
+    return (StatementFinder if is_article else HookFinder)(document, rarity)
 
 
 class Rankers(BaseModel, extra="forbid"):

@@ -7,16 +7,19 @@ are sometimes wrong, so they only limit which spans are tried; a ranker judges t
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from jobmtl.guards.sentences import Document, Sentence
 from jobmtl.guards.tokens import Token
+from jobmtl.guards.wording import any_of
 
 Kind = Literal["noun", "verb", "adjective", "adverb"]
 
 # The links of chunks that end in no particle.
 ATTRIBUTIVE, CONTINUATIVE, FINAL, BARE = "attributive", "continuative", "final", "bare"
-_MODIFIES_A_NOUN = frozenset([ATTRIBUTIVE, "の", "や", "という", "といった", "における", "による", "に関する", "に対する", "との", "への", "での", "からの"])  # fmt: skip
+_MODIFIES_A_NOUN = any_of(f"{ATTRIBUTIVE} .*の や という といった における による に[関対]する")
+_WORD_CLASSES = ["quoted", "latin", "固有名詞", "数", "助数詞", "代名詞", "非自立", "副詞可能", "接尾", "サ変接続", "形容動詞語幹", "unknown"]
 
 _QUOTES = {"「": "」", "『": "』", "“": "”", '"': '"'}
 _ASIDES = {"(": ")", "<": ">"}
@@ -25,8 +28,9 @@ _COMMAS = frozenset("、,")
 _NAME_TAGS = frozenset(["固有名詞", "quoted"])
 # A line that its writer broke in mid-sentence ends in a particle or a plain verb, and goes on.
 _BROKEN_LINE = re.compile(
-    r"(?<=[のをにがはでとやもへなるたて、])(?<!ました)(?<!でした)(?<!こと)(?<!もの)(?<!あなた)"
-    r"[ \u3000]*\n[ \u3000]*(?=[\w「『“])(?!http|[\d①-⑳])(?=[^\n]*(?:[。！!、のをにがはでとや]$|。))",
+    r"(?<=[のをにがはでとやもへなるたて、])(?<!ました|でした|あなた)(?<!こと|もの)"
+    r"[ \u3000]*\n[ \u3000]*(?=[\w「『“])(?!http|[\d①-⑳])"
+    r"(?=[^\n]*(?:[。！!、のをにがはでとや]$|。))",
     re.MULTILINE,
 )
 _ADDRESS = re.compile(r"https?://[!-~]+")
@@ -34,7 +38,7 @@ _ADDRESS = re.compile(r"https?://[!-~]+")
 _FIRST_CHARS, _LAST_CHARS = 4000, 2500
 
 
-@dataclass(slots=True)
+@dataclass(eq=False)
 class Chunk:
     kind: Kind
     words: list[Token]
@@ -49,11 +53,28 @@ class Chunk:
     head: int = 0
     """A position in its segment. It is the segment's length if no later chunk fits."""
 
-    @property
+    @cached_property
     def text(self) -> str:
         return self.stem + self.ending + "、" * self.has_comma
 
+    @cached_property
+    def link_with_comma(self) -> str:
+        return self.link + "、" * self.has_comma
+
+    @cached_property
+    def content(self) -> list[Token]:
+        return content_words(self.words)
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return [f"has {word_class(word)}" for word in self.words]
+
     @property
+    def dictionary_form(self) -> str:
+        """Of a verb."""
+        return self.stem.removesuffix(self.words[-1].text) + self.words[-1].lemma
+
+    @cached_property
     def lemma(self) -> str:
         """The word that says what it is: アプリ in 家計簿アプリ「X」, and 開発 in 開発する."""
         for word in reversed(self.words):
@@ -67,7 +88,7 @@ class Chunk:
 
     @property
     def modifies_a_noun(self) -> bool:
-        return self.link in _MODIFIES_A_NOUN
+        return bool(_MODIFIES_A_NOUN.fullmatch(self.link))
 
 
 class Segment(NamedTuple):
@@ -76,6 +97,16 @@ class Segment(NamedTuple):
     sentence: Sentence
     chunks: list[Chunk]
     is_quoted: bool
+
+
+def content_words(tokens: Sequence[Token]) -> list[Token]:
+    words = (token for token in tokens if token.pos in ("noun", "verb", "adjective"))
+    return [word for word in words if "非自立" not in word.tags and word.lemma != "する"]
+
+
+def word_class(token: Token) -> str:
+    """The most telling of its tags."""
+    return next((tag for tag in _WORD_CLASSES if tag in token.tags), token.pos)
 
 
 def read_document(body: str) -> Document:

@@ -6,26 +6,19 @@ from collections.abc import Iterable
 from functools import cache
 from math import log1p
 
-from jobmtl.guards.sentences import Document, Sentence
-from jobmtl.guards.wording import any_of
+from jobmtl.guards.sentences import Document
 from jobmtl.spans.job_names import job_names
 from jobmtl.spans.linear import Features
+from jobmtl.spans.topics import is_about_the_job, place_of
 
-_ABOUT_THE_JOB = any_of("""
-    業務 仕事 お任せ おまかせ 担当 募集 必須 応募 経験 スキル 求め 探し いただ お願い 資格 免許 もらい
-""")
-_OPTIONAL = any_of("歓迎 尚可 なお可 あれば 環境 技術スタック ツール")
 # What follows a cue that is someone else's, or that the job is said to be without.
 _NOT_THIS_JOB = re.compile(
     r"[^\Wぁ-ん]{0,4}(?:と(?!して)|が|から|さん|たち|出身|\d+[名人]|向け|[はも][^、。]{0,12}(?:ません|不要|なし))"
 )
+# By where a sentence is, beside the section that describes the job.
+_WEIGHTS = {"before": 0.5, "inside": 1.5, "after": 0.7}
 # Two to one against every rival.
 _CLEAR_LEAD = 2 / 3
-
-
-def is_about_the_job(sentence: Sentence) -> bool:
-    """Its duties or requirements, and not the company, or what would be nice to have."""
-    return bool(_ABOUT_THE_JOB.search(sentence.context)) and not _OPTIONAL.search(sentence.labels)
 
 
 def is_cue(word: str) -> bool:
@@ -33,21 +26,20 @@ def is_cue(word: str) -> bool:
 
 
 class Cues:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, section: range) -> None:
         everywhere, in_duties = defaultdict[str, float](float), defaultdict[str, float](float)
         self._strongest = defaultdict[str, dict[str, float]](dict)
         for sentence in document:
             matches = _cue_pattern().finditer(sentence.text)
             cues = [m[0] for m in matches if not _NOT_THIS_JOB.match(sentence.text, m.end())]
             is_duty = bool(cues) and is_about_the_job(sentence)
-            # The job comes after the company, so later sentences count for more.
-            weight = (0.5 + sentence.start / len(document.text)) * (2 if is_duty else 1)
+            weight = _WEIGHTS[place_of(sentence, section)] * (2 if is_duty else 1)
             pairs = [(job, cue) for cue in cues for job in _jobs_by_cue()[cue]]
             for job, cue in pairs:
                 self._strongest[job][cue] = max(self._strongest[job].get(cue, 0), weight)
             for job in dict(pairs):
                 everywhere[job] += weight
-                in_duties[job] += is_duty
+                in_duties[job] += is_duty and sentence.number in section
         different = {job: sum(weights.values()) for job, weights in self._strongest.items()}
         self._scores = {"cues": everywhere, "duty cues": in_duties, "different cues": different}
 

@@ -8,10 +8,9 @@ from random import Random
 from jobmtl.guards.sentences import Document, fold
 from jobmtl.schema import Posting
 from jobmtl.spans.analysis import Rankers, hook_finder
-from jobmtl.spans.chunks import read_document
+from jobmtl.spans.chunks import content_words, read_document
 from jobmtl.spans.composer import SpanModel
 from jobmtl.spans.frames import MIN_EMPLOYERS, Style, parts_of
-from jobmtl.spans.hooks import content_words
 from jobmtl.spans.job_names import is_within, job_names, title_key, trade_of, without_terms
 from jobmtl.spans.linear import Features, Weights, fit_listwise, fit_logistic
 from jobmtl.spans.starter import starter

@@ -10,9 +10,8 @@ from math import log1p
 
 from jobmtl.guards.sentences import Document
 from jobmtl.spans.analysis import Analysis
-from jobmtl.spans.chunks import Chunk, segments_of
+from jobmtl.spans.chunks import Chunk, content_words, segments_of, word_class
 from jobmtl.spans.frames import parts_of
-from jobmtl.spans.hooks import content_words, word_class
 from jobmtl.spans.linear import Features, indicators
 from jobmtl.spans.quality import title_features
 

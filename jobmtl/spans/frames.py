@@ -11,7 +11,8 @@ from pydantic import BaseModel
 from jobmtl.guards.mentions import Mention
 from jobmtl.guards.sentences import Document
 from jobmtl.guards.wording import wording
-from jobmtl.spans.hooks import Hook, content_words
+from jobmtl.spans.chunks import content_words
+from jobmtl.spans.hooks import Hook
 from jobmtl.spans.titles import mentioned_titles
 
 PAUSE = "|"
@@ -25,9 +26,9 @@ NOUN_LINKS = (
     "に携わる",
     "で働く",
     "を担う",
-    "を広める",
+    "で",
 )
-CLAUSE_LINKS = ("", PAUSE, "たい", "ませんか？")
+CLAUSE_LINKS = ("", PAUSE, "たい", "ませんか？", "会社の")
 _AFTER_CONTINUATIVE = ("たい", "ませんか？")
 
 # The built-in style, as the number of employers that it counts for.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from jobmtl.spans.analysis import RankedHook, RankedTitle
-from jobmtl.spans.hooks import word_class
+from jobmtl.spans.chunks import word_class
 from jobmtl.spans.job_names import job_names, title_key, trade_of
 from jobmtl.spans.linear import Features, indicators, score, sigmoid
 
@@ -17,8 +17,8 @@ NO_HOOK = indicators("bias", "no hook")
 
 
 class Logits(NamedTuple):
-    sound: float = 0.0
-    appealing: float = 0.0
+    sound: float
+    appealing: float
 
 
 class Quality(BaseModel, extra="forbid"):
@@ -29,7 +29,7 @@ class Quality(BaseModel, extra="forbid"):
     appealing: dict[str, float] = {}
     """That a sound one is published."""
 
-    def logits(self, features: Features, of_other_parts: Logits = Logits()) -> Logits:
+    def logits(self, features: Features, of_other_parts: tuple[float, float] = (0, 0)) -> Logits:
         """Logits add up, so a hook is scored once for all its frames."""
         sound, appealing = of_other_parts
         return Logits(
@@ -63,6 +63,7 @@ def link_features(ranked: RankedHook, link: str, title: RankedTitle) -> Features
         f"{frame} trade {trade_of(title.text)}",
         f"{frame} after {hook.chunks[-2].link if len(hook.chunks) > 1 else None}",
         f"{frame} has を {'を' in hook.text} が {'が' in hook.text}",
+        f"{frame} in focus {hook.features['share in focus'] > 0.5}",
         f"link repeats {len(link) > 2 and link[1:3] in hook.text + title.text}",
         f"{frame} title repeats {any(len(word) > 1 and word in key for word in hook.words)}",
         f"title in hook {key[-4:] in hook.text.lower()}",

@@ -6,22 +6,30 @@ This is compression by deletion (Filippova et al., 2015), with one gap.
 from collections.abc import Iterator, Sequence
 
 from jobmtl.guards.morphology import is_negative
-from jobmtl.spans.chunks import ATTRIBUTIVE, FINAL, Chunk, Segment
-from jobmtl.spans.hooks import Hook, HookFinder, end_features, start_features, word_class
+from jobmtl.guards.sentences import Document
+from jobmtl.spans.chunks import ATTRIBUTIVE, FINAL, Chunk, Segment, word_class
+from jobmtl.spans.hook_features import end_features, start_features
+from jobmtl.spans.hooks import Hook, HookFinder, kind_of
 from jobmtl.spans.linear import Features, bucket, indicators
 
 _MAX_SUBJECT_CHARS, _MAX_SUBJECTS = 24, 3
-_MIN_CHARS = 12
+_MIN_CHARS, _LEAD_SENTENCES = 12, 3
 
 
 class StatementFinder(HookFinder):
     """Finds statements beside the noun phrases. A bare clause is no headline for an article."""
 
+    MAX_CHARS = 46
+
+    def focus(self, document: Document) -> range:
+        return range(_LEAD_SENTENCES)
+
     def hooks_in(self, segment: Segment, of_sentence: Features) -> Iterator[Hook]:
-        yield from (h for h in super().hooks_in(segment, of_sentence) if h.kind == "noun")
         chunks = segment.chunks
         subjects = list(self._subjects(chunks))
         for end, head in enumerate(chunks):
+            if kind_of(head) == "noun":
+                yield from self.hooks_ending(chunks, end, "noun", of_sentence)
             if (tail := _predicate(head)) is None:
                 continue
             of_end = of_sentence | end_features(chunks, end, "statement")
@@ -35,7 +43,7 @@ class StatementFinder(HookFinder):
                 for first, last, subject in subjects:
                     text = subject + ("が" if chunks[last].link == "が" else "、") + clause
                     is_whole = text == "".join(c.text for c in chunks[first:end]) + tail
-                    if last < start and _MIN_CHARS <= len(text) <= self.max_chars and not is_whole:
+                    if last < start and _MIN_CHARS <= len(text) <= self.MAX_CHARS and not is_whole:
                         own = _subject_features(chunks, first, last, start, end)
                         yield self.hook(
                             text, "statement", [*chunks[first : last + 1], *span], of_clause | own
@@ -69,7 +77,7 @@ def _predicate(head: Chunk) -> str | None:
     if head.link == FINAL and not any(e.lemma in ("ます", "です") for e in head.endings):
         return head.stem + head.ending
     is_passive = any("接尾" in ending.tags for ending in head.endings)
-    return None if is_modal or is_passive else head.stem.removesuffix(verb.text) + verb.lemma
+    return None if is_modal or is_passive else head.dictionary_form
 
 
 def _subject_features(

@@ -14,8 +14,9 @@ from jobmtl.guards.mentions import Mention
 from jobmtl.guards.sentences import Document, Sentence
 from jobmtl.guards.tokens import Token
 from jobmtl.guards.wording import any_of
-from jobmtl.spans.cues import Cues, is_about_the_job, is_cue
-from jobmtl.spans.hooks import label_nouns, word_class
+from jobmtl.spans.chunks import word_class
+from jobmtl.spans.cues import Cues, is_cue
+from jobmtl.spans.hook_features import label_nouns
 from jobmtl.spans.job_names import (
     is_within,
     job_names,
@@ -25,6 +26,7 @@ from jobmtl.spans.job_names import (
     without_terms,
 )
 from jobmtl.spans.linear import Features, bucket, indicators
+from jobmtl.spans.topics import is_about_the_job, job_section, place_of
 
 _TITLE_SUFFIX = re.compile("スタッフ|担当|候補|作業員|[職員係]")
 _STUDENT_WORDS = any_of("""
@@ -63,7 +65,8 @@ def _is_one_name(left: Token, right: Token) -> bool:
 
 class TitleFinder:
     def __init__(self, document: Document) -> None:
-        self._document, self._cues = document, Cues(document)
+        self._document, self._section = document, job_section(document)
+        self._cues = Cues(document, self._section)
         self._spellings: dict[str, str] = {}
         self._mentions: defaultdict[str, list[Mention]] = defaultdict(list)
         stated = {(name.sentence.number, name.start) for name in OfferedJobs(document).stated}
@@ -104,6 +107,7 @@ class TitleFinder:
                 features |= indicators(
                     f"{word} before {after[:1]}",
                     f"{word} before {after[:3]}",
+                    f"{word} {place_of(sentence, self._section)} section {sentence.is_heading}",
                     f"{word} in fifth {5 * sentence.start // len(text)}",
                     f"{word} about the job {is_about_the_job(sentence)}",
                     f"{word} in {'sentence' if sentence.text[-1] in '。!' else 'line'}",
@@ -140,9 +144,12 @@ class TitleFinder:
         narrower = (
             len(found) for k, found in self._mentions.items() if k != key and is_within(k, key)
         )
+        features["only after section"] = {
+            place_of(m.sentence, self._section) for m in mentions
+        } == {"after"}
         features["narrower mentions"] = log1p(sum(narrower))
         for mention in mentions[-_MAX_MENTIONS:]:
-            features |= _mention_features(mention)
+            features |= _mention_features(mention, self._section)
         if known:
             of_cues = self._cues.features(known)
             features |= of_cues | {f"{standing} {name}": v for name, v in of_cues.items()}
@@ -160,7 +167,7 @@ class TitleFinder:
         return "other than stated" if stated else "none stated"
 
 
-def _mention_features(mention: Mention) -> Features:
+def _mention_features(mention: Mention, section: range) -> Features:
     sentence, grammar = mention.sentence, mention.grammar
     tokens, words = sentence.tokens, mention.words
     following = [token.text for token in tokens[words.stop : words.stop + 2]]
@@ -169,6 +176,8 @@ def _mention_features(mention: Mention) -> Features:
         f"before two {' '.join(following)}",
         f"after {tokens[words.start - 1].text if words.start else ''}",
         f"in fifth {5 * sentence.start // len(sentence.document.text)}",
+        f"{place_of(sentence, section)} section",
+        f"{place_of(sentence, section)} section {sentence.is_heading} {grammar.is_offer(mention)}",
         f"in first line {sentence.number == 0}",
         f"in heading {sentence.is_heading}",
         f"starts with {word_class(mention.tokens[0])}",

@@ -8,7 +8,7 @@ import jobmtl
 from jobmtl.artifacts import serialization
 from jobmtl.artifacts.store import Store, find_model
 from jobmtl.errors import ModelError
-from tests.support import sample, save_run
+from tests.support import save_run, templated
 
 
 @pytest.fixture
@@ -23,7 +23,7 @@ def edit_manifest(folder, change):
 
 
 def test_a_saved_and_moved_model_predicts_the_same(japanese_run, copy):
-    bodies = [posting.body for posting in sample()[600:620]]
+    bodies = [posting.body for posting in templated()[600:620]]
     assert jobmtl.load(copy).predict_many(bodies) == jobmtl.load(japanese_run).predict_many(bodies)
     assert {file.suffix for file in copy.iterdir()} == {".json", ".safetensors"}
 
@@ -69,7 +69,9 @@ def test_a_manifest_cannot_write_outside_the_store(copy, change):
 def test_a_dictionary_that_moved_is_found_through_the_environment(tmp_path, monkeypatch):
     dictionary = tmp_path / "dictionary"
     dictionary.symlink_to(ipadic.DICDIR)
-    save_run(tmp_path / "run", sample()[:20], sample()[20:24], {"text.dictionary": str(dictionary)})
+    save_run(
+        tmp_path / "run", templated()[:20], templated()[20:24], {"text.dictionary": str(dictionary)}
+    )
     moved = dictionary.rename(tmp_path / "moved")
     # As if it were NEologd, for which the bundled ipadic can't stand in.
     identity = serialization.dictionary_identity

@@ -9,7 +9,7 @@ from jobmtl.data.check import survey
 from jobmtl.data.postings import Entry
 from jobmtl.data.splits import split
 from jobmtl.schema import Posting
-from tests.support import english, sample, save_postings
+from tests.support import english, save_postings, templated
 
 
 def output(result):
@@ -42,9 +42,9 @@ def test_check_reports_each_planted_problem(jobmtl, tmp_path):
 
 
 def test_a_clean_japanese_file_has_no_fault_and_a_tiny_one_no_next_step(jobmtl, tmp_path):
-    clean = output(jobmtl("check", save_postings(sample(), tmp_path / "a.jsonl")))
+    clean = output(jobmtl("check", save_postings(templated(), tmp_path / "a.jsonl")))
     assert "in Japanese" in clean and "Garbled None" in clean and "Left out" not in clean
-    tiny = jobmtl("check", save_postings(sample()[:4], tmp_path / "b.jsonl"))
+    tiny = jobmtl("check", save_postings(templated()[:4], tmp_path / "b.jsonl"))
     assert tiny.code == 0 and "Training needs 10" in output(tiny) and "Next" not in tiny.out
 
 

@@ -10,7 +10,7 @@ from jobmtl.data.duplicates import duplicate_groups, sketch
 from jobmtl.data.splits import MIN_ROWS, split
 from jobmtl.errors import DataError
 from jobmtl.schema import Posting
-from tests.support import english, sample
+from tests.support import english, templated
 
 
 def homes(postings):
@@ -31,7 +31,7 @@ def test_a_row_keeps_its_split_in_any_order_and_a_larger_export():
 
 
 def test_near_duplicates_share_a_split():
-    originals = sample()[:300]
+    originals = templated()[:300]
     copies = [replace(p, id=f"{p.id}'", body=f"【急募】{p.body[:-3]}") for p in originals]
     home = homes([*originals, *copies])
     assert all(home[p.id] == home[f"{p.id}'"] for p in originals)

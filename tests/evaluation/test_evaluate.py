@@ -9,7 +9,7 @@ from jobmtl.evaluation.evaluate import evaluate_predictions
 from jobmtl.evaluation.exposure import Exposure
 from jobmtl.evaluation.training_set import TrainingSetStats
 from jobmtl.schema import Posting, Prediction
-from tests.support import english, sample, save_run
+from tests.support import english, save_run, templated
 
 TRAIN = [replace(posting, company="Acme Inc.") for posting in english(30)]
 STATS = TrainingSetStats.fit(TRAIN)
@@ -162,4 +162,4 @@ def test_a_rows_audit_does_not_depend_on_the_other_rows_languages():
         example = next(e for e in found.examples["lowest_scores"] if e.posting is postings[0])
         return [finding.text for finding in example.findings], example.faults
 
-    assert claims(english(9)) == claims(sample()[:9]) == (["渋谷"], ["breaks_off"])
+    assert claims(english(9)) == claims(templated()[:9]) == (["渋谷"], ["breaks_off"])

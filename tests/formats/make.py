@@ -4,6 +4,7 @@ It uses only the command line and `jobmtl.load`, so it runs against any release.
 says when and how to run it. Its postings are model-written.
 """
 
+import gzip
 import json
 import os
 import random
@@ -44,8 +45,8 @@ JOBS = {"Data Analyst": "Office", "Night Nurse": "Care", "Bus Driver": "Transpor
 
 
 def japanese_rows():
-    sample = Path(jobmtl.__file__).with_name("sample") / "postings.jsonl"
-    rows = [json.loads(line) for line in sample.read_text(encoding="utf-8").splitlines()]
+    saved = Path(__file__).parents[1] / "data" / "templated.jsonl.gz"
+    rows = list(map(json.loads, gzip.decompress(saved.read_bytes()).splitlines()))
     titles = sorted({row["phrase"] for row in rows if "phrase" in row})[::5]
     rows = [row for row in rows if row.get("phrase") in titles][:130]
     # Markup, invisible marks and Markdown, which a later release may clean differently.

@@ -1,4 +1,4 @@
-"""What an editor may ask for, on a small model of the sample."""
+"""What an editor may ask for, on a small model of the templated postings."""
 
 import re
 from dataclasses import replace
@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import jobmtl
 from jobmtl.errors import DataError
-from tests.support import json_lines, sample
+from tests.support import json_lines, templated
 
-NEW = [posting for posting in sample()[600:] if posting.phrase and posting.headline]
+NEW = [posting for posting in templated()[600:] if posting.phrase and posting.headline]
 BODIES = [posting.body for posting in NEW[:30]]
 
 

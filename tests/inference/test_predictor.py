@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import jobmtl
 from jobmtl.errors import DataError
-from tests.support import english, sample, save_run
+from tests.support import english, save_run, templated
 
 
 @pytest.fixture(scope="module")
@@ -27,7 +27,7 @@ def test_a_word_outside_the_vocabulary_is_copied_as_the_posting_spells_it(englis
 
 
 def test_a_batch_equals_its_rows_one_by_one_and_from_threads(model):
-    bodies = [posting.body for posting in sample()[600:650]]
+    bodies = [posting.body for posting in templated()[600:650]]
     together = model.predict_many(iter(bodies))
     with ThreadPoolExecutor(4) as pool:
         alone = list(pool.map(model.predict, bodies))
@@ -39,9 +39,12 @@ def test_a_batch_equals_its_rows_one_by_one_and_from_threads(model):
 
 
 def test_a_bad_body_costs_only_its_own_row(model):
-    results = model.predict_many(["", sample()[0].body, None])
+    results = model.predict_many(["", templated()[0].body, None])
     assert [bool(result.error) for result in results] == [True, False, True]
-    assert outputs(results[:2]) == [(None, None, None), *outputs([model.predict(sample()[0].body)])]
+    assert outputs(results[:2]) == [
+        (None, None, None),
+        *outputs([model.predict(templated()[0].body)]),
+    ]
     with pytest.raises(DataError, match="empty"):
         model.predict(" ")
     with pytest.raises(DataError, match="list of bodies"):

@@ -12,7 +12,7 @@ from jobmtl.evaluation.verdicts import MIN_ROWS
 from jobmtl.runs import promotion
 from jobmtl.runs.promotion import promote_if_better
 from jobmtl.schema import TASKS
-from tests.support import english, sample, save_run
+from tests.support import english, save_run, templated
 
 FRESH = english(60, seed=9)
 UNTRAINED = {"train.learning_rate": 1e-9}
@@ -36,7 +36,7 @@ def models(tmp_path_factory, english_run):
     rows = english(60, seed=2)
     return {
         "good": measured(english(240), english(80, seed=1), 4),
-        "sample": measured(sample()[:500], sample()[500:600], 4),
+        "sample": measured(templated()[:500], templated()[500:600], 4),
         "unmeasured": find_model(english_run),
         "level": classifier(lambda p: p.categories),
         "chance": classifier(lambda p: (str(ord(p.body[0]) % 2),)),
@@ -109,7 +109,7 @@ def test_a_classifier_that_only_matches_a_good_baseline_may_fill_an_empty_store(
 
 
 def test_the_sample_never_replaces_a_real_model(judge):
-    assert "bundled sample" in judge("sample", "poor", rows=sample()[700:760]).reason
+    assert "bundled sample" in judge("sample", "poor", rows=templated()[700:760]).reason
 
 
 def test_rows_that_either_model_trained_on_do_not_count(judge):
@@ -133,7 +133,7 @@ def test_a_promotion_by_hand_during_the_comparison_wins(models, monkeypatch):
 
 
 def test_the_samples_test_rows_can_measure_every_output_so_that_the_demo_has_a_model():
-    splits = split(sample(), DataConfig())
+    splits = split(templated(), DataConfig())
     for task in TASKS:
         rows = [row for row in splits.test if row.answer(task)]
         assert len(rows) >= MIN_ROWS and are_enough(clusters_of(rows, splits.sketches))

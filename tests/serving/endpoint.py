@@ -14,7 +14,7 @@ import jobmtl
 from jobmtl.artifacts.store import Store, find_model
 from jobmtl.config.serving import IMPORT_PATH
 from jobmtl.demo import free_port
-from tests.support import command, running, sample, wait_for
+from tests.support import command, running, templated, wait_for
 
 KEY = "made-up-key-4f1c9a"
 
@@ -57,7 +57,7 @@ def replicas(server):
 def steady_load(url, threads=4, size=1, retries=8):
     """The models that have answered, in order. A request that fails fails the block."""
     answered, stop = [], threading.Event()
-    bodies = [posting.body for posting in sample()[:size]]
+    bodies = [posting.body for posting in templated()[:size]]
 
     def ask():
         with jobmtl.Client(url, api_key=KEY, retries=retries) as client:

@@ -19,7 +19,7 @@ import jobmtl
 from jobmtl.errors import AccessError, DataError, EndpointError
 from jobmtl.schema import MAX_POSTINGS_PER_REQUEST, MAX_REQUEST_BYTES
 from tests.serving.endpoint import KEY, promote, replicas, steady_load
-from tests.support import english, listening_hosts, sample, save_run, wait_for
+from tests.support import english, listening_hosts, save_run, templated, wait_for
 
 pytestmark = pytest.mark.ray
 
@@ -32,7 +32,7 @@ def outputs(predictions):
 
 def test_the_client_answers_as_the_library_does(client, japanese_run):
     model = jobmtl.load(japanese_run)
-    bodies = [posting.body for posting in sample()[: MAX_POSTINGS_PER_REQUEST + 9]]
+    bodies = [posting.body for posting in templated()[: MAX_POSTINGS_PER_REQUEST + 9]]
     bodies[3:7] = ["", "営業\x00\ud800</s>", None, "x" * 200_001]
     assert outputs(client.predict_many(bodies)) == outputs(model.predict_many(bodies))
     assert client.predict(bodies[0]) == model.predict(bodies[0])
@@ -40,7 +40,7 @@ def test_the_client_answers_as_the_library_does(client, japanese_run):
 
 
 def test_the_async_client_answers_as_the_other_does(server, client):
-    bodies = [posting.body for posting in sample()[:5]]
+    bodies = [posting.body for posting in templated()[:5]]
 
     async def ask():
         async with jobmtl.AsyncClient(server.url, api_key=KEY) as twin:
@@ -70,7 +70,7 @@ def test_a_review_is_the_librarys_and_names_a_wrong_field(server, client, japane
 
 
 def test_options_reach_the_model_and_wrong_ones_cost_only_their_row(server, client, japanese_run):
-    model, body = jobmtl.load(japanese_run), sample()[700].body
+    model, body = jobmtl.load(japanese_run), templated()[700].body
     options = {"candidates": 3, "max_chars": 22, "board": "wantedly", "phrase": "広報"}
     assert client.predict(body, **options) == model.predict(body, **options)
     assert outputs(client.predict_many([body], **options)) == outputs(
@@ -89,7 +89,7 @@ def test_options_reach_the_model_and_wrong_ones_cost_only_their_row(server, clie
 
 
 def test_requests_batched_together_get_their_own_answers(client):
-    bodies = [posting.body for posting in sample()[:40]]
+    bodies = [posting.body for posting in templated()[:40]]
     with ThreadPoolExecutor(16) as pool:
         assert outputs(pool.map(client.predict, bodies)) == outputs(client.predict_many(bodies))
 
@@ -97,7 +97,7 @@ def test_requests_batched_together_get_their_own_answers(client):
 def test_no_hostile_text_fails_the_requests_that_share_its_batch(server, client):
     hostile = ["", " \n", "\x00", "a\x00b", "\ud800", "営業\udfff", "<script>alert(1)</script>"]
     hostile += ["a" * 2**20, "a" * 200_000, "あ" * 200_000, "1 " * 100_000, "\u3099" * 200_000]
-    good, before = sample()[0].body, replicas(server)
+    good, before = templated()[0].body, replicas(server)
 
     def ask(body):
         return server.http.post("/v1/predict", content=json.dumps({"body": body}))
@@ -207,7 +207,7 @@ def test_it_is_on_loopback_and_neither_key_nor_posting_is_in_a_log(server, clien
 
 
 def test_prometheus_gets_latency_batch_size_queue_and_flags(server, client):
-    assert client.predict_many(["Zqx", sample()[0].body])[0].flags
+    assert client.predict_many(["Zqx", templated()[0].body])[0].flags
     wanted = [
         "request_seconds_bucket{",
         "batch_size_bucket{",
@@ -226,11 +226,11 @@ def test_prometheus_gets_latency_batch_size_queue_and_flags(server, client):
 
 
 def test_single_requests_overtake_batches_and_the_excess_is_told_to_retry(server, client):
-    batch = {"postings": [{"body": posting.body} for posting in sample()[:256]]}
+    batch = {"postings": [{"body": posting.body} for posting in templated()[:256]]}
     with ThreadPoolExecutor(8) as pool:
         batches = [pool.submit(server.http.post, "/v1/predict/batch", json=batch) for _ in range(8)]
         wait_for(lambda: any(one.done() for one in batches))
-        client.predict(sample()[0].body)
+        client.predict(templated()[0].body)
         assert sum(not one.done() for one in batches) >= 3
     refused = [one.result() for one in batches if one.result().status_code != 200]
     assert {(answer.status_code, answer.headers["Retry-After"]) for answer in refused} == {

@@ -16,7 +16,7 @@ from jobmtl.artifacts.store import Store, find_model
 from jobmtl.demo import free_port
 from tests.cluster.nodes import bucket, several_nodes
 from tests.serving.endpoint import KEY, endpoint, promote, replicas, steady_load
-from tests.support import command, run, sample, wait_for
+from tests.support import command, run, templated, wait_for
 
 pytestmark = [pytest.mark.ray, pytest.mark.cluster]
 
@@ -50,7 +50,7 @@ def test_the_client_loses_nothing_to_a_killed_replica_even_after_a_bad_promotion
 
 
 def test_a_full_queue_answers_503_and_sigterm_finishes_what_was_taken(japanese_run, tmp_path):
-    slow = {"body": sample()[0].body * 100, "candidates": 10}
+    slow = {"body": templated()[0].body * 100, "candidates": 10}
     small = {"max_replicas": 1, "batch_size": 1, "max_queued_requests": 12}
     with endpoint(tmp_path, japanese_run, **small) as server, ThreadPoolExecutor(30) as pool:
         batch = {"postings": [slow] * 20}
@@ -69,7 +69,7 @@ def test_a_full_queue_answers_503_and_sigterm_finishes_what_was_taken(japanese_r
 
 def test_under_overload_no_request_waits_behind_more_than_the_queue_holds(japanese_run, tmp_path):
     answered, overtaken = Counter(), []
-    content = json.dumps({"body": sample()[0].body * 10})
+    content = json.dumps({"body": templated()[0].body * 10})
 
     async def flood(session):
         while answered[200] < 600:

@@ -5,11 +5,11 @@ import pytest
 import jobmtl
 from jobmtl.signals.trade import TradeWords
 from jobmtl.text.tokenizer import Tokenizer
-from tests.support import english, sample, save_run
+from tests.support import english, save_run, templated
 
 TOKENIZER = Tokenizer("ja")
-ENGINEERS = [p for p in sample() if p.categories == ("エンジニア",)]
-OTHERS = [p for p in sample() if p.categories != ("エンジニア",)][:100]
+ENGINEERS = [p for p in templated() if p.categories == ("エンジニア",)]
+OTHERS = [p for p in templated() if p.categories != ("エンジニア",)][:100]
 
 
 def fit(rows):

@@ -2,7 +2,7 @@ import pytest
 
 from jobmtl.text.detokenizer import Detokenizer
 from jobmtl.text.tokenizer import Tokenizer
-from tests.support import sample
+from tests.support import templated
 
 JAPANESE = ["営業を募集！　未経験歓迎（東京）", "Javaエンジニア募集！", "経理の仕事！"]
 TITLES = ["Director of Finance, IT", "Senior Nurse (Nights)", "Clerk & Typist", "BUS DRIVER"]
@@ -61,7 +61,7 @@ def test_spaces_at_the_ends_or_in_a_row_are_dropped():
 
 def test_unseen_headlines_round_trip_through_keys():
     tokenizer = Tokenizer("ja")
-    postings = [posting for posting in sample() if posting.headline]
+    postings = [posting for posting in templated() if posting.headline]
     headlines = [tokenizer.split(posting.headline) for posting in postings]
     style = Detokenizer.learn(headlines[:600], keep={k for words in headlines for k in words.keys})
     for posting, words in zip(postings[600:], headlines[600:], strict=True):

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import jobmtl
 from jobmtl.data.postings import read_postings
 from jobmtl.text.cleaning import clean_body, offsets_in_body, visible_text
-from tests.support import sample
+from tests.support import templated
 
 
 @pytest.mark.parametrize(
@@ -161,7 +161,7 @@ def test_a_span_has_its_selector_but_not_the_markup_around_it():
 
 
 def test_a_body_without_words_fails_only_its_own_row(japanese_run):
-    wordless, usable = jobmtl.load(japanese_run).predict_many(["!!!", sample()[0].body])
+    wordless, usable = jobmtl.load(japanese_run).predict_many(["!!!", templated()[0].body])
     assert "no words" in wordless.error and wordless.headline is None and usable.headline
 
 

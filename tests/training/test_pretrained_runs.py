@@ -16,7 +16,7 @@ from jobmtl.data.postings import as_row
 from jobmtl.errors import SettingsError
 from jobmtl.sample import SAMPLE_PATH
 from jobmtl.storage import StoragePath
-from tests.support import english, prepare, sample, save_run, tiny
+from tests.support import english, prepare, save_run, templated, tiny
 
 SETTINGS = {"train.epochs": 10, "train.patience": 10, "text.vocabulary_size": 12}
 
@@ -51,8 +51,10 @@ def test_a_model_copies_whole_words_and_needs_nothing_outside_its_folder(
 
 
 def test_japanese_comes_out_as_the_posting_spelled_it(multilingual, tmp_path):
-    save_run(tmp_path / "run", sample()[:400], sample()[400:440], {"train.epochs": 4}, multilingual)
-    held_out = sample()[500:540]
+    save_run(
+        tmp_path / "run", templated()[:400], templated()[400:440], {"train.epochs": 4}, multilingual
+    )
+    held_out = templated()[500:540]
     results = load(tmp_path / "run").predict_many(posting.body for posting in held_out)
     assert sum(r.phrase == p.phrase for r, p in zip(results, held_out, strict=True)) >= 20
     assert not [r for r in results if set(r.headline) & set("▁#\ufffd")]

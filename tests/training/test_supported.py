@@ -7,7 +7,7 @@ from jobmtl.pipeline.steps import prepare_run
 from jobmtl.runs.folder import RunFolder
 from jobmtl.schema import Posting
 from jobmtl.storage import StoragePath
-from tests.support import english, prepare, sample, tiny
+from tests.support import english, prepare, templated, tiny
 
 
 def invented(count, unsupported):
@@ -56,4 +56,6 @@ def test_every_headline_is_kept(count, unsupported, preset):
 )
 def test_what_counts_as_unsupported(headline, is_skipped):
     body = "ロボットセンサーアプリの開発に携わる、腕を磨くエンジニアです。"
-    assert (0 in skipped([Posting("x", body, headline, "制御設計"), *sample()[:80]])) == is_skipped
+    assert (
+        0 in skipped([Posting("x", body, headline, "制御設計"), *templated()[:80]])
+    ) == is_skipped

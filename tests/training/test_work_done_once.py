@@ -11,7 +11,7 @@ from jobmtl.runs.folder import RunFolder
 from jobmtl.storage import StoragePath
 from jobmtl.text.tokenizer import Tokenizer
 from jobmtl.training.loop import train_alone
-from tests.support import CPU, english, sample, tiny
+from tests.support import CPU, english, templated, tiny
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def calls(monkeypatch, tmp_path):
     return calls
 
 
-@pytest.mark.parametrize("rows", [lambda: english(60), lambda: sample()[:60]], ids=["en", "ja"])
+@pytest.mark.parametrize("rows", [lambda: english(60), lambda: templated()[:60]], ids=["en", "ja"])
 def test_a_run_tokenizes_and_sketches_each_body_once(calls, tmp_path, rows):
     config, folder = tiny({"train.epochs": 2}), RunFolder(StoragePath.at(tmp_path / "run"))
     splits = split(rows(), config.data)

@@ -1,0 +1,100 @@
+"""What the hook ranker knows of a span: its sentence, its two edges, and its own words.
+
+The starter's weights are stored under these names, so `make starter` must follow any change.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from jobmtl.guards.morphology import is_negative
+from jobmtl.guards.sentences import Sentence
+from jobmtl.spans.chunks import ATTRIBUTIVE, BARE, Chunk, Segment, content_words, word_class
+from jobmtl.spans.linear import Features, bucket, indicators
+from jobmtl.spans.topics import place_of
+
+_EMPLOYER = re.compile("株式会社|合同会社|有限会社|法人|当社|弊社|私たち|私達|わたしたち|我々")
+_SUBJECT_CHARS, _LABEL_WORDS = 20, 6
+
+
+def sentence_features(segment: Segment, focus: range) -> Features:
+    sentence, last = segment.sentence, segment.chunks[-1]
+    heading, place = sentence.heading, place_of(sentence, focus)
+    form = "item" if sentence.is_list_item else "sentence" if "。" in sentence.text else "line"
+    return indicators(
+        f"sentence {bucket(sentence.number)}",
+        f"tenth {10 * sentence.number // len(sentence.document)}",
+        f"{place} focus",
+        f"{place} focus {form}",
+        f"after heading {bucket(sentence.number - heading.number) if heading else None}",
+        f"form {form} {sentence.is_heading} {segment.is_quoted}",
+        f"predicate {last.lemma}",
+        f"predicate ending {last.ending}",
+        f"last mark {sentence.text[-1] if sentence.tokens[-1].pos == 'mark' else ''}",
+        f"employer is subject {bool(_EMPLOYER.search(sentence.text[:_SUBJECT_CHARS]))}",
+        f"denies {any(map(is_negative, last.endings))}",
+        *(f"label {noun}" for noun in label_nouns(sentence)),
+    )
+
+
+def label_nouns(sentence: Sentence) -> Iterator[str]:
+    """Of its heading and its own label. Nouns such as 事業 and 必須 mean the same on any board."""
+    for labelled in (sentence.heading, sentence):
+        if labelled and labelled.label:
+            words = content_words(labelled.tokens[:_LABEL_WORDS])
+            yield from (w.text for w in words if w.pos == "noun" and w.text in labelled.label)
+
+
+def start_features(chunks: Sequence[Chunk], start: int, end: int, kind: str) -> Features:
+    """A span reads as cut off if it starts after something that its words need."""
+    first, before = chunks[start], chunks[start - 1] if start else None
+    after = before.link_with_comma if before else "nothing"
+    lost = (chunk for chunk in chunks[:start] if start <= chunk.head <= end)
+    return indicators(
+        f"after {after}",
+        f"after {after} starts {first.kind} {first.link if start < end else kind}",
+        f"first word {first.words[0].lemma}",
+        f"first class {word_class(first.words[0])} {min(len(first.words), 3)}",
+        *(
+            f"{kind} loses {c.link} of {chunks[c.head].kind} {c.head == end} {c is before}"
+            for c in lost
+        ),
+    )
+
+
+def end_features(chunks: Sequence[Chunk], end: int, kind: str) -> Features:
+    """What follows a span tells what it is: the object of 運営する is the company's product."""
+    head = chunks[end]
+    governor = chunks[head.head] if head.head < len(chunks) else None
+    following = word_class(chunks[end + 1].words[0]) if end + 1 < len(chunks) else None
+    describes_a_name = head.link in (ATTRIBUTIVE, BARE) and bool(governor and governor.is_named)
+    return indicators(
+        f"{kind} head {head.lemma}",
+        f"{kind} head class {word_class(head.words[-1])} {min(len(head.words), 4)}",
+        f"{kind} link {head.link_with_comma}",
+        f"{kind} ending {head.ending}",
+        f"{kind} from end {min(len(chunks) - 1 - end, 4)}",
+        f"{kind} governor {governor and governor.lemma}",
+        f"{kind} governed {head.link} {governor and governor.lemma}",
+        f"{kind} before {head.link_with_comma} {following}",
+        f"{kind} describes a name {describes_a_name}",
+    )
+
+
+def wording_features(text: str, kind: str, chunks: Sequence[Chunk]) -> Features:
+    links = [chunk.link_with_comma for chunk in chunks[:-1]]
+    lemmas = [word.lemma for chunk in chunks for word in chunk.content]
+    features = indicators(
+        f"{kind} chars {len(text) // 4}",
+        f"{kind} links {' '.join(links[-3:])}",
+        f"{kind} chunks {min(len(chunks), 7)}",
+        *(f"{kind} has {link}" for link in links),
+        *(name for chunk in chunks for name in chunk.classes),
+        *(f"inner {chunk.kind} {chunk.link}" for chunk in chunks[:-1]),
+    )
+    features |= dict.fromkeys((f"word {lemma}" for lemma in lemmas), max(len(lemmas), 1) ** -0.5)
+    return features | {
+        "repeats a word": len(set(lemmas)) < len(lemmas),
+        "names employer": bool(_EMPLOYER.search(text)),
+        "ends in name": text[-1] in "」』",
+        "has の twice": links.count("の") > 1,
+    }

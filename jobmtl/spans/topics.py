@@ -1,0 +1,110 @@
+"""What a text is about: its rare, repeated words, and those of the part that describes the job."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from math import log, log1p
+from typing import NamedTuple
+
+from jobmtl.guards.sentences import Document, Sentence
+from jobmtl.guards.tokens import Token
+from jobmtl.guards.wording import any_of
+from jobmtl.spans.linear import Features, bucket
+
+_ABOUT_THE_JOB = any_of("""
+    業務 仕事 お任せ おまかせ 担当 募集 必須 応募 経験 スキル 求め 探し いただ お願い 資格 免許 もらい
+""")
+_SURELY_THE_JOB = any_of("""
+    募集 お任せ 業務内容 仕事内容 必須 歓迎 応募 求め[るて] 探して ていただきます の?経験$ [るたいな]方$
+""")
+_OPTIONAL = any_of("歓迎 尚可 なお可 あれば 環境 技術スタック ツール")
+_QUOTED_NAME = re.compile(r"[「『]([^「『」』をがはに]{2,20})[」』]")
+# A sentence that isn't about the job ends the job's section if this many more follow it.
+_SECTION_GAP, _HEADING_REACH = 4, 10
+_PARTS = 5
+
+
+def is_about_the_job(sentence: Sentence) -> bool:
+    """Its duties or requirements, and not the company, or what would be nice to have."""
+    return bool(_ABOUT_THE_JOB.search(sentence.context)) and not _OPTIONAL.search(sentence.labels)
+
+
+def job_section(document: Document) -> range:
+    """The run of sentences that is most about the job, whatever the board's headings are."""
+    best, best_total, start, total = range(len(document)), 0.0, 0, 0.0
+    for sentence in document:
+        if total <= 0:
+            start, total = sentence.number, 0
+        is_sure = _SURELY_THE_JOB.search(sentence.text) or _SURELY_THE_JOB.search(sentence.labels)
+        total += 1 if is_sure else -1 / _SECTION_GAP
+        if total > best_total:
+            best, best_total = range(start, sentence.number + 1), total
+    # The sentences that introduce the duties often name the product.
+    reach = min(_HEADING_REACH, len(document) // _PARTS)
+    earlier = range(max(best.start - reach, 0), best.start)
+    return range(next((n for n in earlier if document[n].is_heading), best.start), best.stop)
+
+
+def place_of(sentence: Sentence, section: range) -> str:
+    number = sentence.number
+    return "before" if number < section.start else "inside" if number in section else "after"
+
+
+class _Word(NamedTuple):
+    rarity: float
+    log_count: float
+    parts: int
+    """How many fifths of the text have it."""
+    is_in_focus: bool
+
+
+class Topics:
+    def __init__(self, document: Document, rarity: Mapping[str, float], focus: range) -> None:
+        """`rarity` is each word's idf, up to 1. `focus` is a job's section, or an article's lead."""
+        self.focus, self._document, self._rarity = focus, document, rarity
+        self._counts, self._parts = Counter[str](), defaultdict[str, set[int]](set)
+        for sentence in document:
+            self._counts.update(lemmas := [token.lemma for token in sentence.tokens])
+            for lemma in lemmas:
+                self._parts[lemma].add(_PARTS * sentence.start // len(document.text))
+        sentences = [document[number] for number in focus if number < len(document)]
+        self._focus_text = "\n".join(sentence.text for sentence in sentences)
+        self._focus_words = {token.lemma for sentence in sentences for token in sentence.tokens}
+        self._names = set(_QUOTED_NAME.findall(document.text))
+        self._names_in_focus = {name for name in self._names if name in self._focus_text}
+        self._words: dict[str, _Word] = {}
+
+    def features(self, text: str, tokens: Sequence[Token]) -> Features:
+        """Of a span and its content words. Most false headlines quote the wrong product."""
+        words = [self._words.get(token.lemma) or self._word(token) for token in tokens]
+        rarities = [word.rarity for word in words]
+        topical = [word.rarity * word.log_count for word in words]
+        in_focus = [word.rarity for word in words if word.is_in_focus]
+        lower, is_named = text.lower(), "「" in text or "『" in text
+        has_its_name = any(name in lower for name in self._names_in_focus)
+        return {
+            "mean rarity": sum(rarities) / len(words),
+            "top rarity": max(rarities),
+            "total rarity": log1p(sum(rarities)),
+            "mean count": sum(word.log_count for word in words) / len(words),
+            "top topicality": max(topical),
+            "total topicality": log1p(sum(topical)),
+            "spread": max(word.rarity * log(word.parts) for word in words),
+            "repeated": log(max(self._document.text.count(lower[:-1]), 1)),
+            "share in focus": sum(in_focus) / max(sum(rarities), 0.1),
+            "rarest in focus": max(in_focus, default=0),
+            "head in focus": words[-1].is_in_focus,
+            f"named {is_named} in focus {has_its_name} of {min(len(self._names_in_focus), 2)}": 1,
+            f"named {is_named} in focus {has_its_name} among {bucket(len(self._names))}": 1,
+        }
+
+    def _word(self, token: Token) -> _Word:
+        count, parts = self._counts[token.lemma], len(self._parts[token.lemma])
+        is_in_focus = token.lemma in self._focus_words
+        if "quoted" in token.tags:  # It is no token of the document's, so it is counted as text.
+            name = token.text[1:-1].partition("(")[0]
+            count, is_in_focus = self._document.text.count(name), name in self._focus_text
+            parts = min(count, _PARTS)
+        rarity = self._rarity.get(token.lemma, 1.0)
+        self._words[token.lemma] = _Word(rarity, log(count or 1), parts or 1, is_in_focus)
+        return self._words[token.lemma]
