@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALLED := .venv/.installed
 MODELS := .venv/.models
 
-.PHONY: install demo lint test test-quick test-cluster docs benchmark
+.PHONY: install demo lint test test-quick test-cluster docs starter benchmark
 
 install: $(MODELS)
 
@@ -38,6 +38,9 @@ test-cluster: install
 
 docs: $(INSTALLED)
 	$(BIN)/python -m docs.settings
+
+starter: $(INSTALLED)
+	$(BIN)/python -m starter.build
 
 # The peer has an environment of its own. Its pins on torch are too old, hence --no-deps.
 PEER := .venv-peer

@@ -23,7 +23,14 @@ from jobmtl.spans.fitting import overlap, rarity_in
 from jobmtl.spans.fragments import text_features
 from jobmtl.spans.job_names import title_key
 from jobmtl.spans.linear import Features, fit_listwise, fit_logistic
-from jobmtl.spans.quality import NO_HOOK, Quality, hook_features, link_features, title_features
+from jobmtl.spans.quality import (
+    NO_HOOK,
+    Quality,
+    hook_features,
+    lead_features,
+    link_features,
+    title_features,
+)
 from jobmtl.spans.starter import STARTER_PATH, Starter
 from jobmtl.spans.titles import TitleFinder
 
@@ -44,6 +51,7 @@ class Rating(BaseModel, extra="forbid"):
     verdict: Literal["publish", "edit", "reject"]
     faults: list[Literal["false", "broken", "wrong_job", "bland"]] = []
     hook: str | None = None
+    lead: str | None = None
     link: str = ""
     title: str | None = None
     signals: Features | None = None
@@ -82,17 +90,32 @@ class Example:
         return [(f, key in right, key == best) for key, f in found.items() if key in right + wrong]
 
     @cached_property
-    def hooks(self) -> list[tuple[Features, bool]]:
-        """A hook is good if it was labelled so, or if a headline with it would be published."""
-        labelled = list(map(fold, self.labels.hooks))
-        published = {r.hook for r in self.labels.ratings if r.verdict == "publish"}
+    def _hooks_by_sentence(self) -> list[tuple[Features, list[tuple[Features, bool]]]]:
+        finder = hook_finder(self.document, self.rarity, self.labels.kind == "article")
         return [
             (
-                h.features,
-                h.text in published or any(overlap(h.text, t) >= SAME_HOOK for t in labelled),
+                features,
+                [(hook.features, self._is_good(hook.text)) for hook in finder.hooks([sentence])],
             )
-            for h in hook_finder(self.document, self.rarity, self.labels.kind == "article")
+            for sentence, features in finder.sentences()
         ]
+
+    @property
+    def sentences(self) -> list[tuple[Features, bool]]:
+        return [
+            (own, any(is_good for _, is_good in hooks)) for own, hooks in self._hooks_by_sentence
+        ]
+
+    @property
+    def hooks(self) -> list[tuple[Features, bool]]:
+        return [hook for _, hooks in self._hooks_by_sentence for hook in hooks]
+
+    def _is_good(self, hook: str) -> bool:
+        """Whether it was labelled so, or a headline with it would be published."""
+        is_published = any(
+            r.hook == hook and not r.lead and r.verdict == "publish" for r in self.labels.ratings
+        )
+        return is_published or any(overlap(hook, fold(t)) >= SAME_HOOK for t in self.labels.hooks)
 
 
 def read_examples(kind: Kind) -> list[Example]:
@@ -116,6 +139,7 @@ def fit_rankers(examples: Sequence[Example]) -> Rankers:
         (TitleFinder(j.document).internship_features(), j.labels.is_internship) for j in jobs
     ]
     return Rankers(
+        sentences=fit_listwise((example.sentences for example in examples), HOOK_L2, {}),
         hooks=fit_listwise((example.hooks for example in examples), HOOK_L2, {}),
         true_titles=fit_logistic(truths, TITLE_L2, {}),
         best_titles=fit_listwise(choices, TITLE_L2, {}),
@@ -140,6 +164,9 @@ def rated_features(example: Example, analysis: Analysis) -> Iterator[tuple[Featu
             yield rating.signals | text_features(rating.text, analysis), rating
         elif rating.hook is None and title:
             yield NO_HOOK | title_features(title), rating
+        elif rating.lead is not None:
+            if (lead := hooks.get(rating.lead)) and (hook := hooks.get(rating.hook or "")):
+                yield hook_features(hook) | lead_features(lead, hook), rating
         elif hook := hooks.get(rating.hook or ""):
             of_title = (
                 title_features(title) | link_features(hook, rating.link, title) if title else {}

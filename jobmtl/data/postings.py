@@ -128,27 +128,37 @@ def from_row(row: Row) -> Posting:
 
 def read_predictions(location: Location, postings: Sequence[Posting]) -> list[Prediction]:
     """From a file with any of the outputs as columns: matched to `postings` by id, or in order."""
-    table, by_id = read_table(StoragePath.at(location), TASKS), defaultdict(list)
-    names = set(map(key_of, table.columns))
-    if names.isdisjoint(TASKS):
+    missing = Prediction(error="The file has no row with this id.")
+    return [
+        missing if row is None else _prediction(row) for row in predicted_rows(location, postings)
+    ]
+
+
+def predicted_rows(location: Location, postings: Sequence[Posting]) -> list[Row | None]:
+    """The cells behind `read_predictions`. Each row has every column, under its name's key."""
+    table, by_id = (
+        read_table(StoragePath.at(location), TASKS),
+        defaultdict[str, list[Row | None]](list),
+    )
+    blank = dict.fromkeys(map(key_of, table.columns))
+    if blank.keys().isdisjoint(TASKS):
         raise DataError(f"{table.path} has no predictions. Name a column {' or '.join(TASKS)}.")
     for _, row in table.source.rows():
         cells = {key_of(name): row[name] for name in row} if isinstance(row, dict) else {}
-        outputs = {task: _line(cells.get(task), task) for task in TASKS}
-        # `predict` writes a list to a spreadsheet with a line for each item.
-        labels = [
-            x for cell in _labels_in(cells.get("labels")) for x in _as_string(cell).splitlines()
-        ]
-        error = None if any(outputs.values()) else "The row has no output."
-        by_id[clean(_as_string(cells.get("id")))].append(
-            Prediction.model_validate(outputs | {"labels": labels, "error": error})
-        )
-    if "id" not in names:
+        by_id[clean(as_string(cells.get("id")))].append(blank | cells)
+    if "id" not in blank:
         return by_id[""]
     if not any(str(posting.id) in by_id for posting in postings):
         raise DataError(f"No id in {table.path} is a posting's. Correct them, or drop the column.")
-    missing = Prediction(error="The file has no row with this id.")
-    return [(by_id[str(posting.id)] or [missing]).pop(0) for posting in postings]
+    return [(by_id[str(posting.id)] or [None]).pop(0) for posting in postings]
+
+
+def _prediction(cells: Row) -> Prediction:
+    outputs = {task: _line(cells.get(task), task) for task in TASKS}
+    # `predict` writes a list to a spreadsheet with a line for each item.
+    labels = [x for cell in _labels_in(cells.get("labels")) for x in as_string(cell).splitlines()]
+    error = None if any(outputs.values()) else "The row has no output."
+    return Prediction.model_validate(outputs | {"labels": labels, "error": error})
 
 
 def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
@@ -156,7 +166,7 @@ def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
         return row.get(columns[role][0]) if columns.get(role) else None
 
     raw_id = cell("id")
-    id_ = raw_id if type(raw_id) is int else clean(_as_string(raw_id)) or number
+    id_ = raw_id if type(raw_id) is int else clean(as_string(raw_id)) or number
     try:
         parts = (_text(row.get(name), "body") for name in columns["body"])
         labels = _labels_in(cell("category"))
@@ -167,7 +177,7 @@ def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
             phrase=_line(cell("phrase"), "phrase"),
             categories=tuple(dict.fromkeys(filter(None, (_line(x, "category") for x in labels)))),
             company=_line(cell("company"), "company"),
-            date=clean(_as_string(cell("date"))) or None,
+            date=clean(as_string(cell("date"))) or None,
         )
     except DataError as error:
         return BadRow(id_, number, str(error))
@@ -185,10 +195,10 @@ def _labels_in(cell: Any) -> list[Any]:
 def _text(value: Any, role: ColumnRole) -> str:
     if isinstance(value, list | dict):
         raise DataError(f"The {role} is a JSON list or object. Give it as text.")
-    return _as_string(value)
+    return as_string(value)
 
 
-def _as_string(value: Any) -> str:
+def as_string(value: Any) -> str:
     # pandas stores an integer column with gaps as floats, with NaN for the gaps.
     if isinstance(value, float) and (value.is_integer() or math.isnan(value)):
         return "" if math.isnan(value) else str(int(value))

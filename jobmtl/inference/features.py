@@ -59,7 +59,7 @@ class CandidateFeatures(NamedTuple):
     """The share of its content words that the posting has."""
     copied_bigrams: float
     title_preference: float
-    """The title ranker's opinion of a phrase. It is zero for a headline, and without that ranker."""
+    """The title ranker's opinion of a phrase. Zero for a headline, and without that ranker."""
 
 
 # Calibration starts from these weights, and is regularised towards them.

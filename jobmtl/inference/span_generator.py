@@ -1,15 +1,19 @@
 """The generator that proposes what `jobmtl.spans` finds: job titles, and hooks in frames."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
 from jobmtl.inference.candidates import CandidatePool, Proposal
 from jobmtl.spans.analysis import RankedTitle
 from jobmtl.spans.composer import Composed, Composer
+from jobmtl.text.words import PAUSE, key_of
 
 _PHRASES, _TITLES, _HEADLINES = 3, 2, 3
 # The filter may refuse most of a posting's spans, for instance under a board's rules.
 _TRIES_FOR_EACH = 8
+_FIRST_LABEL, _LAST_LABEL = re.compile("^【[^【】]+】"), re.compile("(?<=.)【[^【】]+】$")
+_MUST_AGREE = 3
 
 
 def from_spans(pool: CandidatePool) -> Iterator[Proposal]:
@@ -32,12 +36,27 @@ def _headlines(pool: CandidatePool, composer: Composer, wanted: int) -> Iterator
     """Best first, until the filter has found no fault in `wanted` new ones."""
     max_chars = pool.request.options.max_chars["headline"]
     titles = _usable_titles(pool, composer) if composer.style.has_titles else []
-    enough = len(pool.clean) + wanted
+    enough, (before, after) = len(pool.clean) + wanted, _series_labels(pool)
     tries = _TRIES_FOR_EACH * wanted + len(pool.request.options.avoid)
     for composed in islice(composer.headlines(titles, max_chars), tries):
         if len(pool.clean) >= enough:
             return
-        yield _proposal(composed)
+        labelled = _proposal(composed._replace(text=before + composed.text + after))
+        if not (before or after) or not pool.add(labelled).verdict.is_clean:
+            yield _proposal(composed)
+
+
+def _series_labels(pool: CandidatePool) -> tuple[str, str]:
+    """The 【…】 before and after, if the network's best headlines and a neighbour all have it."""
+    best = [c.text for c in pool.candidates.values() if c.source == "network"][:_MUST_AGREE]
+    nearest = ["".join(keys) for keys, _ in pool.neighbours[:_MUST_AGREE]]
+
+    def agreed(pattern: re.Pattern[str]) -> str:
+        labels = {match[0] if (match := pattern.search(text)) else "" for text in best}
+        label = labels.pop() if len(labels) == 1 else ""
+        return label if any(key_of(label) in text.replace(PAUSE, "") for text in nearest) else ""
+
+    return agreed(_FIRST_LABEL), agreed(_LAST_LABEL)
 
 
 def _usable_titles(pool: CandidatePool, composer: Composer) -> list[RankedTitle]:

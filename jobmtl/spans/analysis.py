@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from jobmtl.guards.sentences import Document
+from jobmtl.guards.sentences import Document, Sentence
 from jobmtl.spans.hooks import Hook, HookFinder
 from jobmtl.spans.job_names import title_key
-from jobmtl.spans.linear import Features, probability, score
+from jobmtl.spans.linear import Features, Weights, probability, score
 from jobmtl.spans.statements import StatementFinder
 from jobmtl.spans.titles import Title, TitleFinder
 
@@ -23,9 +23,15 @@ def hook_finder(document: Document, rarity: Mapping[str, float], is_article: boo
     return (StatementFinder if is_article else HookFinder)(document, rarity)
 
 
+def best_sentences(finder: HookFinder, weights: Weights) -> list[Sentence]:
+    ranked = sorted(finder.sentences(), key=lambda found: -score(weights, found[1]))
+    return [sentence for sentence, _ in ranked[: finder.SENTENCES]]
+
+
 class Rankers(BaseModel, extra="forbid"):
     """Each is a linear model's weights, under its features' names."""
 
+    sentences: dict[str, float] = {}
     hooks: dict[str, float] = {}
     true_titles: dict[str, float] = {}
     """Whether a title is true of the job, as エンジニア is of every engineer's."""
@@ -65,7 +71,8 @@ class Analysis:
     def hooks(self) -> list[RankedHook]:
         """Best first, each text once."""
         weights = self.rankers.hooks
-        found = hook_finder(self.document, self.rankers.rarity, self.is_article)
+        finder = hook_finder(self.document, self.rankers.rarity, self.is_article)
+        found = finder.hooks(best_sentences(finder, self.rankers.sentences))
         scored = sorted(((score(weights, h.features), h) for h in found), key=lambda s: -s[0])
         if not scored:
             return []

@@ -19,7 +19,20 @@ Kind = Literal["noun", "verb", "adjective", "adverb"]
 # The links of chunks that end in no particle.
 ATTRIBUTIVE, CONTINUATIVE, FINAL, BARE = "attributive", "continuative", "final", "bare"
 _MODIFIES_A_NOUN = any_of(f"{ATTRIBUTIVE} .*の や という といった における による に[関対]する")
-_WORD_CLASSES = ["quoted", "latin", "固有名詞", "数", "助数詞", "代名詞", "非自立", "副詞可能", "接尾", "サ変接続", "形容動詞語幹", "unknown"]
+_WORD_CLASSES = [
+    "quoted",
+    "latin",
+    "固有名詞",
+    "数",
+    "助数詞",
+    "代名詞",
+    "非自立",
+    "副詞可能",
+    "接尾",
+    "サ変接続",
+    "形容動詞語幹",
+    "unknown",
+]
 
 _QUOTES = {"「": "」", "『": "』", "“": "”", '"': '"'}
 _ASIDES = {"(": ")", "<": ">"}
@@ -28,9 +41,8 @@ _COMMAS = frozenset("、,")
 _NAME_TAGS = frozenset(["固有名詞", "quoted"])
 # A line that its writer broke in mid-sentence ends in a particle or a plain verb, and goes on.
 _BROKEN_LINE = re.compile(
-    r"(?<=[のをにがはでとやもへなるたて、])(?<!ました|でした|あなた)(?<!こと|もの)"
-    r"[ \u3000]*\n[ \u3000]*(?=[\w「『“])(?!http|[\d①-⑳])"
-    r"(?=[^\n]*(?:[。！!、のをにがはでとや]$|。))",
+    r"^([\w「『“].*[のをにがはでとやもへなるたて、](?<!ました|でした|あなた|ついて)(?<!こと|もの))"
+    r"[ \u3000]*\n(?=[\w「『“])(?![\d①-⑳])(?=.*(?:[。！!、のをにがはでとや]$|。))",
     re.MULTILINE,
 )
 _ADDRESS = re.compile(r"https?://[!-~]+")
@@ -115,7 +127,7 @@ def read_document(body: str) -> Document:
         first, last = body[:_FIRST_CHARS], body[-_LAST_CHARS:]
         # Half a sentence would give spans that start or end in the middle of a word.
         body = re.sub(r"[^\n。]{1,200}\Z", "", first) + re.sub(r"\A[^\n。]{0,200}。?", "\n", last)
-    return Document(_BROKEN_LINE.sub("", _ADDRESS.sub("", body)))
+    return Document(_BROKEN_LINE.sub(r"\1", _ADDRESS.sub("", body)))
 
 
 def segments_of(sentence: Sentence) -> Iterator[Segment]:
@@ -184,6 +196,7 @@ def _spelling(token: Token, cased: str) -> str:
     text = cased[token.start : token.end]
     if "quoted" in token.tags:
         inner = re.sub(r"\(.*?\)", "", text[1:-1]).strip()
+        inner = inner if inner.isascii() else inner.replace("!", "！").replace("?", "？")
         return f"『{inner}』" if text[0] == "『" else f"「{inner}」"
     return text
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -9,9 +10,16 @@ from pydantic import BaseModel
 from jobmtl.spans.analysis import Analysis, RankedHook, RankedTitle, Rankers
 from jobmtl.spans.chunks import read_document
 from jobmtl.spans.frames import Style
-from jobmtl.spans.quality import NO_HOOK, Quality, hook_features, link_features, title_features
+from jobmtl.spans.quality import (
+    NO_HOOK,
+    Quality,
+    hook_features,
+    lead_features,
+    link_features,
+    title_features,
+)
 
-_HOOKS_TRIED = 24
+_HOOKS_TRIED, _LEADS_TRIED, _LEADS = 24, 40, 3
 # A hook that shares more of its words than this with a better one is the same to an editor.
 _MAX_SHARED_WORDS = 0.8
 
@@ -63,6 +71,19 @@ class Composer:
                     taken.append(words)
                     yield composed
 
+    def with_leads(self, ranked: RankedHook, limit: int) -> Iterator[tuple[RankedHook, str]]:
+        """An article's hook after each of the best others that fit and say something else."""
+        texts = (
+            (
+                lead,
+                f"{lead.hook.text}{'！' if lead.hook.kind == 'statement' else '　'}{ranked.hook.text}",
+            )
+            for lead in self.analysis.hooks[:_LEADS_TRIED]
+            if len(lead.hook.words & ranked.hook.words)
+            < min(2, len(lead.hook.words), len(ranked.hook.words))
+        )
+        return islice((found for found in texts if len(found[1]) <= limit), _LEADS)
+
     def _framed(
         self, ranked: RankedHook, titles: Sequence[RankedTitle], limit: int
     ) -> Iterator[Composed]:
@@ -70,6 +91,10 @@ class Composer:
         of_hook = quality.logits(hook_features(ranked))
         if self.analysis.is_article:
             yield Composed(ranked.hook.text, quality.chance(of_hook))
+            for lead, text in self.with_leads(ranked, limit):
+                yield Composed(
+                    text, quality.chance(quality.logits(lead_features(lead, ranked), of_hook))
+                )
         for title in titles:
             of_both = quality.logits(title_features(title), of_hook)
             for link in self.style.links_after(ranked.hook):

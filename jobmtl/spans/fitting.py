@@ -1,16 +1,17 @@
 """Refines the starter on a board's rows. Its weights are the prior, so more rows outweigh them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import log
 from random import Random
 
 from jobmtl.guards.sentences import Document, fold
 from jobmtl.schema import Posting
-from jobmtl.spans.analysis import Rankers, hook_finder
+from jobmtl.spans.analysis import Rankers, best_sentences, hook_finder
 from jobmtl.spans.chunks import content_words, read_document
 from jobmtl.spans.composer import SpanModel
 from jobmtl.spans.frames import MIN_EMPLOYERS, Style, parts_of
+from jobmtl.spans.hooks import HookFinder
 from jobmtl.spans.job_names import is_within, job_names, title_key, trade_of, without_terms
 from jobmtl.spans.linear import Features, Weights, fit_listwise, fit_logistic
 from jobmtl.spans.starter import starter
@@ -40,16 +41,10 @@ def fit_span_model(postings: Sequence[Posting]) -> SpanModel:
     documents = [read_document(row.body) for row in rows]
     share = len(rows) / (len(rows) + _PRIOR_ROWS)
     rarity = _blended(prior.rankers.rarity, rarity_in(documents), share, missing=1)
-    hooks = (
-        _hook_labels(row, document, rarity, not style.has_titles)
-        for row, document in zip(rows, documents, strict=True)
-        if style.has_hooks
-    )
-    fitted = fit_listwise(hooks, _HOOK_L2, prior.rankers.hooks)
-    changes: dict[str, object] = {
-        "rarity": rarity,
-        "hooks": _blended(prior.rankers.hooks, fitted, share, missing=0),
-    }
+    changes: dict[str, object] = {"rarity": rarity}
+    if style.has_hooks:
+        finders = [hook_finder(document, rarity, not style.has_titles) for document in documents]
+        changes |= _hook_rankers(rows, finders, prior.rankers, share)
     if style.has_titles:
         changes |= _title_rankers(rows, documents, prior.rankers)
     return SpanModel(
@@ -91,16 +86,42 @@ def _blended(prior: Weights, own: Weights, share: float, missing: float) -> Weig
     }
 
 
-def _hook_labels(
-    row: Posting, document: Document, rarity: dict[str, float], is_article: bool
-) -> list[tuple[Features, bool]]:
-    headline = fold(row.headline or "")
-    if not is_article and (parts := parts_of(headline)):
-        headline = max(parts.before, parts.after, key=len)
-    hooks = list(hook_finder(document, rarity, is_article))
-    overlaps = [overlap(hook.text, headline) for hook in hooks]
-    least = max(_NEARLY_BEST * max(overlaps, default=0), _MIN_OVERLAP)
-    return [(hook.features, value >= least) for hook, value in zip(hooks, overlaps, strict=True)]
+def _hook_rankers(
+    rows: Sequence[Posting], finders: Sequence[HookFinder], prior: Rankers, share: float
+) -> dict[str, object]:
+    """Fields of `Rankers`. A row's answer is what its headline says beside the job title."""
+    answers = list(zip(map(_hook_of, rows), finders, strict=True))
+    of_sentences = (
+        _closest((features, _found_share(answer, s.text)) for s, features in finder.sentences())
+        for answer, finder in answers
+    )
+    fitted = fit_listwise(of_sentences, _HOOK_L2, prior.sentences)
+    sentences = _blended(prior.sentences, fitted, share, missing=0)
+    of_hooks = (
+        _closest(
+            (h.features, overlap(answer, h.text.lower()))
+            for h in finder.hooks(best_sentences(finder, sentences))
+        )
+        for answer, finder in answers
+    )
+    fitted = fit_listwise(of_hooks, _HOOK_L2, prior.hooks)
+    return {"sentences": sentences, "hooks": _blended(prior.hooks, fitted, share, missing=0)}
+
+
+def _hook_of(row: Posting) -> str:
+    parts = parts_of(row.headline or "")
+    return fold(max(parts.before, parts.after, key=len) if parts else row.headline or "").lower()
+
+
+def _closest(items: Iterable[tuple[Features, float]]) -> list[tuple[Features, bool]]:
+    """Marks those that are about as close to the answer as any, if that is close enough."""
+    listed = list(items)
+    least = max(_NEARLY_BEST * max((value for _, value in listed), default=0), _MIN_OVERLAP)
+    return [(features, value >= least) for features, value in listed]
+
+
+def _found_share(answer: str, text: str) -> float:
+    return sum(answer[n : n + 2] in text for n in range(len(answer) - 1)) / max(len(answer) - 1, 1)
 
 
 def _title_rankers(

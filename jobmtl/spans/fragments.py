@@ -52,7 +52,8 @@ def _dependencies(chunks: list[Chunk], posting: Document) -> Iterator[str]:
     """A name for each chunk, and for each link between two, with where the posting has it."""
     for chunk in chunks:
         stem = chunk.stem.lower().strip("「」『』")
-        yield f"{word_class(chunk.words[-1])} of {min(len(chunk.words), 2)} found {posting.has(stem)}"
+        shape = f"{word_class(chunk.words[-1])} of {min(len(chunk.words), 2)}"
+        yield f"{shape} found {posting.has(stem)}"
         if chunk.head < len(chunks):
             head = chunks[chunk.head]
             word, governor = chunk.words[-1].text.strip("「」『』"), head.lemma
@@ -69,7 +70,7 @@ def _dependencies(chunks: list[Chunk], posting: Document) -> Iterator[str]:
 
 
 def _fragments(headline: str, posting: str) -> Iterator[int]:
-    """The length of each longest run that the posting has too, from the left (Grusky et al., 2018)."""
+    """The lengths of the longest runs that the posting has too (Grusky et al., 2018)."""
     start = 0
     while start < len(headline):
         end = start + 1

@@ -32,13 +32,15 @@ CLAUSE_LINKS = ("", PAUSE, "たい", "ませんか？", "会社の")
 _AFTER_CONTINUATIVE = ("たい", "ませんか？")
 
 # The built-in style, as the number of employers that it counts for.
-_PRIOR_ENDINGS, _PRIOR_PAUSES = {"募集": 3, "を募集": 2}, {"！": 3}
+_PRIOR_ENDINGS, _PRIOR_PAUSES = {"募集": 4, "を募集": 3}, {"！": 3}
 _PAUSES = {"!": "！", "。": "。", "|": "｜", "/": "／", " ": "　", "、": "、", "♪": "♪", "★": "★"}
 _LINK = re.compile(r"(?:を|に|で)[^\Wをにでがはの]{1,6}?(?:する|[うくぐすつぶむる])$")
 # An ending must be true after any title, as を募集しています is and 候補 isn't.
 _ENDING = re.compile(
     r"(?:[をの、\s]?(?:大?募集|求人|求む|wanted|ウォンテッド)[中ぁ-ん]*)?[!！。♪]*", re.I
 )
+# ipadic would join it to the title.
+_WANTED = re.compile(r"(?:wanted|ウォンテッド)\W*$", re.IGNORECASE)
 _TERMS_AFTER_TITLE = re.compile(r"^の?インターン(?:シップ|生)?")
 # Wording that fewer employers use may be one company's slogan.
 MIN_EMPLOYERS, _MAX_LINKS = 3, 12
@@ -57,7 +59,7 @@ class Parts(NamedTuple):
 
 
 def parts_of(headline: str) -> Parts | None:
-    document = Document(headline)
+    document = Document(_WANTED.sub("", headline))
     found = [named for sentence in document for named in mentioned_titles(sentence)]
     advertised = [(text, name) for text, name in found if name.grammar.is_advertised(name)]
     if not advertised:
@@ -76,7 +78,7 @@ def parts_of(headline: str) -> Parts | None:
 
 def _end_of_title(name: Mention) -> int:
     """ipadic's compounds run on into 募集."""
-    return name.start + len(re.sub("(?:大?募集|求人|採用$|wanted).*", "", name.text) or name.text)
+    return name.start + len(re.sub("(?:大?募集|求人|採用$).*", "", name.text) or name.text)
 
 
 class Style(BaseModel, extra="forbid"):

@@ -9,24 +9,17 @@ from collections.abc import Iterator, Sequence
 from jobmtl.guards.morphology import is_negative
 from jobmtl.guards.sentences import Sentence
 from jobmtl.spans.chunks import ATTRIBUTIVE, BARE, Chunk, Segment, content_words, word_class
-from jobmtl.spans.linear import Features, bucket, indicators
-from jobmtl.spans.topics import place_of
+from jobmtl.spans.linear import Features, indicators
+from jobmtl.spans.sentence_features import position_features
 
 _EMPLOYER = re.compile("株式会社|合同会社|有限会社|法人|当社|弊社|私たち|私達|わたしたち|我々")
 _SUBJECT_CHARS, _LABEL_WORDS = 20, 6
 
 
-def sentence_features(segment: Segment, focus: range) -> Features:
+def segment_features(segment: Segment, focus: range) -> Features:
     sentence, last = segment.sentence, segment.chunks[-1]
-    heading, place = sentence.heading, place_of(sentence, focus)
-    form = "item" if sentence.is_list_item else "sentence" if "。" in sentence.text else "line"
-    return indicators(
-        f"sentence {bucket(sentence.number)}",
-        f"tenth {10 * sentence.number // len(sentence.document)}",
-        f"{place} focus",
-        f"{place} focus {form}",
-        f"after heading {bucket(sentence.number - heading.number) if heading else None}",
-        f"form {form} {sentence.is_heading} {segment.is_quoted}",
+    return position_features(sentence, focus) | indicators(
+        f"quoted {segment.is_quoted}",
         f"predicate {last.lemma}",
         f"predicate ending {last.ending}",
         f"last mark {sentence.text[-1] if sentence.tokens[-1].pos == 'mark' else ''}",

@@ -1,22 +1,24 @@
 """Hooks: whole noun phrases and clauses of a posting that a headline could quote."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Literal
 
 from jobmtl.guards.morphology import is_negative
-from jobmtl.guards.sentences import Document
+from jobmtl.guards.sentences import Document, Sentence
 from jobmtl.guards.wording import any_of
 from jobmtl.spans.chunks import FINAL, Chunk, Segment, segments_of
 from jobmtl.spans.hook_features import (
     end_features,
-    sentence_features,
+    segment_features,
     start_features,
     wording_features,
 )
 from jobmtl.spans.linear import Features
+from jobmtl.spans.sentence_features import quotable_sentences
 from jobmtl.spans.topics import Topics, job_section
 
 HookKind = Literal["noun", "clause", "statement"]
@@ -24,11 +26,12 @@ HookKind = Literal["noun", "clause", "statement"]
 _MIN_CHARS = 6
 # These point to something that the headline won't have.
 _POINTS_BACK = any_of("""
-    [こそあ](の|れ|こ|ちら|んな|うした|ういう|ういった) 以下 下記 上記 同[社店園院氏作] 本作 彼 そして
+    [こそあ](の|れ|こ|ちら|んな|うした|ういう|ういった) 以下 下記 上記 同[社店園院氏作] 本作 彼
+    そして
 """)
-_CANNOT_START = any_of(
-    "する ある いる ない なる できる いう また かつ さらに しかし および 及び つまり ため"
-)
+_CANNOT_START = any_of("""
+    [ぁぃぅぇぉっゃゅょァィゥェォッャュョー].* する ある いる ない なる できる いう また かつ さらに しかし および 及び つまり ため
+""")
 _U_TO_I = str.maketrans("うくぐすつぬぶむる", "いきぎしちにびみり")
 
 
@@ -64,15 +67,19 @@ class HookFinder:
 
     MAX_CHARS = 28
     """This leaves room for the job title."""
+    SENTENCES = 12
+    """How many are parsed. More gave no better hooks."""
 
     def __init__(self, document: Document, rarity: Mapping[str, float]) -> None:
         self._document = document
         self._topics = Topics(document, rarity, self.focus(document))
 
-    def __iter__(self) -> Iterator[Hook]:
-        for sentence in self._document:
-            for segment in segments_of(sentence) if sentence.is_japanese else ():
-                yield from self.hooks_in(segment, sentence_features(segment, self._topics.focus))
+    def sentences(self) -> Iterator[tuple[Sentence, Features]]:
+        return quotable_sentences(self._document, self._topics.focus)
+
+    def hooks(self, sentences: Iterable[Sentence]) -> Iterator[Hook]:
+        for segment in chain.from_iterable(map(segments_of, sentences)):
+            yield from self.hooks_in(segment, segment_features(segment, self._topics.focus))
 
     def focus(self, document: Document) -> range:
         """The sentences that a hook should concern."""
@@ -98,7 +105,7 @@ class HookFinder:
             yield self.hook(text, kind, chunks[start : end + 1], of_edges)
 
     def spans(self, chunks: Sequence[Chunk], end: int, text: str) -> Iterator[tuple[int, str]]:
-        """Grows the last chunk's `text` leftwards, while all that it gains depends on that chunk."""
+        """Grows the last chunk's `text` leftwards, while all that it gains depends on it."""
         for start in range(end, -1, -1):
             chunk = chunks[start]
             if start < end:

@@ -67,7 +67,7 @@ def fit_listwise(
         starts = sizes.cumsum() - sizes
         shifted = scores - np.maximum.reduceat(scores, starts).repeat(sizes)
         log_probs = shifted - np.log(np.add.reduceat(np.exp(shifted), starts)).repeat(sizes)
-        return -targets @ log_probs, np.exp(log_probs) - targets
+        return -float(targets @ log_probs), np.exp(log_probs) - targets
 
     return _fit(rows(), loss, l2, prior)
 
@@ -78,7 +78,7 @@ def _fit(
     l2: float,
     prior: Weights,
 ) -> Weights:
-    """`loss` maps the rows' scores to a loss and its gradient. The penalty is centred on `prior`."""
+    """`loss` maps the rows' scores to a loss and its gradient. The L2 penalty is from `prior`."""
     from scipy.optimize import minimize  # Prediction doesn't need it, and it is slow to import.
 
     matrix, names = _matrix(rows)

@@ -47,6 +47,20 @@ def hook_features(ranked: RankedHook) -> Features:
     return own | {"bias": 1, "hook score": ranked.score / 2, "hook log prob": ranked.log_prob / 2}
 
 
+def lead_features(lead: RankedHook, ranked: RankedHook) -> Features:
+    """Of an article's headline in two parts, in which `lead` comes before the main hook."""
+    own = {f"lead {name}": value / 2 for name, value in lead.hook.features.items()}
+    return (
+        own
+        | {"lead log prob": lead.log_prob / 2}
+        | indicators(
+            f"{lead.hook.kind} leads {ranked.hook.kind}",
+            f"lead ends in name {lead.hook.head.is_named} {ranked.hook.head.is_named}",
+            f"lead shares {min(len(lead.hook.words & ranked.hook.words), 2)}",
+        )
+    )
+
+
 def link_features(ranked: RankedHook, link: str, title: RankedTitle) -> Features:
     """Whether the link suits the hook before it and the title after it."""
     hook, head = ranked.hook, ranked.hook.head

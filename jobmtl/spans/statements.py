@@ -7,11 +7,14 @@ from collections.abc import Iterator, Sequence
 
 from jobmtl.guards.morphology import is_negative
 from jobmtl.guards.sentences import Document
+from jobmtl.guards.wording import any_of
 from jobmtl.spans.chunks import ATTRIBUTIVE, FINAL, Chunk, Segment, word_class
 from jobmtl.spans.hook_features import end_features, start_features
 from jobmtl.spans.hooks import Hook, HookFinder, kind_of
 from jobmtl.spans.linear import Features, bucket, indicators
 
+# 映画が公開 is passive without saying so, but 選手が告訴 would make the accused the accuser.
+_DONE_TO_THINGS = any_of("公開 発売 発表 開催 決定 解禁 配信 放送 上映 実施 開始 リリース 更新")
 _MAX_SUBJECT_CHARS, _MAX_SUBJECTS = 24, 3
 _MIN_CHARS, _LEAD_SENTENCES = 12, 3
 
@@ -19,7 +22,7 @@ _MIN_CHARS, _LEAD_SENTENCES = 12, 3
 class StatementFinder(HookFinder):
     """Finds statements beside the noun phrases. A bare clause is no headline for an article."""
 
-    MAX_CHARS = 46
+    MAX_CHARS, SENTENCES = 46, 6
 
     def focus(self, document: Document) -> range:
         return range(_LEAD_SENTENCES)
@@ -72,11 +75,12 @@ def _predicate(head: Chunk) -> str | None:
         is_negative(e) or e.lemma in ("たい", "う", "たら", "ば", "か", "せる")
         for e in head.endings
     )
+    is_passive = any("接尾" in ending.tags for ending in head.endings)
     if verb.lemma == "する" and len(head.words) > 1 and not is_modal:
-        return head.stem.removesuffix(verb.text)
+        noun = head.stem.removesuffix(verb.text)
+        return f"{noun}される" if is_passive and not _DONE_TO_THINGS.search(noun) else noun
     if head.link == FINAL and not any(e.lemma in ("ます", "です") for e in head.endings):
         return head.stem + head.ending
-    is_passive = any("接尾" in ending.tags for ending in head.endings)
     return None if is_modal or is_passive else head.dictionary_form
 
 

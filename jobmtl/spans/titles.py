@@ -30,10 +30,12 @@ from jobmtl.spans.topics import is_about_the_job, job_section, place_of
 
 _TITLE_SUFFIX = re.compile("スタッフ|担当|候補|作業員|[職員係]")
 _STUDENT_WORDS = any_of("""
-    インターン 学生 学年 大学生 [1-4]年生 授業 学業 就活 新卒 \\d卒 正社員 中途 実務経験 年収 月給 時給
-    週\\d 年以上 メンター
+    インターン 学生 学年 大学生 [1-4]年生 授業 学業 就活 新卒 \\d卒 正社員 中途 実務経験 年収
+    月給 時給 週\\d 年以上 メンター
 """)
 _INTERN = re.compile("インターン(?:シップ)?|学生")
+_MAY_OFFER = any_of("募集 職種 として お任せ 求め 探し ポジション 資格 免許 仕事 業務")
+_OPENING_SENTENCES = 3
 _MAX_CHARS, _MAX_MENTIONS, _MAX_CUED = 22, 8, 8
 
 
@@ -44,7 +46,7 @@ class Title:
 
 
 def mentioned_titles(sentence: Sentence) -> Iterator[tuple[str, Mention]]:
-    """Each job that a sentence names, with all its modifiers: iOS/Androidエンジニア, 調理スタッフ."""
+    """Each job that a sentence names, in full: iOS/Androidエンジニア, 調理スタッフ."""
     tokens = sentence.tokens
     for job in jobs_in(sentence):
         start = job.name.words.start
@@ -71,12 +73,17 @@ class TitleFinder:
         self._mentions: defaultdict[str, list[Mention]] = defaultdict(list)
         stated = {(name.sentence.number, name.start) for name in OfferedJobs(document).stated}
         self._stated = set[str]()
-        for sentence in document:
-            for text, mention in mentioned_titles(sentence) if sentence.is_japanese else ():
+        for sentence in filter(self._may_name_the_job, document):
+            for text, mention in mentioned_titles(sentence):
                 self._spellings.setdefault(key := title_key(text), text)
                 self._mentions[key].append(mention)
                 if (sentence.number, mention.start) in stated:
                     self._stated.add(key)
+
+    def _may_name_the_job(self, sentence: Sentence) -> bool:
+        """Parsing the others would take most of the time, and find mostly other people's jobs."""
+        is_placed = sentence.number < _OPENING_SENTENCES or sentence.number in self._section
+        return sentence.is_japanese and (is_placed or bool(_MAY_OFFER.search(sentence.context)))
 
     def titles(self, others: Iterable[str] = ()) -> list[Title]:
         """`others` are the board's own titles, which are tried if the posting has their start."""

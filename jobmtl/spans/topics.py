@@ -1,7 +1,6 @@
 """What a text is about: its rare, repeated words, and those of the part that describes the job."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from math import log, log1p
 from typing import NamedTuple
@@ -12,10 +11,12 @@ from jobmtl.guards.wording import any_of
 from jobmtl.spans.linear import Features, bucket
 
 _ABOUT_THE_JOB = any_of("""
-    業務 仕事 お任せ おまかせ 担当 募集 必須 応募 経験 スキル 求め 探し いただ お願い 資格 免許 もらい
+    業務 仕事 お任せ おまかせ 担当 募集 必須 応募 経験 スキル 求め 探し いただ お願い 資格 免許
+    もらい
 """)
 _SURELY_THE_JOB = any_of("""
-    募集 お任せ 業務内容 仕事内容 必須 歓迎 応募 求め[るて] 探して ていただきます の?経験$ [るたいな]方$
+    募集 お任せ 業務内容 仕事内容 必須 歓迎 応募 求め[るて] 探して ていただきます の?経験$
+    [るたいな]方$
 """)
 _OPTIONAL = any_of("歓迎 尚可 なお可 あれば 環境 技術スタック ツール")
 _QUOTED_NAME = re.compile(r"[「『]([^「『」』をがはに]{2,20})[」』]")
@@ -60,23 +61,18 @@ class _Word(NamedTuple):
 
 class Topics:
     def __init__(self, document: Document, rarity: Mapping[str, float], focus: range) -> None:
-        """`rarity` is each word's idf, up to 1. `focus` is a job's section, or an article's lead."""
+        """`rarity` is each word's idf, up to 1. `focus` is the job's section, or the lead."""
         self.focus, self._document, self._rarity = focus, document, rarity
-        self._counts, self._parts = Counter[str](), defaultdict[str, set[int]](set)
-        for sentence in document:
-            self._counts.update(lemmas := [token.lemma for token in sentence.tokens])
-            for lemma in lemmas:
-                self._parts[lemma].add(_PARTS * sentence.start // len(document.text))
-        sentences = [document[number] for number in focus if number < len(document)]
-        self._focus_text = "\n".join(sentence.text for sentence in sentences)
-        self._focus_words = {token.lemma for sentence in sentences for token in sentence.tokens}
+        text, step = document.text, -(-len(document.text) // _PARTS) or 1
+        self._parts = [text[start : start + step] for start in range(0, len(text), step)]
+        self._focus_text = "\n".join(document[n].text for n in focus if n < len(document))
         self._names = set(_QUOTED_NAME.findall(document.text))
         self._names_in_focus = {name for name in self._names if name in self._focus_text}
         self._words: dict[str, _Word] = {}
 
     def features(self, text: str, tokens: Sequence[Token]) -> Features:
         """Of a span and its content words. Most false headlines quote the wrong product."""
-        words = [self._words.get(token.lemma) or self._word(token) for token in tokens]
+        words = [self._words.get(token.text) or self._word(token) for token in tokens]
         rarities = [word.rarity for word in words]
         topical = [word.rarity * word.log_count for word in words]
         in_focus = [word.rarity for word in words if word.is_in_focus]
@@ -99,12 +95,12 @@ class Topics:
         }
 
     def _word(self, token: Token) -> _Word:
-        count, parts = self._counts[token.lemma], len(self._parts[token.lemma])
-        is_in_focus = token.lemma in self._focus_words
-        if "quoted" in token.tags:  # It is no token of the document's, so it is counted as text.
-            name = token.text[1:-1].partition("(")[0]
-            count, is_in_focus = self._document.text.count(name), name in self._focus_text
-            parts = min(count, _PARTS)
-        rarity = self._rarity.get(token.lemma, 1.0)
-        self._words[token.lemma] = _Word(rarity, log(count or 1), parts or 1, is_in_focus)
-        return self._words[token.lemma]
+        """It is counted as text, so that the rest of the document needn't be parsed."""
+        text = token.text[1:-1].partition("(")[0] if "quoted" in token.tags else token.text
+        self._words[token.text] = word = _Word(
+            self._rarity.get(token.lemma, 1.0),
+            log(self._document.text.count(text) or 1),
+            sum(text in part for part in self._parts) or 1,
+            text in self._focus_text,
+        )
+        return word
