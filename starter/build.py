@@ -21,6 +21,7 @@ from jobmtl.spans.chunks import read_document
 from jobmtl.spans.composer import SpanModel
 from jobmtl.spans.fitting import overlap, rarity_in
 from jobmtl.spans.fragments import text_features
+from jobmtl.spans.internship import internship_features
 from jobmtl.spans.job_names import title_key
 from jobmtl.spans.linear import Features, fit_listwise, fit_logistic
 from jobmtl.spans.quality import (
@@ -135,9 +136,7 @@ def fit_rankers(examples: Sequence[Example]) -> Rankers:
     jobs = [example for example in examples if example.labels.kind == "posting"]
     truths = [(features, is_true) for job in jobs for features, is_true, _ in job.titles]
     choices = ([(features, is_best) for features, _, is_best in job.titles] for job in jobs)
-    internships = [
-        (TitleFinder(j.document).internship_features(), j.labels.is_internship) for j in jobs
-    ]
+    internships = [(internship_features(j.document), j.labels.is_internship) for j in jobs]
     return Rankers(
         sentences=fit_listwise((example.sentences for example in examples), HOOK_L2, {}),
         hooks=fit_listwise((example.hooks for example in examples), HOOK_L2, {}),

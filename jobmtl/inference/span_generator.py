@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from itertools import islice
 
 from jobmtl.inference.candidates import CandidatePool, Proposal
-from jobmtl.spans.analysis import RankedTitle
+from jobmtl.spans.analysis import Analysis, RankedTitle
 from jobmtl.spans.composer import Composed, Composer
+from jobmtl.spans.job_names import without_terms
 from jobmtl.text.words import PAUSE, key_of
 
 _PHRASES, _TITLES, _HEADLINES = 3, 2, 3
 # The filter may refuse most of a posting's spans, for instance under a board's rules.
-_TRIES_FOR_EACH = 8
+_TRIES_FOR_EACH, _TITLES_TRIED = 8, 5
 _FIRST_LABEL, _LAST_LABEL = re.compile("^【[^【】]+】"), re.compile("(?<=.)【[^【】]+】$")
 _MUST_AGREE = 3
+# True of every job. It stands in for a title that is less likely than this.
+_ANY_JOB, _MIN_TITLE_PROBABILITY = "スタッフ", 0.2
 
 
 def from_spans(pool: CandidatePool) -> Iterator[Proposal]:
@@ -61,18 +64,32 @@ def _series_labels(pool: CandidatePool) -> tuple[str, str]:
 
 def _usable_titles(pool: CandidatePool, composer: Composer) -> list[RankedTitle]:
     """Each is proposed alone first, since the filter would refuse it in any frame too."""
-    options, analysis = pool.request.options, composer.analysis
-    titles = [analysis.rank_title(title.text) for title in pool.titles[:1]]
-    if options.phrase:
-        titles = [titles[0]._replace(probability=1.0)]
-    usable = []
-    for title in titles or analysis.titles[:_TRIES_FOR_EACH]:
-        alone = pool.add(_proposal(composer.plain(title, options.max_chars["headline"])))
-        if not (alone.verdict.faults or any(finding.reason for finding in alone.verdict.findings)):
-            usable.append(title)
-        if len(usable) == _TITLES:
-            break
-    return usable
+    max_chars = pool.request.options.max_chars["headline"]
+
+    def is_usable(title: RankedTitle) -> bool:
+        verdict = pool.add(_proposal(composer.plain(title, max_chars))).verdict
+        return not (verdict.faults or any(finding.reason for finding in verdict.findings))
+
+    return list(islice(filter(is_usable, _titles(pool, composer.analysis)), _TITLES))
+
+
+def _titles(pool: CandidatePool, analysis: Analysis) -> Iterator[RankedTitle]:
+    """The phrase, if the headline must contain it. Otherwise the best titles, then wider ones."""
+    if pool.titles:
+        phrase = analysis.rank_title(pool.titles[0].text)
+        yield phrase._replace(probability=1) if pool.request.options.phrase else phrase
+        return
+    best = [
+        title
+        for title in analysis.titles[:_TITLES_TRIED]
+        if title.probability > _MIN_TITLE_PROBABILITY
+    ]
+    yield from best
+    # The filter may find that the interns are other people than those being hired.
+    yield from (
+        analysis.rank_title(text) for t in best if (text := without_terms(t.text)) != t.text
+    )
+    yield analysis.rank_title(_ANY_JOB)._replace(probability=_MIN_TITLE_PROBABILITY)
 
 
 def _proposal(composed: Composed) -> Proposal:

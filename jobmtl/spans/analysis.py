@@ -10,13 +10,14 @@ from pydantic import BaseModel
 
 from jobmtl.guards.sentences import Document, Sentence
 from jobmtl.spans.hooks import Hook, HookFinder
+from jobmtl.spans.internship import internship_features
 from jobmtl.spans.job_names import title_key
 from jobmtl.spans.linear import Features, Weights, probability, score
 from jobmtl.spans.statements import StatementFinder
 from jobmtl.spans.titles import Title, TitleFinder
 
 # The power of a title's probability of being true, by which its preference is multiplied.
-_CAUTION = 4.0
+_CAUTION = 3.0
 
 
 def hook_finder(document: Document, rarity: Mapping[str, float], is_article: bool) -> HookFinder:
@@ -124,4 +125,4 @@ class Analysis:
     def _internship(self) -> float:
         if not (self.document.has("インターン") or self.document.has("学生")):
             return 0.0
-        return probability(self.rankers.internship, self._title_finder.internship_features())
+        return probability(self.rankers.internship, internship_features(self.document))

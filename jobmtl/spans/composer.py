@@ -10,8 +10,10 @@ from pydantic import BaseModel
 from jobmtl.spans.analysis import Analysis, RankedHook, RankedTitle, Rankers
 from jobmtl.spans.chunks import read_document
 from jobmtl.spans.frames import Style
+from jobmtl.spans.linear import Features
 from jobmtl.spans.quality import (
     NO_HOOK,
+    Logits,
     Quality,
     hook_features,
     lead_features,
@@ -19,7 +21,7 @@ from jobmtl.spans.quality import (
     title_features,
 )
 
-_HOOKS_TRIED, _LEADS_TRIED, _LEADS = 24, 40, 3
+_HOOKS_SCORED, _HOOKS_FRAMED, _LEADS = 32, 8, 3
 # A hook that shares more of its words than this with a better one is the same to an editor.
 _MAX_SHARED_WORDS = 0.8
 
@@ -56,15 +58,15 @@ class Composer:
 
     def headlines(self, titles: Sequence[RankedTitle], max_chars: int | None) -> Iterator[Composed]:
         """Best first, with one for each different hook. An article's need no `titles`."""
-        limit = self._limit(max_chars)
+        if not self.style.has_hooks:
+            return
+        limit, taken = self._limit(max_chars), list[frozenset[str]]()
         room = limit - min((len(title.text) for title in titles), default=0)
-        hooks = [ranked for ranked in self.analysis.hooks if len(ranked.hook.text) <= room]
-        taken: list[frozenset[str]] = []
-        for start in range(0, len(hooks) if self.style.has_hooks else 0, _HOOKS_TRIED):
+        for page in self._pages(room):
             framed = [
                 (max(found, key=lambda composed: composed.quality), ranked.hook.words)
-                for ranked in hooks[start : start + _HOOKS_TRIED]
-                if (found := list(self._framed(ranked, titles, limit)))
+                for ranked, logits in page
+                if (found := list(self._framed(ranked, logits, titles, limit)))
             ]
             for composed, words in sorted(framed, key=lambda pair: -pair[0].quality):
                 if all(len(words & w) <= _MAX_SHARED_WORDS * len(words | w) for w in taken):
@@ -72,36 +74,41 @@ class Composer:
                     yield composed
 
     def with_leads(self, ranked: RankedHook, limit: int) -> Iterator[tuple[RankedHook, str]]:
-        """An article's hook after each of the best others that fit and say something else."""
-        texts = (
-            (
-                lead,
-                f"{lead.hook.text}{'！' if lead.hook.kind == 'statement' else '　'}{ranked.hook.text}",
-            )
-            for lead in self.analysis.hooks[:_LEADS_TRIED]
-            if len(lead.hook.words & ranked.hook.words)
-            < min(2, len(lead.hook.words), len(ranked.hook.words))
-        )
-        return islice((found for found in texts if len(found[1]) <= limit), _LEADS)
+        """An article's hook after each other that fits and says something else, best first."""
+        hook = ranked.hook
+        for lead in self.analysis.hooks[:_HOOKS_SCORED]:
+            text = lead.hook.text + ("！" if lead.hook.kind == "statement" else "　") + hook.text
+            most_shared = min(2, len(lead.hook.words), len(hook.words)) - 1
+            if len(text) <= limit and len(lead.hook.words & hook.words) <= most_shared:
+                yield lead, text
+
+    def _pages(self, max_chars: int) -> Iterator[list[tuple[RankedHook, Logits]]]:
+        """The hooks that fit, a few at a time, since most callers need only the first few."""
+        hooks = [ranked for ranked in self.analysis.hooks if len(ranked.hook.text) <= max_chars]
+        for start in range(0, len(hooks), _HOOKS_SCORED):
+            some = hooks[start : start + _HOOKS_SCORED]
+            scored = [(ranked, self.quality.logits(hook_features(ranked))) for ranked in some]
+            scored.sort(key=lambda pair: -self.quality.chance(pair[1]))
+            yield from (scored[n : n + _HOOKS_FRAMED] for n in range(0, len(scored), _HOOKS_FRAMED))
 
     def _framed(
-        self, ranked: RankedHook, titles: Sequence[RankedTitle], limit: int
+        self, ranked: RankedHook, of_hook: Logits, titles: Sequence[RankedTitle], limit: int
     ) -> Iterator[Composed]:
-        quality = self.quality
-        of_hook = quality.logits(hook_features(ranked))
+        def composed(text: str, features: Features, of_other_parts: Logits) -> Composed:
+            return Composed(
+                text, self.quality.chance(self.quality.logits(features, of_other_parts))
+            )
+
         if self.analysis.is_article:
-            yield Composed(ranked.hook.text, quality.chance(of_hook))
-            for lead, text in self.with_leads(ranked, limit):
-                yield Composed(
-                    text, quality.chance(quality.logits(lead_features(lead, ranked), of_hook))
-                )
+            yield composed(ranked.hook.text, {}, of_hook)
+            for lead, text in islice(self.with_leads(ranked, limit), _LEADS):
+                yield composed(text, lead_features(lead, ranked), of_hook)
         for title in titles:
-            of_both = quality.logits(title_features(title), of_hook)
+            of_both = self.quality.logits(title_features(title), of_hook)
             for link in self.style.links_after(ranked.hook):
                 unended = self.style.joined(ranked.hook, link) + title.text
-                if text := next(self.style.ended(unended, limit), None):
-                    logits = quality.logits(link_features(ranked, link, title), of_both)
-                    yield Composed(text, quality.chance(logits))
+                if ended := next(self.style.ended(unended, limit), None):
+                    yield composed(ended, link_features(ranked, link, title), of_both)
 
     def _limit(self, max_chars: int | None) -> int:
         return min(max_chars or self.style.max_chars, self.style.max_chars)

@@ -15,7 +15,7 @@ Weights = dict[str, float]
 Floats = NDArray[np.float64]
 
 # Dropping smaller weights makes a saved model several times smaller, and changes almost no rank.
-_MIN_WEIGHT, _DECIMALS = 0.01, 3
+_MIN_WEIGHT, _DECIMALS = 0.03, 2
 _MAX_ITERATIONS = 300
 
 

@@ -4,12 +4,13 @@ A title is either mentioned in the posting, or is a known name whose cues the po
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from math import log1p
 
-from jobmtl.guards.jobs import OfferedJobs, jobs_in
+from jobmtl.guards.japanese import is_offer
+from jobmtl.guards.jobs import Job, OfferedJobs, jobs_in
 from jobmtl.guards.mentions import Mention
 from jobmtl.guards.sentences import Document, Sentence
 from jobmtl.guards.tokens import Token
@@ -29,11 +30,6 @@ from jobmtl.spans.linear import Features, bucket, indicators
 from jobmtl.spans.topics import is_about_the_job, job_section, place_of
 
 _TITLE_SUFFIX = re.compile("スタッフ|担当|候補|作業員|[職員係]")
-_STUDENT_WORDS = any_of("""
-    インターン 学生 学年 大学生 [1-4]年生 授業 学業 就活 新卒 \\d卒 正社員 中途 実務経験 年収
-    月給 時給 週\\d 年以上 メンター
-""")
-_INTERN = re.compile("インターン(?:シップ)?|学生")
 _MAY_OFFER = any_of("募集 職種 として お任せ 求め 探し ポジション 資格 免許 仕事 業務")
 _OPENING_SENTENCES = 3
 _MAX_CHARS, _MAX_MENTIONS, _MAX_CUED = 22, 8, 8
@@ -48,7 +44,14 @@ class Title:
 def mentioned_titles(sentence: Sentence) -> Iterator[tuple[str, Mention]]:
     """Each job that a sentence names, in full: iOS/Androidエンジニア, 調理スタッフ."""
     tokens = sentence.tokens
-    for job in jobs_in(sentence):
+    # The guards don't know abbreviations such as CTO and SRE for jobs.
+    short = (
+        range(n, n + 1) for n, t in enumerate(tokens) if t.text in job_names() and "latin" in t.tags
+    )
+    for job in [
+        *jobs_in(sentence),
+        *(Job(Mention(sentence, w), Mention(sentence, w)) for w in short),
+    ]:
         start = job.name.words.start
         while start > 1 and tokens[start - 1].text in "/・" and tokens[start - 2].pos == "noun":
             start -= 2
@@ -77,7 +80,8 @@ class TitleFinder:
             for text, mention in mentioned_titles(sentence):
                 self._spellings.setdefault(key := title_key(text), text)
                 self._mentions[key].append(mention)
-                if (sentence.number, mention.start) in stated:
+                is_stated = (sentence.number, mention.start) in stated or is_offer(mention)
+                if is_stated and sentence.number < self._section.stop + _OPENING_SENTENCES:
                     self._stated.add(key)
 
     def _may_name_the_job(self, sentence: Sentence) -> bool:
@@ -103,27 +107,6 @@ class TitleFinder:
             for key, text in spellings.items()
             if 1 < len(text) <= _MAX_CHARS
         ]
-
-    def internship_features(self) -> Features:
-        text = self._document.text
-        counts = Counter(re.sub(r"\d", "0", word) for word in _STUDENT_WORDS.findall(text))
-        features = {"bias": 1.0} | {f"count {word}": log1p(n) for word, n in counts.items()}
-        for sentence in self._document.sentences_matching(_INTERN):
-            for match in _INTERN.finditer(sentence.text):
-                word, after = match[0][:2], sentence.text[match.end() :]
-                features |= indicators(
-                    f"{word} before {after[:1]}",
-                    f"{word} before {after[:3]}",
-                    f"{word} {place_of(sentence, self._section)} section {sentence.is_heading}",
-                    f"{word} in fifth {5 * sentence.start // len(text)}",
-                    f"{word} about the job {is_about_the_job(sentence)}",
-                    f"{word} in {'sentence' if sentence.text[-1] in '。!' else 'line'}",
-                    *(
-                        f"{word} with {w}"
-                        for w in re.findall("募集|歓迎|可|から|在籍|社員|向け", sentence.text)
-                    ),
-                )
-        return features
 
     def features(self, key: str) -> Features:
         known, work = known_name(key), key.removesuffix("スタッフ")

@@ -94,7 +94,9 @@ def _calibrate(predictor: Predictor, corpus: Corpus, searches: SearchCache) -> C
         min_log_probs[task] = float(np.quantile(best or [-100], _LOW_CONFIDENCE_SHARE))
 
     familiarity = np.quantile([f.familiarity for f in features], _UNFAMILIAR_SHARE)
-    body_words = np.quantile([f.body_words for f in features], _UNFAMILIAR_SHARE)
+    # A small board's few validation rows may all be one company's long postings.
+    lengths = [len(corpus.train.numbers(row)) for row in range(len(corpus.train))[:_MAX_ROWS]]
+    body_words = np.quantile(lengths, _UNFAMILIAR_SHARE)
     trade_words = corpus.trade_words if predictor.config.decode.flag_other_trades else None
     return Calibration(
         **_fit_category_weights(valid, features, predictor),
