@@ -4,6 +4,7 @@ The rankers come first. The quality models then learn from rated headlines, with
 that never saw that text, since a user's postings will be new to them too.
 """
 
+import csv
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,17 +17,19 @@ from pydantic import BaseModel
 from jobmtl.data.postings import read_postings
 from jobmtl.guards.sentences import Document, fold
 from jobmtl.sample import SAMPLE_PATH
-from jobmtl.spans.analysis import Analysis, Rankers, hook_finder
+from jobmtl.spans.analysis import Analysis, RankedHook, Rankers, hook_finder
 from jobmtl.spans.chunks import read_document
 from jobmtl.spans.composer import SpanModel
-from jobmtl.spans.fitting import overlap, rarity_in
-from jobmtl.spans.fragments import text_features
+from jobmtl.spans.fitting import rarity_in
 from jobmtl.spans.internship import internship_features
 from jobmtl.spans.job_names import title_key
 from jobmtl.spans.linear import Features, fit_listwise, fit_logistic
+from jobmtl.spans.overlap import overlap
 from jobmtl.spans.quality import (
+    BESIDE_A_WRITERS,
     NO_HOOK,
     Quality,
+    free_text_features,
     hook_features,
     lead_features,
     link_features,
@@ -34,6 +37,7 @@ from jobmtl.spans.quality import (
 )
 from jobmtl.spans.starter import STARTER_PATH, Starter
 from jobmtl.spans.titles import TitleFinder
+from jobmtl.text.tokenizer import Language
 
 FOLDER = Path(__file__).parent
 Kind = Literal["posting", "article", "english"]
@@ -48,7 +52,7 @@ SAME_HOOK = 0.85
 class Rating(BaseModel, extra="forbid"):
     """A composed headline has its parts. Any other has the `signals` of the model that wrote it."""
 
-    text: str
+    text: str = ""
     verdict: Literal["publish", "edit", "reject"]
     faults: list[Literal["false", "broken", "wrong_job", "bland"]] = []
     hook: str | None = None
@@ -56,6 +60,7 @@ class Rating(BaseModel, extra="forbid"):
     link: str = ""
     title: str | None = None
     signals: Features | None = None
+    is_beside_a_writers: bool = False
 
     @property
     def is_sound(self) -> bool:
@@ -155,22 +160,38 @@ def out_of_fold(examples: Sequence[Example]) -> Iterator[tuple[Example, Analysis
 
 
 def rated_features(example: Example, analysis: Analysis) -> Iterator[tuple[Features, Rating]]:
-    """A rating whose hook is no longer found is passed over."""
     hooks = {ranked.hook.text: ranked for ranked in analysis.hooks}
     for rating in example.labels.ratings:
-        title = analysis.rank_title(rating.title) if rating.title else None
         if rating.signals is not None:
-            yield rating.signals | text_features(rating.text, analysis), rating
-        elif rating.hook is None and title:
-            yield NO_HOOK | title_features(title), rating
-        elif rating.lead is not None:
-            if (lead := hooks.get(rating.lead)) and (hook := hooks.get(rating.hook or "")):
-                yield hook_features(hook) | lead_features(lead, hook), rating
-        elif hook := hooks.get(rating.hook or ""):
-            of_title = (
-                title_features(title) | link_features(hook, rating.link, title) if title else {}
-            )
-            yield hook_features(hook) | of_title, rating
+            of_text = {} if analysis.is_article else free_text_features(rating.text, analysis)
+            yield rating.signals | of_text, rating
+        elif {rating.hook, rating.lead} - {None} <= hooks.keys():  # The rankers may have changed.
+            features = composed_features(rating, hooks, analysis)
+            yield features | {BESIDE_A_WRITERS: rating.is_beside_a_writers}, rating
+
+
+def composed_features(rating: Rating, hooks: dict[str, RankedHook], analysis: Analysis) -> Features:
+    """Those whose logits `Composer` adds up."""
+    title = analysis.rank_title(rating.title) if rating.title else None
+    features = title_features(title) if title else {}
+    if rating.hook is None:
+        return features | NO_HOOK
+    features |= hook_features(hook := hooks[rating.hook])
+    if rating.lead:
+        features |= lead_features(hooks[rating.lead], hook)
+    return features | link_features(hook, rating.link, title) if title else features
+
+
+def read_signals(language: Language) -> Iterator[tuple[Features, Rating]]:
+    """Ratings of headlines for public corpora, whose text can't be kept here."""
+    with (FOLDER / "signals.csv").open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            rating = {"verdict": row.pop("verdict"), "faults": row.pop("faults").split()}
+            if row.pop("language") == language:
+                yield (
+                    {n: float(cell) for n, cell in row.items() if cell},
+                    Rating.model_validate(rating),
+                )
 
 
 def fit_quality(rated: Iterable[tuple[Features, Rating]]) -> Quality:
@@ -183,18 +204,20 @@ def fit_quality(rated: Iterable[tuple[Features, Rating]]) -> Quality:
 
 
 def build() -> Starter:
-    models, free_text = [], []
+    models, japanese = [], list(read_signals("ja"))
     for examples in (read_examples("posting"), read_examples("article")):
         rated = [row for pair in out_of_fold(examples) for row in rated_features(*pair)]
         quality = fit_quality(row for row in rated if row[1].signals is None)
         models.append(SpanModel(rankers=fit_rankers(examples), quality=quality))
-        free_text += [row for row in rated if row[1].signals is not None]
+        japanese += [row for row in rated if row[1].signals is not None]
     english = [
         (r.signals or {}, r) for e in read_labels() if e.kind == "english" for r in e.ratings
     ]
-    qualities = {"ja": fit_quality(free_text), "en": fit_quality(english)}
-    return Starter.model_validate(
-        {"jobs": models[0], "articles": models[1], "free_text": qualities}
+    english += read_signals("en")
+    return Starter(
+        jobs=models[0],
+        articles=models[1],
+        candidates={"ja": fit_quality(japanese), "en": fit_quality(english)},
     )
 
 

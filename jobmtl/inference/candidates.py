@@ -42,7 +42,7 @@ class Proposal(NamedTuple):
 
 
 class Title(NamedTuple):
-    """A phrase that a headline should contain."""
+    """A phrase that a headline may be built around."""
 
     text: str
     keys: list[str]
@@ -79,8 +79,10 @@ class CandidatePool:
     neighbours: Sequence[Neighbour] = ()
     """The outputs of the nearest training postings."""
     templates: Sequence[Template] = ()
-    titles: Sequence[Title] = ()
-    """If headlines should contain the job title: the phrase candidates, likeliest first."""
+    phrases: Sequence[Title] = ()
+    """For headlines: the phrase candidates, likeliest first."""
+    contains_phrase: bool = False
+    """Whether the board's own headlines usually contain their phrase."""
     composer: Composer | None = None
     candidates: dict[tuple[str, ...], Candidate] = field(default_factory=dict)
     """Everything proposed so far, under its keys."""
@@ -92,6 +94,11 @@ class CandidatePool:
     @property
     def task(self) -> TextTask:
         return self.filter.task
+
+    @property
+    def titles(self) -> Sequence[Title]:
+        """The phrases, if a headline should contain one."""
+        return self.phrases if self.contains_phrase or self.request.options.phrase else ()
 
     @property
     def title(self) -> list[str]:

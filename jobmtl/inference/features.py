@@ -26,6 +26,8 @@ Value = TypeVar("Value")
 Votes = Sequence[tuple[frozenset[str], float]]
 """Some outputs' content words, each with a weight."""
 
+_QUALITY_FLOOR = 1e-3
+
 
 class CategoryFeatures(NamedTuple, Generic[Value]):
     """Each is an array with a number for each label, or a weight for such an array."""
@@ -93,6 +95,12 @@ class NBestList:
     """Candidates by labels: the category that each candidate's own words suggest."""
     qualities: Floats | None = None
     """Each headline's chance of being published. None with `decode.spans` off."""
+
+    @property
+    def log_qualities(self) -> Floats:
+        """On this scale a hopeless headline never wins, however well it overlaps the board's."""
+        assert self.qualities is not None
+        return np.log(self.qualities + _QUALITY_FLOOR, dtype=np.float32)
 
 
 @dataclass(frozen=True)

@@ -273,7 +273,8 @@ class Predictor:
                     decoder.max_words,
                     neighbours=retrieved.neighbours[task] if retrieved else (),
                     templates=self.auxiliary.templates if self.auxiliary else (),
-                    titles=self._titles(batch, searches, row) if task == "headline" else (),
+                    phrases=self._phrases(batch, searches, row) if task == "headline" else (),
+                    contains_phrase=self.calibration.headlines_contain_phrase,
                     composer=batch.composers[row],
                 )
                 for row, (request, retrieved) in enumerate(
@@ -284,18 +285,17 @@ class Predictor:
             generate(searches[task], self.generators)
         return searches
 
-    def _titles(
+    def _phrases(
         self, batch: EncodedBatch, searches: Mapping[TextTask, BatchSearch], row: int
     ) -> list[Title]:
         """The caller's fixed phrase if there is one, then the generated ones, likeliest first."""
         options = batch.requests[row].options
-        if not (options.phrase or self.calibration.headlines_contain_phrase):
-            return []
         phrases = searches["phrase"].pools[row].clean if "phrase" in searches else []
         if phrases and batch.composers[row] and not options.phrase:
             # The decoder's likelihood alone would put the title ranker's phrases last.
             nbest = self._features(batch, searches, row).outputs["phrase"]
-            phrases = [c for c in self._reranker.ranked("phrase", nbest, options) if c in phrases]
+            ranked = self._reranker.ranked("phrase", nbest, options)
+            phrases = [candidate for candidate in ranked if candidate.verdict.is_clean]
         else:
             phrases = sorted(phrases, key=lambda candidate: -candidate.log_prob_per_word)
         fixed = [Title(options.phrase, options.phrase_keys)] if options.phrase else []

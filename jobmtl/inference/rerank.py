@@ -36,9 +36,6 @@ _SOFT_FAULT_PENALTY = 0.03
 _DISFLUENCY_PENALTY = 0.1
 _CATEGORY_AGREEMENT_BONUS, _FIXED_CATEGORY_AGREEMENT_BONUS = 0.1, 0.5
 _PHRASE_HEADLINE_OVERLAP_BONUS = 0.05
-# Where headlines have a `quality`, it is the score. Estimated ROUGE-L adds the board's own style.
-_ROUGE_WEIGHT = 0.5
-_MIN_QUALITY = 0.4
 
 # A text disagrees with a category that it makes 20 times less likely than some other.
 _MIN_AGREEMENT = 0.05
@@ -61,6 +58,9 @@ class Calibration(BaseModel, extra="forbid"):
     """If a posting may have several categories, the probability at which each one applies."""
     candidate_weights: dict[TextTask, dict[str, float]] = {}
     """An output that isn't here, as in validation during training, gets the prior weights."""
+    quality_weight: float = 0.25
+    """Of a headline's log `quality`, beside the estimated ROUGE-L that keeps the board's style."""
+    min_quality: float = 0.55
     min_familiarity: float = 0.0
     trade_words: TradeWords | None = None
     min_body_words: int = 0
@@ -191,7 +191,7 @@ class Reranker:
             weights = [fitted.get(name, 0.0) for name in CandidateFeatures._fields]
             scores = nbest.features @ np.array(weights, np.float32)
             if nbest.qualities is not None:
-                scores = nbest.qualities + _ROUGE_WEIGHT * scores
+                scores += self.calibration.quality_weight * nbest.log_qualities
             else:
                 scores += [
                     _LOG_PROB_BONUS * c.log_prob_per_word
@@ -240,7 +240,7 @@ class Reranker:
         of_texts = {flag for output in chosen.values() for flag in output.candidate.verdict.flags}
         if limits_sex_or_age(options.phrase or ""):
             of_texts.add("sex_or_age")
-        if any(o.quality is not None and o.quality < _MIN_QUALITY for o in chosen.values()):
+        if any(o.quality is not None and o.quality < limits.min_quality for o in chosen.values()):
             of_texts.add("needs_editing")
         return flags + sorted(of_texts)
 

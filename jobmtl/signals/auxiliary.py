@@ -31,7 +31,7 @@ class AuxiliaryModels:
     spans: SpanModel | None = None
     """With `decode.spans`, for Japanese headlines."""
     quality: Quality | None = None
-    """With `decode.spans`: of the headlines that `spans` didn't compose."""
+    """With `decode.spans`: weighs what the trained model thinks of a headline."""
 
     @classmethod
     def fit(

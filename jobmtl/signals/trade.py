@@ -27,7 +27,7 @@ _BODY_WORDS = 200
 # The share of the board's own new postings that may be flagged.
 _FLAGGED_SHARE = 0.03
 # Where all postings score alike, the lowest few are no other trade's.
-_MAX_SHARE_OF_MEDIAN = 0.5
+_MAX_SHARE_OF_MEDIAN = 0.4
 _LATIN_SHARE = 0.5
 _VAGUE_NOUNS = {"代名詞", "非自立", "副詞可能", "形容動詞語幹", "数", "接尾"}
 

@@ -1,16 +1,17 @@
 """Puts a posting's best hooks and titles into the frames that suit them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from jobmtl.guards.sentences import fold
 from jobmtl.spans.analysis import Analysis, RankedHook, RankedTitle, Rankers
 from jobmtl.spans.chunks import read_document
-from jobmtl.spans.frames import Style
-from jobmtl.spans.linear import Features
+from jobmtl.spans.frames import Style, parts_of
+from jobmtl.spans.overlap import bigrams, dice, share_found
 from jobmtl.spans.quality import (
     NO_HOOK,
     Logits,
@@ -24,6 +25,12 @@ from jobmtl.spans.quality import (
 _HOOKS_SCORED, _HOOKS_FRAMED, _LEADS = 32, 8, 3
 # A hook that shares more of its words than this with a better one is the same to an editor.
 _MAX_SHARED_WORDS = 0.8
+# Of the shorter part of a headline in two parts.
+_MAX_REPEATED = 0.25
+# The rated headlines all had an ending such as 募集. One with no room for it is a little worse.
+_WITHOUT_ENDING = 0.85
+# Beside a span's closeness to the network's drafts, which is from 0 to 1.
+_RANKER_WEIGHT, _QUALITY_WEIGHT = 0.02, 0.4
 
 
 class SpanModel(BaseModel, extra="forbid"):
@@ -56,6 +63,13 @@ class Composer:
         logits = self.quality.logits(title_features(title) | NO_HOOK)
         return Composed(text, self.quality.chance(logits, may_be_plain=not self.style.has_hooks))
 
+    def ceiling(self, text: str) -> float:
+        """Anyone's headline that is only a job title has no better chance than `plain` gives."""
+        parts = parts_of(text)
+        if parts is None or parts.has_hook or not self.style.has_hooks:
+            return 1
+        return self.plain(self.analysis.rank_title(parts.title), None).quality
+
     def headlines(self, titles: Sequence[RankedTitle], max_chars: int | None) -> Iterator[Composed]:
         """Best first, with one for each different hook. An article's need no `titles`."""
         if not self.style.has_hooks:
@@ -73,14 +87,29 @@ class Composer:
                     taken.append(words)
                     yield composed
 
-    def with_leads(self, ranked: RankedHook, limit: int) -> Iterator[tuple[RankedHook, str]]:
-        """An article's hook after each other that fits and says something else, best first."""
-        hook = ranked.hook
-        for lead in self.analysis.hooks[:_HOOKS_SCORED]:
-            text = lead.hook.text + ("！" if lead.hook.kind == "statement" else "　") + hook.text
-            most_shared = min(2, len(lead.hook.words), len(hook.words)) - 1
-            if len(text) <= limit and len(lead.hook.words & hook.words) <= most_shared:
-                yield lead, text
+    def closest(self, drafts: Sequence[str], max_chars: int | None) -> Iterator[Composed]:
+        """An article's headlines that say most nearly what the network's `drafts` do, best first.
+
+        With thousands of rows the network knows what to say, but often joins the words falsely.
+        """
+        limit, wanted = self._limit(max_chars), [bigrams(fold(draft)) for draft in drafts]
+
+        def closeness(text: str) -> float:
+            own = bigrams(text)
+            return sum(dice(own, draft) for draft in wanted) / len(wanted)
+
+        hooks = [ranked for ranked in self.analysis.hooks if len(ranked.hook.text) <= limit]
+        hooks.sort(key=lambda r: -closeness(r.hook.text) - _RANKER_WEIGHT * r.log_prob)
+        best = []
+        for ranked in hooks[:_HOOKS_FRAMED]:
+            of_hook = self.quality.logits(hook_features(ranked))
+            leads = sorted(
+                _with_leads(ranked, hooks[:_HOOKS_SCORED], limit),
+                key=lambda pair: -closeness(pair[1]),
+            )
+            found = self._articles(ranked, of_hook, leads[:_LEADS])
+            best.append(max((closeness(c.text) + _QUALITY_WEIGHT * c.quality, c) for c in found))
+        return (composed for _, composed in sorted(best, reverse=True))
 
     def _pages(self, max_chars: int) -> Iterator[list[tuple[RankedHook, Logits]]]:
         """The hooks that fit, a few at a time, since most callers need only the first few."""
@@ -94,21 +123,39 @@ class Composer:
     def _framed(
         self, ranked: RankedHook, of_hook: Logits, titles: Sequence[RankedTitle], limit: int
     ) -> Iterator[Composed]:
-        def composed(text: str, features: Features, of_other_parts: Logits) -> Composed:
-            return Composed(
-                text, self.quality.chance(self.quality.logits(features, of_other_parts))
-            )
-
         if self.analysis.is_article:
-            yield composed(ranked.hook.text, {}, of_hook)
-            for lead, text in islice(self.with_leads(ranked, limit), _LEADS):
-                yield composed(text, lead_features(lead, ranked), of_hook)
+            leads = _with_leads(ranked, self.analysis.hooks[:_HOOKS_SCORED], limit)
+            yield from self._articles(ranked, of_hook, islice(leads, _LEADS))
         for title in titles:
             of_both = self.quality.logits(title_features(title), of_hook)
             for link in self.style.links_after(ranked.hook):
                 unended = self.style.joined(ranked.hook, link) + title.text
                 if ended := next(self.style.ended(unended, limit), None):
-                    yield composed(ended, link_features(ranked, link, title), of_both)
+                    logits = self.quality.logits(link_features(ranked, link, title), of_both)
+                    lacks_ending = ended == unended and self.style.endings[0] != ""
+                    discount = _WITHOUT_ENDING if lacks_ending else 1
+                    yield Composed(ended, discount * self.quality.chance(logits))
+
+    def _articles(
+        self, ranked: RankedHook, of_hook: Logits, leads: Iterable[tuple[RankedHook, str]]
+    ) -> Iterator[Composed]:
+        """A hook alone, and after each lead."""
+        yield Composed(ranked.hook.text, self.quality.chance(of_hook))
+        for lead, text in leads:
+            logits = self.quality.logits(lead_features(lead, ranked), of_hook)
+            yield Composed(text, self.quality.chance(logits))
 
     def _limit(self, max_chars: int | None) -> int:
         return min(max_chars or self.style.max_chars, self.style.max_chars)
+
+
+def _with_leads(
+    ranked: RankedHook, others: Sequence[RankedHook], max_chars: int
+) -> Iterator[tuple[RankedHook, str]]:
+    """An article's hook after each other one that fits and says something else."""
+    hook = ranked.hook
+    for lead in others:
+        text = lead.hook.text + ("！" if lead.hook.kind == "statement" else "　") + hook.text
+        shorter, longer = sorted([lead.hook.text, hook.text], key=len)
+        if len(text) <= max_chars and share_found(shorter, longer) <= _MAX_REPEATED:
+            yield lead, text

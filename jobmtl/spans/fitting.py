@@ -14,6 +14,7 @@ from jobmtl.spans.frames import MIN_EMPLOYERS, Style, parts_of
 from jobmtl.spans.hooks import HookFinder
 from jobmtl.spans.job_names import is_within, job_names, title_key, trade_of, without_terms
 from jobmtl.spans.linear import Features, Weights, fit_listwise, fit_logistic
+from jobmtl.spans.overlap import overlap, share_found
 from jobmtl.spans.starter import starter
 from jobmtl.spans.titles import TitleFinder
 
@@ -69,12 +70,6 @@ def rarity_in(documents: Sequence[Document]) -> dict[str, float]:
     }
 
 
-def overlap(one: str, other: str) -> float:
-    """Dice's coefficient of two texts' character pairs."""
-    first, second = ({text[n : n + 2] for n in range(len(text) - 1)} for text in (one, other))
-    return 2 * len(first & second) / max(len(first) + len(second), 1)
-
-
 def _employer(row: Posting) -> str:
     return row.company or str(row.id)
 
@@ -92,7 +87,7 @@ def _hook_rankers(
     """Fields of `Rankers`. A row's answer is what its headline says beside the job title."""
     answers = list(zip(map(_hook_of, rows), finders, strict=True))
     of_sentences = (
-        _closest((features, _found_share(answer, s.text)) for s, features in finder.sentences())
+        _closest((features, share_found(answer, s.text)) for s, features in finder.sentences())
         for answer, finder in answers
     )
     fitted = fit_listwise(of_sentences, _HOOK_L2, prior.sentences)
@@ -118,10 +113,6 @@ def _closest(items: Iterable[tuple[Features, float]]) -> list[tuple[Features, bo
     listed = list(items)
     least = max(_NEARLY_BEST * max((value for _, value in listed), default=0), _MIN_OVERLAP)
     return [(features, value >= least) for features, value in listed]
-
-
-def _found_share(answer: str, text: str) -> float:
-    return sum(answer[n : n + 2] in text for n in range(len(answer) - 1)) / max(len(answer) - 1, 1)
 
 
 def _title_rankers(

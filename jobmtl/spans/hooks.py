@@ -33,6 +33,8 @@ _CANNOT_START = any_of("""
     する ある いる ない なる できる いう また かつ 且つ さらに しかし および 及び つまり ため
     [ぁぃぅぇぉっゃゅょァィゥェォッャュョー].*
 """)
+# The frame says this already, and of the right job.
+_HIRING = any_of("募集 採用 応募 歓迎 求める")
 _U_TO_I = str.maketrans("うくぐすつぬぶむる", "いきぎしちにびみり")
 
 
@@ -88,7 +90,7 @@ class HookFinder:
 
     def hooks_in(self, segment: Segment, of_sentence: Features) -> Iterator[Hook]:
         for end, head in enumerate(segment.chunks):
-            if kind := kind_of(head):
+            if (kind := kind_of(head)) and not _HIRING.fullmatch(head.lemma):
                 yield from self.hooks_ending(segment.chunks, end, kind, of_sentence)
 
     def hooks_ending(

@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
-from math import exp
+from math import exp, log
 from operator import mul
 
 import numpy as np
@@ -34,6 +34,11 @@ def score(weights: Weights, features: Features) -> float:
 
 def sigmoid(logit: float) -> float:
     return 1 / (1 + exp(-max(logit, -50)))
+
+
+def logit(chance: float) -> float:
+    """Kept within about ±7."""
+    return log(max(chance, 1e-3) / max(1 - chance, 1e-3))
 
 
 def probability(weights: Weights, features: Features) -> float:

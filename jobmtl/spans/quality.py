@@ -1,19 +1,21 @@
 """The chance that an editor publishes a headline unchanged, fitted on model-rated headlines."""
 
-from math import log
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from jobmtl.spans.analysis import RankedHook, RankedTitle
+from jobmtl.spans.analysis import Analysis, RankedHook, RankedTitle
 from jobmtl.spans.chunks import word_class
+from jobmtl.spans.frames import parts_of
 from jobmtl.spans.job_names import job_names, title_key, trade_of
-from jobmtl.spans.linear import Features, indicators, score, sigmoid
+from jobmtl.spans.linear import Features, indicators, logit, score, sigmoid
 
 _MAX_LOGIT = 4
 
 
-NO_HOOK = indicators("bias", "no hook")
+BESIDE_A_WRITERS = "beside a writer's"
+"""Editors are stricter with a good headline in view. That is the chance which `quality` gives."""
+NO_HOOK = indicators("bias", "no hook", BESIDE_A_WRITERS)
 
 
 class Logits(NamedTuple):
@@ -44,7 +46,12 @@ class Quality(BaseModel, extra="forbid"):
 def hook_features(ranked: RankedHook) -> Features:
     # The ranker has weighed each word already, on more postings than were rated.
     own = {name: value / 2 for name, value in ranked.hook.features.items()}
-    return own | {"bias": 1, "hook score": ranked.score / 2, "hook log prob": ranked.log_prob / 2}
+    return own | {
+        "bias": 1,
+        BESIDE_A_WRITERS: 1,
+        "hook score": ranked.score / 2,
+        "hook log prob": ranked.log_prob / 2,
+    }
 
 
 def lead_features(lead: RankedHook, ranked: RankedHook) -> Features:
@@ -86,11 +93,22 @@ def link_features(ranked: RankedHook, link: str, title: RankedTitle) -> Features
 
 def title_features(title: RankedTitle) -> Features:
     key = title_key(title.text)
-    odds = max(title.probability, 1e-3) / max(1 - title.probability, 1e-3)
     depth = len(job_names()[key].wider) if key in job_names() else None
-    return {"title logit": min(max(log(odds), -_MAX_LOGIT), _MAX_LOGIT)} | indicators(
-        f"title depth {depth} {trade_of(key) == 'エンジニア'}",
-        f"title ends {key[-2:]}",
-        f"title is internship {key != title.text.lower()}",
-        *(f"title {name}" for name in title.features if "stated" in name or "inferred" in name),
+    return (
+        {"title logit": min(max(logit(title.probability), -_MAX_LOGIT), _MAX_LOGIT)}
+        | {"title preference": title.preference}
+        | indicators(
+            f"title depth {depth} {trade_of(key) == 'エンジニア'}",
+            f"title ends {key[-2:]}",
+            f"title is internship {key != title.text.lower()}",
+            *(f"title {name}" for name in title.features if "stated" in name or "inferred" in name),
+        )
     )
+
+
+def free_text_features(text: str, analysis: Analysis) -> Features:
+    """Of a posting's headline that wasn't composed here: whether it names the right job."""
+    if (parts := parts_of(text)) is None:
+        return indicators("posting", "no title")
+    title = analysis.rank_title(parts.title + "インターン" * ("インターン" in text))
+    return title_features(title) | indicators("posting", f"has hook {parts.has_hook}")

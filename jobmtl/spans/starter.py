@@ -15,8 +15,8 @@ STARTER_PATH = Path(__file__).with_name("starter.json")
 class Starter(BaseModel, extra="forbid"):
     jobs: SpanModel
     articles: SpanModel
-    free_text: dict[Language, Quality]
-    """For headlines that the network wrote or that were retrieved."""
+    candidates: dict[Language, Quality]
+    """Weighs what a trained model thinks of a headline: see `inference/quality.py`."""
 
 
 @cache

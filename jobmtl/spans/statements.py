@@ -22,7 +22,7 @@ _MIN_CHARS, _LEAD_SENTENCES = 12, 3
 class StatementFinder(HookFinder):
     """Finds statements beside the noun phrases. A bare clause is no headline for an article."""
 
-    MAX_CHARS, SENTENCES = 46, 6
+    MAX_CHARS, SENTENCES = 46, 8
 
     def focus(self, document: Document) -> range:
         return range(_LEAD_SENTENCES)

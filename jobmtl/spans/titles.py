@@ -5,7 +5,7 @@ A title is either mentioned in the posting, or is a known name whose cues the po
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import log1p
 
@@ -89,8 +89,8 @@ class TitleFinder:
         is_placed = sentence.number < _OPENING_SENTENCES or sentence.number in self._section
         return sentence.is_japanese and (is_placed or bool(_MAY_OFFER.search(sentence.context)))
 
-    def titles(self, others: Iterable[str] = ()) -> list[Title]:
-        """`others` are the board's own titles, which are tried if the posting has their start."""
+    def titles(self, others: Sequence[str] = ()) -> list[Title]:
+        """`others` are the board's, commonest first. All but that one need the posting's words."""
         known = job_names()
         cued = self._cues.likeliest(_MAX_CUED)
         cued += filter(None, map(known_name, sorted(self._stated)))
@@ -102,6 +102,7 @@ class TitleFinder:
         spellings |= {f"{key}スタッフ": f"{self._spellings[key]}スタッフ" for key in work}
         has = self._document.has
         spellings |= {key: text for text in others if has((key := title_key(text))[:3])}
+        spellings |= {title_key(text): text for text in others[:1]}
         return [
             Title(text, self.features(key))
             for key, text in spellings.items()

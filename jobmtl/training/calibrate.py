@@ -8,7 +8,7 @@ Each fit has a dozen parameters at most and is regularised towards a prior, so f
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -18,13 +18,10 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from jobmtl.config import with_settings
-from jobmtl.evaluation.metrics import RougeTokenizer, language_of, rouge_l_f
 from jobmtl.guards.form import MAX_VIOLATION_RATE
 from jobmtl.inference.features import (
-    PRIOR_CANDIDATE_WEIGHTS,
     PRIOR_CATEGORY_WEIGHTS,
     CategoryFeatures,
-    NBestList,
     RerankFeatures,
 )
 from jobmtl.inference.predictor import Predictor, SearchCache
@@ -37,14 +34,13 @@ from jobmtl.spans.fitting import fit_span_model
 from jobmtl.spans.starter import starter
 from jobmtl.text.hashing import content_of
 from jobmtl.text.tokenizer import Tokenizer
+from jobmtl.training.candidate_weights import fit_candidate_weights, fit_quality_fields, with_rouges
 from jobmtl.training.corpus import Corpus
 from jobmtl.training.events import Trained
 from jobmtl.training.prepare import Prepared
 
 _MAX_ROWS, _MAX_FLUENCY_ROWS = 3000, 500
-_CANDIDATE_L2, _CATEGORY_L2 = 3.0, 0.5
-# Each posting counts as this many observations in the regression on its candidates.
-_POSTING_WEIGHT = 5
+_CATEGORY_L2 = 0.5
 # The shares of validation rows that would be flagged `low_confidence` and `unfamiliar`.
 _LOW_CONFIDENCE_SHARE, _UNFAMILIAR_SHARE = 0.03, 0.01
 _THRESHOLD_GRID = np.linspace(0.05, 0.95, 37)
@@ -58,7 +54,7 @@ def fit_auxiliary(corpus: Corpus, prepared: Prepared) -> AuxiliaryModels:
     if not (corpus.config.decode.spans and "headline" in lexicon.outputs):
         return models
     spans = fit_span_model(corpus.splits.train) if lexicon.language == "ja" else None
-    return replace(models, spans=spans, quality=starter().free_text[lexicon.language])
+    return replace(models, spans=spans, quality=starter().candidates[lexicon.language])
 
 
 def calibrated_predictor(
@@ -85,11 +81,15 @@ def _calibrate(predictor: Predictor, corpus: Corpus, searches: SearchCache) -> C
     features = list(predictor.features((corpus.valid[row] for row in rows), searches))
 
     candidate_weights, min_log_probs = {}, {}
+    of_quality: dict[str, Any] = {}
     for task in predictor.lexicon.outputs:
         pairs = zip(valid, features, strict=True)
         lists = [(row, f.outputs[task]) for row, f in pairs if task in f.outputs]
         if predictor.config.decode.joint:
-            candidate_weights[task] = _fit_candidate_weights(task, lists)
+            scored = with_rouges(task, lists)
+            candidate_weights[task] = fit_candidate_weights(scored)
+            if task == "headline" and scored and auxiliary and auxiliary.spans:
+                of_quality = fit_quality_fields(scored, candidate_weights[task])
         best = [max(c.log_prob_per_word for c in nbest.candidates) for _, nbest in lists]
         min_log_probs[task] = float(np.quantile(best or [-100], _LOW_CONFIDENCE_SHARE))
 
@@ -101,6 +101,7 @@ def _calibrate(predictor: Predictor, corpus: Corpus, searches: SearchCache) -> C
     return Calibration(
         **_fit_category_weights(valid, features, predictor),
         candidate_weights=candidate_weights,
+        **of_quality,
         # New postings are always a little less familiar than those of the same export.
         # Beside the trade words, this limit need only catch text that is no posting at all.
         min_familiarity=(0.75 if trade_words else 0.9) * float(familiarity),
@@ -123,32 +124,6 @@ def _uncalibrated(predictor: Predictor) -> Calibration:
 
 def _category_prior(predictor: Predictor) -> CategoryFeatures[float]:
     return PRIOR_CATEGORY_WEIGHTS if predictor.auxiliary else CategoryFeatures(1.0, 0, 0, 0, 0)
-
-
-def _fit_candidate_weights(
-    task: TextTask, lists: Sequence[tuple[Posting, NBestList]]
-) -> dict[str, float]:
-    """Ridge regression of each candidate's ROUGE-L on its features, centred within its posting."""
-    prior = np.array(PRIOR_CANDIDATE_WEIGHTS)
-    covariance, correlation = _CANDIDATE_L2 * np.eye(len(prior)), _CANDIDATE_L2 * prior
-    tokenizer = cache(RougeTokenizer)
-    for posting, nbest in lists:
-        if not (answer := posting.answer(task)):
-            continue
-        language = language_of(posting)
-        splitters = [tokenizer(language, content_only).tokenize for content_only in (False, True)]
-        references = [(split, split(answer)) for split in splitters]
-        rouges = [
-            fmean(rouge_l_f(reference, split(candidate.text)) for split, reference in references)
-            for candidate in nbest.candidates
-        ]
-        # Unlikely candidates never win, so they get little weight.
-        weights = np.exp(log_softmax(np.array([c.log_prob_per_word for c in nbest.candidates])))
-        centred = nbest.features - weights @ nbest.features
-        covariance += _POSTING_WEIGHT * centred.T * weights @ centred
-        correlation += _POSTING_WEIGHT * centred.T * weights @ rouges
-    fitted = np.linalg.solve(covariance, correlation).tolist()
-    return dict(zip(PRIOR_CANDIDATE_WEIGHTS._fields, fitted, strict=True))
 
 
 def _fit_category_weights(

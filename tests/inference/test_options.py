@@ -123,7 +123,7 @@ def test_passages_point_into_the_callers_own_text(model):
 def test_text_unlike_the_training_rows_is_flagged_and_most_postings_are_not(model):
     for body in ["今日は晴れ。午後から雨が降るでしょう。", "We are hiring an accountant.", "経理"]:
         assert "unfamiliar" in model.predict(body).flags
-    assert sum("unfamiliar" in result.flags for result in model.predict_many(BODIES)) <= 2
+    assert sum("unfamiliar" in result.flags for result in model.predict_many(BODIES)) <= 1
 
 
 def test_categories_are_probabilities_likeliest_first(model):

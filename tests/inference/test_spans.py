@@ -41,9 +41,9 @@ def test_a_posting_with_nothing_to_quote_needs_editing(model):
 
 
 def test_a_posting_that_names_no_known_job_gets_no_guess(model):
-    body = "山あいの古い天文台で、毎晩の星の観測記録を残しています。一緒に続けてくれる方を探しています。"
+    body = "山あいの古い天文台で、毎晩の星の観測記録を残しています。続けてくれる方を探しています。"
     result = model.predict(body)
-    assert "スタッフ" in result.headline and "needs_editing" in result.flags
+    assert "スタッフ" in result.headline and "エンジニア" not in result.headline
 
 
 def test_spans_obey_the_options(model):

@@ -6,11 +6,13 @@ from jobmtl.artifacts.serialization import exposure_of
 from jobmtl.artifacts.store import Store, find_model
 from jobmtl.config.tree import DataConfig
 from jobmtl.data.duplicates import SketchCache
+from jobmtl.data.postings import read_postings
 from jobmtl.data.splits import split
 from jobmtl.evaluation.clusters import are_enough, clusters_of
 from jobmtl.evaluation.verdicts import MIN_ROWS
 from jobmtl.runs import promotion
 from jobmtl.runs.promotion import promote_if_better
+from jobmtl.sample import SAMPLE_PATH
 from jobmtl.schema import TASKS
 from tests.support import english, save_run, templated
 
@@ -33,10 +35,10 @@ def models(tmp_path_factory, english_run):
         ]
         return measured(rows[:100], rows[100:], 1)
 
-    rows = english(60, seed=2)
+    rows, sample = english(60, seed=2), read_postings(SAMPLE_PATH).postings
     return {
         "good": measured(english(240), english(80, seed=1), 4),
-        "sample": measured(templated()[:500], templated()[500:600], 4),
+        "sample": measured(sample[:120], sample[120:200], 1),
         "unmeasured": find_model(english_run),
         "level": classifier(lambda p: p.categories),
         "chance": classifier(lambda p: (str(ord(p.body[0]) % 2),)),
@@ -133,7 +135,7 @@ def test_a_promotion_by_hand_during_the_comparison_wins(models, monkeypatch):
 
 
 def test_the_samples_test_rows_can_measure_every_output_so_that_the_demo_has_a_model():
-    splits = split(templated(), DataConfig())
+    splits = split(read_postings(SAMPLE_PATH).postings, DataConfig())
     for task in TASKS:
         rows = [row for row in splits.test if row.answer(task)]
         assert len(rows) >= MIN_ROWS and are_enough(clusters_of(rows, splits.sketches))

@@ -97,12 +97,12 @@ def test_a_starter_is_fitted_from_the_repositorys_labels(monkeypatch):
     monkeypatch.setattr(build, "read_labels", lambda: few)
     built = build.build()
     assert built.jobs.rankers.true_titles and built.articles.quality.sound
-    assert built.free_text["ja"].sound and built.free_text["en"].sound
+    assert built.candidates["ja"].sound and built.candidates["en"].sound
 
 
 def test_a_boards_rows_teach_its_own_title():
     def row(number):
-        body = f"{COMPANY}{number}号店で、売場の案内と接客をお任せします。ブックコンシェルの仲間がいます。"
+        body = f"{COMPANY}{number}号店で、接客をお任せします。ブックコンシェルの仕事です。"
         return Posting(
             number,
             body,

@@ -1,0 +1,85 @@
+"""Fits how the reranker scores a phrase or a headline, on the validation rows' candidates."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from statistics import fmean
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jobmtl.evaluation.metrics import RougeTokenizer, language_of, rouge_l_f
+from jobmtl.inference.features import PRIOR_CANDIDATE_WEIGHTS, NBestList
+from jobmtl.inference.rerank import Calibration
+from jobmtl.schema import Posting, TextTask
+from jobmtl.signals.classifiers import log_softmax
+
+_L2 = 3.0
+# Each posting counts as this many observations in the regression on its candidates.
+_POSTING_WEIGHT = 5
+_QUALITY_WEIGHTS = (1.0, 0.7, 0.5, 0.35, 0.25, 0.18, 0.12, 0.08, 0.05)
+# What choosing by `quality` may cost in ROUGE-L. Any more, and the board's own style is being lost.
+_MAX_ROUGE_LOSS = 0.015
+_MAX_FLAGGED_SHARE, _ALWAYS_FLAGGED, _PRIOR_ROWS = 0.35, 0.2, 30
+
+
+class Scored(NamedTuple):
+    nbest: NBestList
+    rouges: NDArray[np.float64]
+    """Of each candidate against the row's answer: the mean of all words' and content words'."""
+
+
+def with_rouges(task: TextTask, lists: Iterable[tuple[Posting, NBestList]]) -> list[Scored]:
+    """For the rows that have an answer."""
+    tokenizer, scored = cache(RougeTokenizer), []
+    for posting, nbest in lists:
+        if not (answer := posting.answer(task)):
+            continue
+        language = language_of(posting)
+        splitters = [tokenizer(language, content_only).tokenize for content_only in (False, True)]
+        references = [(split, split(answer)) for split in splitters]
+        rouges = [
+            fmean(rouge_l_f(reference, split(candidate.text)) for split, reference in references)
+            for candidate in nbest.candidates
+        ]
+        scored.append(Scored(nbest, np.array(rouges)))
+    return scored
+
+
+def fit_candidate_weights(scored: Sequence[Scored]) -> dict[str, float]:
+    """Ridge regression of each candidate's ROUGE-L on its features, centred within its posting."""
+    prior = np.array(PRIOR_CANDIDATE_WEIGHTS)
+    covariance, correlation = _L2 * np.eye(len(prior)), _L2 * prior
+    for nbest, rouges in scored:
+        # Unlikely candidates never win, so they get little weight. A span may, however unlikely.
+        log_probs = np.array([candidate.log_prob_per_word for candidate in nbest.candidates])
+        log_probs[[c.quality is not None for c in nbest.candidates]] = log_probs.max()
+        weights = np.exp(log_softmax(log_probs))
+        centred = nbest.features - weights @ nbest.features
+        covariance += _POSTING_WEIGHT * centred.T * weights @ centred
+        correlation += _POSTING_WEIGHT * centred.T * weights @ rouges
+    fitted = np.linalg.solve(covariance, correlation).tolist()
+    return dict(zip(PRIOR_CANDIDATE_WEIGHTS._fields, fitted, strict=True))
+
+
+def fit_quality_fields(scored: Sequence[Scored], weights: dict[str, float]) -> dict[str, float]:
+    """Fields of `Calibration`, for headlines that have a `quality`. `weights` estimate ROUGE-L."""
+    estimates = [nbest.features @ list(weights.values()) for nbest, _ in scored]
+    # The greatest weight on `quality` that costs little ROUGE-L, as far as the rows can tell.
+    for weight in _QUALITY_WEIGHTS:
+        losses, qualities = [], []
+        for (nbest, rouges), estimate in zip(scored, estimates, strict=True):
+            chosen = (estimate + weight * nbest.log_qualities).argmax()
+            losses.append(rouges[estimate.argmax()] - rouges[chosen])
+            qualities.append(np.exp(nbest.log_qualities[chosen]))
+        if np.mean(losses) <= _MAX_ROUGE_LOSS + np.std(losses) / len(losses) ** 0.5:
+            break
+    return {"quality_weight": weight, "min_quality": _min_quality(qualities)}
+
+
+def _min_quality(qualities: Sequence[float]) -> float:
+    """`needs_editing` on nearly every row would tell an editor nothing, so its limit may fall."""
+    usual = Calibration().min_quality
+    trust = len(qualities) / (len(qualities) + _PRIOR_ROWS)
+    lowered = trust * np.quantile(qualities, _MAX_FLAGGED_SHARE) + (1 - trust) * usual
+    return float(np.clip(lowered, _ALWAYS_FLAGGED, usual))
