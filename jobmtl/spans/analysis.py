@@ -91,7 +91,10 @@ class Analysis:
             says_so = self.document.has("インターン")
             texts = [f"{text}インターン" if says_so else f"学生{text}" for text in texts]
         ranked = map(self._ranked, texts, (title.features for title in self._found_titles))
-        return sorted(ranked, key=lambda title: -title.preference)
+        if 2 * sum(sentence.is_japanese for sentence in self.document) > len(self.document):
+            return sorted(ranked, key=lambda title: -title.preference)
+        # The rankers can't read a posting in English, so only its safest title is offered.
+        return sorted(ranked, key=lambda title: -title.probability)[:1]
 
     def rank_title(self, text: str) -> RankedTitle:
         """Anyone's title."""

@@ -96,7 +96,7 @@ def title_features(title: RankedTitle) -> Features:
     depth = len(job_names()[key].wider) if key in job_names() else None
     return (
         {"title logit": min(max(logit(title.probability), -_MAX_LOGIT), _MAX_LOGIT)}
-        | {"title preference": title.preference}
+        | {"title preference": title.preference, "text length": title.features["text length"]}
         | indicators(
             f"title depth {depth} {trade_of(key) == 'エンジニア'}",
             f"title ends {key[-2:]}",

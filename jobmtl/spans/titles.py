@@ -31,7 +31,7 @@ from jobmtl.spans.topics import is_about_the_job, job_section, place_of
 
 _TITLE_SUFFIX = re.compile("スタッフ|担当|候補|作業員|[職員係]")
 _MAY_OFFER = any_of("募集 職種 として お任せ 求め 探し ポジション 資格 免許 仕事 業務")
-_OPENING_SENTENCES = 3
+_OPENING_SENTENCES, _USUAL_CHARS = 3, 1000
 _MAX_CHARS, _MAX_MENTIONS, _MAX_CUED = 22, 8, 8
 
 
@@ -131,6 +131,7 @@ class TitleFinder:
             features |= indicators(*(f"modifier {word_class(word)}" for word in modifiers))
             features["modifier is a cue"] = any(is_cue(word.text) for word in modifiers)
             features["modifier is a name"] = any("人名" in word.tags for word in modifiers)
+        features["text length"] = log1p(len(self._document.text) / _USUAL_CHARS)
         features["mentions"] = log1p(len(mentions))
         narrower = (
             len(found) for k, found in self._mentions.items() if k != key and is_within(k, key)

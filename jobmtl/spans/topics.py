@@ -22,7 +22,7 @@ _OPTIONAL = any_of("歓迎 尚可 なお可 あれば 環境 技術スタック 
 _QUOTED_NAME = re.compile(r"[「『]([^「『」』をがはに]{2,20})[」』]")
 # A sentence that isn't about the job ends the job's section if this many more follow it.
 _SECTION_GAP, _HEADING_REACH = 4, 10
-_PARTS, _USUAL_CHARS = 5, 1000
+_PARTS = 5
 
 
 def is_about_the_job(sentence: Sentence) -> bool:
@@ -89,7 +89,6 @@ class Topics:
             "repeated": log(max(self._document.text.count(lower[:-1]), 1)),
             "share in focus": sum(in_focus) / max(sum(rarities), 0.1),
             "rarest in focus": max(in_focus, default=0),
-            "text length": log(len(self._document.text) / _USUAL_CHARS),
             "head in focus": words[-1].is_in_focus,
             f"named {is_named} in focus {has_its_name} of {min(len(self._names_in_focus), 2)}": 1,
             f"named {is_named} in focus {has_its_name} among {bucket(len(self._names))}": 1,
