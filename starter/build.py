@@ -26,7 +26,7 @@ from jobmtl.spans.job_names import title_key
 from jobmtl.spans.linear import Features, fit_listwise, fit_logistic
 from jobmtl.spans.overlap import overlap
 from jobmtl.spans.quality import (
-    BESIDE_A_WRITERS,
+    BESIDE_REFERENCE,
     NO_HOOK,
     Quality,
     free_text_features,
@@ -60,7 +60,7 @@ class Rating(BaseModel, extra="forbid"):
     link: str = ""
     title: str | None = None
     signals: Features | None = None
-    is_beside_a_writers: bool = False
+    is_beside_reference: bool = False
 
     @property
     def is_sound(self) -> bool:
@@ -167,7 +167,7 @@ def rated_features(example: Example, analysis: Analysis) -> Iterator[tuple[Featu
             yield rating.signals | of_text, rating
         elif {rating.hook, rating.lead} - {None} <= hooks.keys():  # The rankers may have changed.
             features = composed_features(rating, hooks, analysis)
-            yield features | {BESIDE_A_WRITERS: rating.is_beside_a_writers}, rating
+            yield features | {BESIDE_REFERENCE: rating.is_beside_reference}, rating
 
 
 def composed_features(rating: Rating, hooks: dict[str, RankedHook], analysis: Analysis) -> Features:

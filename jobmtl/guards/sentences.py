@@ -74,6 +74,11 @@ class Sentence:
         return not before or "\n" in self.document.text[before.start : self.start]
 
     @property
+    def is_cut(self) -> bool:
+        """Whether it is a piece of an overlong sentence, and so may start or end inside a word."""
+        return any(s and len(s.text) == _MAX_CHARS for s in (self, self.previous))
+
+    @property
     def is_list_item(self) -> bool:
         return bool(_LIST_ITEM.match(self.text))
 

@@ -100,7 +100,7 @@ class NBestList:
     def log_qualities(self) -> Floats:
         """On this scale a hopeless headline never wins, however well it overlaps the board's."""
         assert self.qualities is not None
-        return np.log(self.qualities + _QUALITY_FLOOR, dtype=np.float32)
+        return np.asarray(np.log(self.qualities + _QUALITY_FLOOR), np.float32)
 
 
 @dataclass(frozen=True)

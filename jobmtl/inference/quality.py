@@ -36,6 +36,6 @@ def signals(candidate: Candidate, features: Mapping[str, float]) -> Features:
     }
     if candidate.quality is None:
         return found
-    # A low likelihood means less of a whole span than of the network's own words.
+    # Spans get weights of their own, since a low likelihood says less against them.
     found["logit"] = logit(candidate.quality)
     return {f"span_{name}": value for name, value in found.items()}

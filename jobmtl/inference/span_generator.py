@@ -7,7 +7,7 @@ from itertools import islice
 from jobmtl.inference.candidates import CandidatePool, Proposal
 from jobmtl.spans.analysis import Analysis, RankedTitle
 from jobmtl.spans.composer import Composed, Composer
-from jobmtl.spans.job_names import without_terms
+from jobmtl.spans.job_names import without_employment
 from jobmtl.text.words import PAUSE, key_of
 
 _PHRASES, _TITLES, _HEADLINES = 3, 2, 3
@@ -107,7 +107,7 @@ def _titles(pool: CandidatePool, analysis: Analysis) -> Iterator[RankedTitle]:
     yield from best
     # The filter may find that the interns are other people than those being hired.
     yield from (
-        analysis.rank_title(text) for t in best if (text := without_terms(t.text)) != t.text
+        analysis.rank_title(text) for t in best if (text := without_employment(t.text)) != t.text
     )
 
 

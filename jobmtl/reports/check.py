@@ -60,7 +60,13 @@ def _size(survey: Survey) -> ReportLine:
         test_rows = len(held.test) * survey.distinct / survey.usable
         margin = min(0.98 / math.sqrt(test_rows), 1)  # at 95% confidence, for an accuracy of 0.5
         fact += f". Test accuracy would have a margin of error of about ±{margin:.2f}"
-    advice = "That is few rows for training from scratch. Export more, or try --config pretrained."
+    advice = "That is few rows for the network to learn from. More would help every output."
+    if survey.language == "ja" and survey.answers["headline"]:
+        advice = (
+            "With so few rows, headlines are composed from each posting's own words. In our "
+            "model-labelled rating, four in ten such were ready to publish, so have an editor "
+            "check them. More rows would help the category and the phrase most."
+        )
     return ReportLine("Rows", fact, advice if survey.distinct < _FEW_ROWS else "")
 
 

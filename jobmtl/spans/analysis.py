@@ -11,13 +11,15 @@ from pydantic import BaseModel
 from jobmtl.guards.sentences import Document, Sentence
 from jobmtl.spans.hooks import Hook, HookFinder
 from jobmtl.spans.internship import internship_features
-from jobmtl.spans.job_names import title_key
+from jobmtl.spans.job_names import names_an_internship, title_key
 from jobmtl.spans.linear import Features, Weights, probability, score
 from jobmtl.spans.statements import StatementFinder
-from jobmtl.spans.titles import Title, TitleFinder
+from jobmtl.spans.titles import OWN_NARROW_TITLE, Title, TitleFinder
 
-# The power of a title's probability of being true, by which its preference is multiplied.
-_CAUTION = 3.0
+# A title's preference is multiplied by its probability of being true, to this power.
+_TRUTH_EXPONENT = 3.0
+# Raters lean to the usual name of a job, but an employer who asks for a Railsエンジニア means it.
+_OWN_TITLE_BONUS = 1.5
 
 
 def hook_finder(document: Document, rarity: Mapping[str, float], is_article: bool) -> HookFinder:
@@ -58,7 +60,7 @@ class RankedTitle(NamedTuple):
     probability: float
     """Of being true of the job, and of its being an internship or not."""
     preference: float
-    """Beside the posting's most preferred title, which has 1."""
+    """Relative to the posting's most preferred title, which has 1."""
     features: Features
 
 
@@ -97,20 +99,21 @@ class Analysis:
         return sorted(ranked, key=lambda title: -title.probability)[:1]
 
     def rank_title(self, text: str) -> RankedTitle:
-        """Anyone's title."""
+        """Scores a title from any source, such as the network or the caller."""
         return self._ranked(text, self._title_finder.features(title_key(text)))
 
     def _ranked(self, text: str, features: Features) -> RankedTitle:
-        is_internship = "インターン" in text or "学生" in text
-        of_terms = self._internship if is_internship else 1 - self._internship
-        chance = probability(self.rankers.true_titles, features) * of_terms
+        is_internship = names_an_internship(text)
+        employment_chance = self._internship if is_internship else 1 - self._internship
+        chance = probability(self.rankers.true_titles, features) * employment_chance
         preference = exp(min(self._title_score(features) - self._best_title_score, 0))
-        return RankedTitle(text, chance, preference * min(2 * of_terms, 1), features)
+        return RankedTitle(text, chance, preference * min(2 * employment_chance, 1), features)
 
     def _title_score(self, features: Features) -> float:
         """A narrow title that is in doubt loses to a wider one that is certainly true."""
         chance = probability(self.rankers.true_titles, features)
-        return score(self.rankers.best_titles, features) + _CAUTION * log(chance)
+        bonus = _OWN_TITLE_BONUS * features.get(OWN_NARROW_TITLE, 0)
+        return score(self.rankers.best_titles, features) + bonus + _TRUTH_EXPONENT * log(chance)
 
     @cached_property
     def _best_title_score(self) -> float:

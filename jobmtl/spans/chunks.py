@@ -126,8 +126,10 @@ def read_document(body: str) -> Document:
     if len(body) > _FIRST_CHARS + _LAST_CHARS:
         first, last = body[:_FIRST_CHARS], body[-_LAST_CHARS:]
         # Half a sentence would give spans that start or end in the middle of a word.
-        body = re.sub(r"[^\n。]{1,200}\Z", "", first) + re.sub(r"\A[^\n。]{0,200}。?", "\n", last)
-    return Document(_BROKEN_LINE.sub(r"\1", _ADDRESS.sub("", body)))
+        end = max(map(first.rfind, "\n。")) + 1 or len(first)
+        body = first[:end] + re.sub(r"\A[^\n。]*。?", "\n", last)
+    # A document must have a sentence, even if the body is only an address.
+    return Document(_BROKEN_LINE.sub(r"\1", _ADDRESS.sub("", body)).strip() or body)
 
 
 def segments_of(sentence: Sentence) -> Iterator[Segment]:

@@ -25,11 +25,11 @@ from jobmtl.spans.quality import (
 _HOOKS_SCORED, _HOOKS_FRAMED, _LEADS = 32, 8, 3
 # A hook that shares more of its words than this with a better one is the same to an editor.
 _MAX_SHARED_WORDS = 0.8
-# Of the shorter part of a headline in two parts.
+# In a headline of two parts, the most of the shorter part that the longer may repeat.
 _MAX_REPEATED = 0.25
 # The rated headlines all had an ending such as 募集. One with no room for it is a little worse.
 _WITHOUT_ENDING = 0.85
-# Beside a span's closeness to the network's drafts, which is from 0 to 1.
+# Relative to a span's closeness to the network's drafts, which is from 0 to 1.
 _RANKER_WEIGHT, _QUALITY_WEIGHT = 0.02, 0.4
 
 
@@ -59,12 +59,12 @@ class Composer:
 
     def plain(self, title: RankedTitle, max_chars: int | None) -> Composed:
         """The title alone, with the board's ending."""
-        text = next(self.style.ended(title.text, self._limit(max_chars)), title.text)
+        text = self.style.ended(title.text, self._limit(max_chars)) or title.text
         logits = self.quality.logits(title_features(title) | NO_HOOK)
         return Composed(text, self.quality.chance(logits, may_be_plain=not self.style.has_hooks))
 
     def ceiling(self, text: str) -> float:
-        """Anyone's headline that is only a job title has no better chance than `plain` gives."""
+        """A headline that is only a job title, whoever wrote it, has at most `plain`'s chance."""
         parts = parts_of(text)
         if parts is None or parts.has_hook or not self.style.has_hooks:
             return 1
@@ -102,12 +102,12 @@ class Composer:
         hooks.sort(key=lambda r: -closeness(r.hook.text) - _RANKER_WEIGHT * r.log_prob)
         best = []
         for ranked in hooks[:_HOOKS_FRAMED]:
-            of_hook = self.quality.logits(hook_features(ranked))
+            hook_logits = self.quality.logits(hook_features(ranked))
             leads = sorted(
                 _with_leads(ranked, hooks[:_HOOKS_SCORED], limit),
                 key=lambda pair: -closeness(pair[1]),
             )
-            found = self._articles(ranked, of_hook, leads[:_LEADS])
+            found = self._articles(ranked, hook_logits, leads[:_LEADS])
             best.append(max((closeness(c.text) + _QUALITY_WEIGHT * c.quality, c) for c in found))
         return (composed for _, composed in sorted(best, reverse=True))
 
@@ -121,28 +121,28 @@ class Composer:
             yield from (scored[n : n + _HOOKS_FRAMED] for n in range(0, len(scored), _HOOKS_FRAMED))
 
     def _framed(
-        self, ranked: RankedHook, of_hook: Logits, titles: Sequence[RankedTitle], limit: int
+        self, ranked: RankedHook, hook_logits: Logits, titles: Sequence[RankedTitle], limit: int
     ) -> Iterator[Composed]:
         if self.analysis.is_article:
             leads = _with_leads(ranked, self.analysis.hooks[:_HOOKS_SCORED], limit)
-            yield from self._articles(ranked, of_hook, islice(leads, _LEADS))
+            yield from self._articles(ranked, hook_logits, islice(leads, _LEADS))
         for title in titles:
-            of_both = self.quality.logits(title_features(title), of_hook)
+            both_logits = self.quality.logits(title_features(title), hook_logits)
             for link in self.style.links_after(ranked.hook):
                 unended = self.style.joined(ranked.hook, link) + title.text
-                if ended := next(self.style.ended(unended, limit), None):
-                    logits = self.quality.logits(link_features(ranked, link, title), of_both)
+                if ended := self.style.ended(unended, limit):
+                    logits = self.quality.logits(link_features(ranked, link, title), both_logits)
                     lacks_ending = ended == unended and self.style.endings[0] != ""
                     discount = _WITHOUT_ENDING if lacks_ending else 1
                     yield Composed(ended, discount * self.quality.chance(logits))
 
     def _articles(
-        self, ranked: RankedHook, of_hook: Logits, leads: Iterable[tuple[RankedHook, str]]
+        self, ranked: RankedHook, hook_logits: Logits, leads: Iterable[tuple[RankedHook, str]]
     ) -> Iterator[Composed]:
         """A hook alone, and after each lead."""
-        yield Composed(ranked.hook.text, self.quality.chance(of_hook))
+        yield Composed(ranked.hook.text, self.quality.chance(hook_logits))
         for lead, text in leads:
-            logits = self.quality.logits(lead_features(lead, ranked), of_hook)
+            logits = self.quality.logits(lead_features(lead, ranked), hook_logits)
             yield Composed(text, self.quality.chance(logits))
 
     def _limit(self, max_chars: int | None) -> int:

@@ -12,7 +12,7 @@ from jobmtl.spans.chunks import content_words, read_document
 from jobmtl.spans.composer import SpanModel
 from jobmtl.spans.frames import MIN_EMPLOYERS, Style, parts_of
 from jobmtl.spans.hooks import HookFinder
-from jobmtl.spans.job_names import is_within, job_names, title_key, trade_of, without_terms
+from jobmtl.spans.job_names import is_within, job_names, title_key, trade_of, without_employment
 from jobmtl.spans.linear import Features, Weights, fit_listwise, fit_logistic
 from jobmtl.spans.overlap import overlap, share_found
 from jobmtl.spans.starter import starter
@@ -126,7 +126,7 @@ def _title_rankers(
     ]
     employers = defaultdict(set)
     for row, title, _ in answers:
-        employers[without_terms(title)].add(_employer(row))
+        employers[without_employment(title)].add(_employer(row))
     ranked = sorted(employers, key=lambda title: (-len(employers[title]), title))
     shared = [t for t in ranked if t and len(employers[t]) >= MIN_EMPLOYERS][:_MAX_BOARD_TITLES]
     found = [(title_key(title), finder.titles(shared)) for _, title, finder in answers]
@@ -148,10 +148,10 @@ def _title_rankers(
 
 
 def _with_trades(weights: Weights, trades: Counter[str]) -> Weights:
-    """Doubts the trades that the board lacks, as far as its new trades are rare (Good–Turing)."""
+    """Lowers the trades that the board never posts, the more if it seldom posts a new one."""
     novelty = (sum(count == 1 for count in trades.values()) + 1) / (trades.total() + 1)
     doubt = min(log(novelty / _USUAL_NOVELTY), 0)
-    lacking = (f"trade {trade}" for trade in set(map(trade_of, job_names())) - trades.keys())
+    lacking = (f"trade {trade}" for trade in sorted({*map(trade_of, job_names())} - trades.keys()))
     return weights | {name: weights.get(name, 0) + doubt for name in lacking}
 
 

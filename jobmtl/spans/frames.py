@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -15,11 +15,11 @@ from jobmtl.spans.chunks import content_words
 from jobmtl.spans.hooks import Hook
 from jobmtl.spans.titles import mentioned_titles
 
-PAUSE = "|"
+SEPARATOR = "|"
 """The link that stands for the board's own mark between two parts of a headline."""
 NOUN_LINKS = (
     "の",
-    PAUSE,
+    SEPARATOR,
     "を開発する",
     "をつくる",
     "を支える",
@@ -28,7 +28,7 @@ NOUN_LINKS = (
     "を担う",
     "で",
 )
-CLAUSE_LINKS = ("", PAUSE, "たい", "ませんか？", "会社の")
+CLAUSE_LINKS = ("", SEPARATOR, "たい", "ませんか？", "会社の")
 _AFTER_CONTINUATIVE = ("たい", "ませんか？")
 
 # The built-in style, as the number of employers that it counts for.
@@ -121,13 +121,14 @@ class Style(BaseModel, extra="forbid"):
 
     def joined(self, hook: Hook, link: str) -> str:
         """The hook, in the form that the link needs, and the link."""
-        if link == PAUSE:
+        if link == SEPARATOR:
             return hook.text + self.pause
         return (hook.continuative if link in _AFTER_CONTINUATIVE else hook.text) + link
 
-    def ended(self, text: str, max_chars: int) -> Iterator[str]:
-        """With each of the board's endings that fits, and then with none."""
-        return (text + end for end in (*self.endings, "") if len(text + end) <= max_chars)
+    def ended(self, text: str, max_chars: int) -> str | None:
+        """With the commonest ending that fits, or with none. None if even that is too long."""
+        endings = (ending for ending in (*self.endings, "") if len(text + ending) <= max_chars)
+        return next((text + ending for ending in endings), None)
 
 
 def _employers(uses: Iterable[tuple[str, str]]) -> Counter[str]:

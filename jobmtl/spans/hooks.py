@@ -56,8 +56,8 @@ class Hook:
         verb = self.head.words[-1]
         if any(tag.startswith("五段") for tag in verb.tags):
             return self.text[:-1] + self.text[-1].translate(_U_TO_I)
-        if verb.lemma.endswith("する"):
-            return self.text[:-2] + "し"
+        if verb.lemma.endswith(("する", "ずる")):
+            return self.text[:-2] + ("し" if verb.lemma[-2] == "す" else "じ")
         return self.text[:-2] + "き" if verb.lemma == "くる" else self.text[:-1]
 
     @cached_property

@@ -10,7 +10,10 @@ import yaml
 from jobmtl.guards.sentences import fold
 
 # These say on what terms a job is offered, and not which job it is.
-_TERMS = re.compile(r"\(.*?\)|の?(?:長期)?インターン(?:シップ|生)?|学生|^(?:長期|新卒|未経験)")
+_EMPLOYMENT = re.compile(
+    r"\(.*?\)|の?(?:長期|学生)?インターン(?:シップ|生)?|^(?:学生(?![寮課食])|長期|新卒|未経験)"
+)
+_INTERNSHIP = re.compile("インターン|^学生(?![寮課食])")
 
 
 class JobName(NamedTuple):
@@ -22,14 +25,18 @@ class JobName(NamedTuple):
     cues: tuple[str, ...]
 
 
-def without_terms(title: str) -> str:
-    return _TERMS.sub("", title)
+def without_employment(title: str) -> str:
+    return _EMPLOYMENT.sub("", title)
+
+
+def names_an_internship(title: str) -> bool:
+    return bool(_INTERNSHIP.search(title))
 
 
 @lru_cache(maxsize=2**14)
 def title_key(title: str) -> str:
     """The same for spellings of one title, whatever the terms of employment."""
-    return without_terms(fold(title).lower())
+    return without_employment(fold(title).lower())
 
 
 @cache

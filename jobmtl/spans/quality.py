@@ -13,9 +13,9 @@ from jobmtl.spans.linear import Features, indicators, logit, score, sigmoid
 _MAX_LOGIT = 4
 
 
-BESIDE_A_WRITERS = "beside a writer's"
-"""Editors are stricter with a good headline in view. That is the chance which `quality` gives."""
-NO_HOOK = indicators("bias", "no hook", BESIDE_A_WRITERS)
+BESIDE_REFERENCE = "beside reference"
+"""Editors are stricter with a reference headline in view. A prediction always assumes one."""
+NO_HOOK = indicators("bias", "no hook", BESIDE_REFERENCE)
 
 
 class Logits(NamedTuple):
@@ -31,9 +31,9 @@ class Quality(BaseModel, extra="forbid"):
     appealing: dict[str, float] = {}
     """That a sound one is published."""
 
-    def logits(self, features: Features, of_other_parts: tuple[float, float] = (0, 0)) -> Logits:
+    def logits(self, features: Features, other_logits: tuple[float, float] = (0, 0)) -> Logits:
         """Logits add up, so a hook is scored once for all its frames."""
-        sound, appealing = of_other_parts
+        sound, appealing = other_logits
         return Logits(
             sound + score(self.sound, features), appealing + score(self.appealing, features)
         )
@@ -48,7 +48,7 @@ def hook_features(ranked: RankedHook) -> Features:
     own = {name: value / 2 for name, value in ranked.hook.features.items()}
     return own | {
         "bias": 1,
-        BESIDE_A_WRITERS: 1,
+        BESIDE_REFERENCE: 1,
         "hook score": ranked.score / 2,
         "hook log prob": ranked.log_prob / 2,
     }

@@ -22,7 +22,7 @@ def quotable_sentences(document: Document, focus: range) -> Iterator[tuple[Sente
     counts = Counter(term for own in terms for term in set(own))
     in_focus = {term for own in terms[focus.start : focus.stop] for term in own}
     for sentence, own in zip(document, terms, strict=True):
-        if len(text := sentence.text) < _MIN_CHARS or not sentence.is_japanese:
+        if len(text := sentence.text) < _MIN_CHARS or not sentence.is_japanese or sentence.is_cut:
             continue
         repeats = [log(counts[term]) for term in own] or [0]
         features = position_features(sentence, focus) | indicators(

@@ -15,7 +15,7 @@ from jobmtl.spans.linear import Features, bucket, indicators
 
 # 映画が公開 is passive without saying so, but 選手が告訴 would make the accused the accuser.
 _DONE_TO_THINGS = any_of("公開 発売 発表 開催 決定 解禁 配信 放送 上映 実施 開始 リリース 更新")
-_MAX_SUBJECT_CHARS, _MAX_SUBJECTS = 24, 3
+_MAX_SUBJECT_CHARS, _MAX_SUBJECTS, _SUBJECTS_TRIED = 24, 3, 9
 _MIN_CHARS, _LEAD_SENTENCES = 12, 3
 
 
@@ -43,10 +43,12 @@ class StatementFinder(HookFinder):
                     has_subject = any(c.link == "が" and c.head == end for c in span)
                     own = indicators(f"own subject {has_subject} {head.kind}")
                     yield self.hook(clause, "statement", span, of_clause | own)
-                for first, last, subject in subjects:
+                for first, last, subject in [s for s in subjects if s[1] < start][
+                    -_SUBJECTS_TRIED:
+                ]:
                     text = subject + ("が" if chunks[last].link == "が" else "、") + clause
-                    is_whole = text == "".join(c.text for c in chunks[first:end]) + tail
-                    if last < start and _MIN_CHARS <= len(text) <= self.MAX_CHARS and not is_whole:
+                    is_listed_already = last + 1 == start and chunks[last].link_with_comma == "が"
+                    if _MIN_CHARS <= len(text) <= self.MAX_CHARS and not is_listed_already:
                         own = _subject_features(chunks, first, last, start, end)
                         yield self.hook(
                             text, "statement", [*chunks[first : last + 1], *span], of_clause | own
@@ -89,7 +91,7 @@ def _subject_features(
 ) -> Features:
     """Whether the subject is whole, and is really this predicate's."""
     subject, between = chunks[last], chunks[last + 1 : end]
-    link = subject.link + "、" * subject.has_comma
+    link = subject.link_with_comma
     rivals = sorted({chunk.link for chunk in between if chunk.link in ("は", "が", "も")})
     of_start = start_features(chunks, first, last, "noun")
     return {f"subject {name}": 1.0 for name in of_start} | indicators(

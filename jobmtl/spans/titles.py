@@ -24,13 +24,18 @@ from jobmtl.spans.job_names import (
     known_name,
     title_key,
     trade_of,
-    without_terms,
+    without_employment,
 )
 from jobmtl.spans.linear import Features, bucket, indicators
 from jobmtl.spans.topics import is_about_the_job, job_section, place_of
 
+OWN_NARROW_TITLE = "narrowed stated with 0 others"
+"""The feature of a known job with a modifier, if that is the only job said to be on offer."""
+
 _TITLE_SUFFIX = re.compile("スタッフ|担当|候補|作業員|[職員係]")
 _MAY_OFFER = any_of("募集 職種 として お任せ 求め 探し ポジション 資格 免許 仕事 業務")
+# Titles are compared in pairs, so this bounds the time.
+_MAX_TITLES = 100
 _OPENING_SENTENCES, _USUAL_CHARS = 3, 1000
 _MAX_CHARS, _MAX_MENTIONS, _MAX_CUED = 22, 8, 8
 
@@ -59,7 +64,7 @@ def mentioned_titles(sentence: Sentence) -> Iterator[tuple[str, Mention]]:
             start -= 1
         mention = Mention(sentence, range(start, job.core.words.stop))
         suffix = _TITLE_SUFFIX.match(mention.after)
-        if text := without_terms(mention.spelling) + (suffix[0] if suffix else ""):
+        if text := without_employment(mention.spelling) + (suffix[0] if suffix else ""):
             yield text, job.name
 
 
@@ -78,6 +83,8 @@ class TitleFinder:
         self._stated = set[str]()
         for sentence in filter(self._may_name_the_job, document):
             for text, mention in mentioned_titles(sentence):
+                if len(self._mentions) >= _MAX_TITLES:
+                    return
                 self._spellings.setdefault(key := title_key(text), text)
                 self._mentions[key].append(mention)
                 is_stated = (sentence.number, mention.start) in stated or is_offer(mention)
@@ -90,7 +97,7 @@ class TitleFinder:
         return sentence.is_japanese and (is_placed or bool(_MAY_OFFER.search(sentence.context)))
 
     def titles(self, others: Sequence[str] = ()) -> list[Title]:
-        """`others` are the board's, commonest first. All but that one need the posting's words."""
+        """`others` are the board's. Its commonest is always tried, and the rest if they appear."""
         known = job_names()
         cued = self._cues.likeliest(_MAX_CUED)
         cued += filter(None, map(known_name, sorted(self._stated)))
@@ -112,20 +119,20 @@ class TitleFinder:
     def features(self, key: str) -> Features:
         known, work = known_name(key), key.removesuffix("スタッフ")
         mentions = self._mentions.get(key) or self._mentions.get(work, [])
-        standing = "known" if key in job_names() else "narrowed" if known else "unknown"
+        name_type = "known" if key in job_names() else "narrowed" if known else "unknown"
         if mentions and key not in self._mentions:
-            standing = "work"
-        kind = f"{standing} {'mentioned' if mentions else 'inferred'}"
+            name_type = "work"
+        kind = f"{name_type} {'mentioned' if mentions else 'inferred'}"
         features = indicators(
             "bias",
             kind,
             f"title {key}",
             f"trade {trade_of(key)}",
             f"ends {key[-2:]}",
-            f"{standing} chars {bucket(len(key))}",
-            f"{standing} {self._relation_to_stated(key)}",
+            f"{name_type} chars {bucket(len(key))}",
+            f"{name_type} {self._relation_to_stated(key)}",
         )
-        if standing != "known" and mentions:
+        if name_type != "known" and mentions:
             modifiers = mentions[0].tokens[:-1]
             features |= indicators(*(f"modifier {word.text}" for word in modifiers))
             features |= indicators(*(f"modifier {word_class(word)}" for word in modifiers))
@@ -144,7 +151,7 @@ class TitleFinder:
             features |= _mention_features(mention, self._section)
         if known:
             of_cues = self._cues.features(known)
-            features |= of_cues | {f"{standing} {name}": v for name, v in of_cues.items()}
+            features |= of_cues | {f"{name_type} {name}": v for name, v in of_cues.items()}
         return features
 
     def _relation_to_stated(self, key: str) -> str:

@@ -17,9 +17,9 @@ from jobmtl.signals.classifiers import log_softmax
 _L2 = 3.0
 # Each posting counts as this many observations in the regression on its candidates.
 _POSTING_WEIGHT = 5
-_QUALITY_WEIGHTS = (1.0, 0.7, 0.5, 0.35, 0.25, 0.18, 0.12, 0.08, 0.05)
+_QUALITY_WEIGHTS = (1.0, 0.7, 0.5, 0.35, 0.25, 0.18, 0.12, 0.09, 0.07, 0.06, 0.05)
 # What choosing by `quality` may cost in ROUGE-L. Any more, and the board's own style is being lost.
-_MAX_ROUGE_LOSS = 0.015
+_MAX_ROUGE_LOSS = 0.014
 _MAX_FLAGGED_SHARE, _ALWAYS_FLAGGED, _PRIOR_ROWS = 0.35, 0.2, 30
 
 

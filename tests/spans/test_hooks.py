@@ -57,6 +57,7 @@ def test_no_span_loses_an_object_a_denial_or_what_it_points_to(body, never):
         ("支え続けます", "支え続け"),
         ("担って", "担い"),
         ("生み出す", "生み出し"),
+        ("論ずる", "論じ"),
     ],
 )
 def test_a_clause_is_put_in_the_form_that_its_frame_needs(verb, before_tai):
@@ -96,3 +97,15 @@ def test_only_the_two_ends_of_a_huge_body_are_read():
     document = read_document(body)
     assert len(document.text) < 7000
     assert (document[0].text, document[len(document) - 1].text) == (body[:11], body[-11:])
+
+
+def test_no_hook_comes_from_a_sentence_that_was_cut_for_its_length():
+    assert not list(HookFinder(read_document("家計簿アプリを開発する" * 18_000), {}).sentences())
+
+
+def test_a_sentence_of_many_subjects_gives_statements_in_proportion():
+    def count(clauses):
+        document = read_document("当社が開発し、" * clauses + "新型端末を発表した。")
+        return len(list(StatementFinder(document, {}).hooks(document)))
+
+    assert count(50) < 2.5 * count(25)

@@ -35,6 +35,7 @@ def held_out():
     [
         ("今回は経理を募集します。エンジニアやデザイナーと同じ部屋で働きます。", "経理"),
         ("iOSアプリの開発をお任せします。\n【必須】\n・Swiftでの開発経験", "iOSエンジニア"),
+        ("今回はRuby on Railsエンジニアを募集します。", "Ruby on Railsエンジニア"),
         ("看護師として、採血と点滴をお願いします。営業が同行します。", "看護師"),
         (
             "今回はエンジニアの長期インターンを募集します。学年不問、授業との両立可。",
@@ -114,3 +115,14 @@ def test_a_boards_rows_teach_its_own_title():
     new = row(99).body
     assert best_title(new).text != "ブックコンシェル"
     assert best_title(new, fit_span_model(list(map(row, range(40))))).text == "ブックコンシェル"
+
+
+@pytest.mark.parametrize("title", ["小学生コーチ", "留学生アドバイザー"])
+def test_a_title_keeps_a_word_that_only_contains_student(title):
+    assert best_title(f"{COMPANY}今回は{title}を募集します。正社員です。").text == title
+
+
+def test_a_body_of_only_an_address_can_be_learnt_from_and_composed_for():
+    model = fit_span_model([Posting(1, "https://example.com/job", "書店を支える経理募集")])
+    composer = model.composer("https://example.com/job")
+    assert list(composer.headlines(composer.analysis.titles, None)) == []
