@@ -19,7 +19,7 @@ _L2 = 3.0
 _POSTING_WEIGHT = 5
 _QUALITY_WEIGHTS = (1.0, 0.7, 0.5, 0.35, 0.25, 0.18, 0.12, 0.09, 0.07, 0.06, 0.05)
 # What choosing by `quality` may cost in ROUGE-L. Any more, and the board's own style is being lost.
-_MAX_ROUGE_LOSS = 0.014
+_MAX_ROUGE_LOSS = 0.01
 _MAX_FLAGGED_SHARE, _ALWAYS_FLAGGED, _PRIOR_ROWS = 0.35, 0.2, 30
 
 

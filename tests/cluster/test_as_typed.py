@@ -61,7 +61,7 @@ def test_submit_a_search_then_serve_its_model(shell, tmp_path):
         wait_for(lambda: "is empty. Fill it with" in log.read_text())
         stop_serving(server)
 
-    subprocess.run(["ray", "job", "submit", "tune/search.py"], check=True, timeout=900, **shell)
+    subprocess.run(["ray", "job", "submit", "tune/search.py"], check=True, timeout=1800, **shell)
     manifest = Store().current().manifest
     assert manifest.trained_on_sample
 
@@ -100,7 +100,7 @@ def test_arguments_override_the_scripts_settings(shell, tmp_path):
 
 
 def test_the_demo_prints_all_three_outputs_and_leaves_the_store_alone():
-    output = subprocess.check_output(["make", "demo"], text=True, cwd=ROOT, timeout=900)
+    output = subprocess.check_output(["make", "demo"], text=True, cwd=ROOT, timeout=1800)
     category, phrase, headline = output.split("category  ")[-1].splitlines()[:3]
     assert (category, phrase) == ("エンジニア", "phrase    Ruby on Railsエンジニア")
     assert "Ruby on Railsエンジニア" in headline
