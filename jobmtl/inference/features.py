@@ -1,7 +1,7 @@
 """The features by which `rerank.py` chooses one posting's category, phrase and headline."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise, starmap
 from math import log, log1p
@@ -19,6 +19,7 @@ from jobmtl.signals.auxiliary import AuxiliaryModels
 from jobmtl.signals.classifiers import log_softmax
 from jobmtl.signals.retriever import Retrieved
 from jobmtl.spans.composer import Composer
+from jobmtl.spans.titles import OWN_NARROW_TITLE
 from jobmtl.text.hashing import content_of
 
 Floats = NDArray[np.float32]
@@ -136,6 +137,8 @@ def extract_features(
 ) -> RerankFeatures:
     """`categories` are the `body_features`. Each list of `candidates` has at least one."""
     titles = auxiliary.title_classifier if auxiliary else None
+    if composer and composer.style.has_titles and (phrases := candidates.get("phrase")):
+        candidates = {**candidates, "phrase": [_credited(c, phrases, composer) for c in phrases]}
     posteriors = {task: _posterior(pool) for task, pool in candidates.items()}
     votes = {
         task: [(c.content, weight) for c, weight in zip(pool, posteriors[task], strict=True)]
@@ -198,6 +201,20 @@ def _features(
         copied_bigrams=(sum(starmap(request.words.has_pair, pairwise(keys))) + 0.5) / len(keys),
         title_preference=0.0,
     )
+
+
+def _credited(phrase: Candidate, others: Sequence[Candidate], composer: Composer) -> Candidate:
+    """The posting's own title is as likely as the decoder's shortening of it.
+
+    A small board's decoder writes Railsエンジニア, since it has never copied Ruby on Rails.
+    """
+    shorter = [c for c in others if c is not phrase and phrase.text.endswith(c.text)]
+    if not shorter or OWN_NARROW_TITLE not in composer.analysis.rank_title(phrase.text).features:
+        return phrase
+    per_word = max(candidate.log_prob_per_word for candidate in [phrase, *shorter])
+    assert phrase.likelihood is not None
+    total = per_word * (len(phrase.keys) + 1)
+    return replace(phrase, likelihood=phrase.likelihood._replace(total=total))
 
 
 def _posterior(candidates: Sequence[Candidate]) -> list[float]:

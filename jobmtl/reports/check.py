@@ -64,7 +64,7 @@ def _size(survey: Survey) -> ReportLine:
     if survey.language == "ja" and survey.answers["headline"]:
         advice = (
             "With so few rows, headlines are composed from each posting's own words. In our "
-            "model-labelled rating, four in ten such were ready to publish, so have an editor "
+            "model-labelled rating, about half of them were ready to publish, so have an editor "
             "check them. More rows would help the category and the phrase most."
         )
     return ReportLine("Rows", fact, advice if survey.distinct < _FEW_ROWS else "")

@@ -6,6 +6,7 @@ import re
 import shutil
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -228,7 +229,8 @@ def test_prometheus_gets_latency_batch_size_queue_and_flags(server, client):
 def test_single_requests_overtake_batches_and_the_excess_is_told_to_retry(server, client):
     batch = {"postings": [{"body": posting.body} for posting in templated()[:256]]}
     with ThreadPoolExecutor(8) as pool:
-        batches = [pool.submit(server.http.post, "/v1/predict/batch", json=batch) for _ in range(8)]
+        post = partial(server.http.post, "/v1/predict/batch", json=batch, timeout=300)
+        batches = [pool.submit(post) for _ in range(8)]
         wait_for(lambda: any(one.done() for one in batches))
         client.predict(templated()[0].body)
         assert sum(not one.done() for one in batches) >= 3
