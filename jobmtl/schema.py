@@ -36,6 +36,10 @@ class Posting:
     company: str | None = None
     date: str | None = None
     """As the file spells it. It is read only to hold out the newest rows."""
+    hooks: tuple[str, ...] = ()
+    """The spans of the body that a Japanese headline would best quote."""
+    model_labelled: tuple[Task, ...] = ()
+    """The answers that a large language model gave, and not a person."""
 
     def answer(self, task: Task) -> str | None:
         """The one right answer to a task. A posting in several categories has none."""

@@ -6,7 +6,9 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from jobmtl.schema import TextTask
 
-ColumnRole = Literal["id", "body", "headline", "phrase", "category", "company", "date"]
+ColumnRole = Literal[
+    "id", "body", "headline", "phrase", "category", "company", "date", "hooks", "model_labelled"
+]
 TagVariant = Literal["with_common", "without_common", "class_free"]
 Columns = dict[ColumnRole, list[str]]
 Label = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]

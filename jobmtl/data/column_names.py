@@ -42,6 +42,9 @@ _USUAL: dict[ColumnRole, list[str]] = {
         "created_at created_date created_on created listed_time timestamp",
         "更新日 更新日時 最終更新日 updated_at last_updated",
     ],
+    # `jobmtl label` writes these.
+    "hooks": [],
+    "model_labelled": [],
 }
 # Separators, and a form's notes such as （必須） or *.
 _NOISE = re.compile(r"[_.\-*※:]|[(\[【][^()\[\]【】]*[)\]】]$")

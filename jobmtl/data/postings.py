@@ -114,6 +114,8 @@ def as_row(posting: Posting) -> Row:
         "category": posting.answer("category") or list(posting.categories) or None,
         "company": posting.company,
         "date": posting.date,
+        "hooks": list(posting.hooks) or None,
+        "model_labelled": list(posting.model_labelled) or None,
     }
     return {name: value for name, value in row.items() if value is not None}
 
@@ -123,7 +125,16 @@ def from_row(row: Row) -> Posting:
     category = row.get("category", [])
     categories = (category,) if isinstance(category, str) else tuple(category)
     texts = row.get("headline"), row.get("phrase")
-    return Posting(row["id"], row["body"], *texts, categories, row.get("company"), row.get("date"))
+    return Posting(
+        row["id"],
+        row["body"],
+        *texts,
+        categories,
+        row.get("company"),
+        row.get("date"),
+        tuple(row.get("hooks", ())),
+        tuple(row.get("model_labelled", ())),
+    )
 
 
 def read_predictions(location: Location, postings: Sequence[Posting]) -> list[Prediction]:
@@ -165,19 +176,24 @@ def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
     def cell(role: ColumnRole) -> Any:
         return row.get(columns[role][0]) if columns.get(role) else None
 
+    def items(role: ColumnRole) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(filter(None, (_line(x, role) for x in _labels_in(cell(role))))))
+
     raw_id = cell("id")
     id_ = raw_id if type(raw_id) is int else clean(as_string(raw_id)) or number
     try:
         parts = (_text(row.get(name), "body") for name in columns["body"])
-        labels = _labels_in(cell("category"))
+        marks = " ".join(items("model_labelled"))
         return Posting(
             id=id_,
             body=clean_body("\n".join(part for part in parts if part.strip())),
             headline=_line(cell("headline"), "headline"),
             phrase=_line(cell("phrase"), "phrase"),
-            categories=tuple(dict.fromkeys(filter(None, (_line(x, "category") for x in labels)))),
+            categories=items("category"),
             company=_line(cell("company"), "company"),
             date=clean(as_string(cell("date"))) or None,
+            hooks=items("hooks"),
+            model_labelled=tuple(task for task in TASKS if task in marks),
         )
     except DataError as error:
         return BadRow(id_, number, str(error))
