@@ -10,12 +10,13 @@ if TYPE_CHECKING:
     from jobmtl.client import AsyncClient, Client
     from jobmtl.inference.predictor import Predictor
     from jobmtl.pipeline.evaluate import evaluate
+    from jobmtl.pipeline.label import label
     from jobmtl.pipeline.train import train
     from jobmtl.pipeline.tune import tune
     from jobmtl.schema import Posting, Prediction, Review
 
 __all__ = ["AsyncClient", "Client", "JobmtlError", "Posting", "Prediction", "Review"]
-__all__ += ["evaluate", "load", "train", "tune"]
+__all__ += ["evaluate", "label", "load", "train", "tune"]
 
 # Imported on first use, so that the client never loads torch, nor a model httpx.
 _LAZY = {
@@ -25,6 +26,7 @@ _LAZY = {
     "Prediction": "jobmtl.schema",
     "Review": "jobmtl.schema",
     "evaluate": "jobmtl.pipeline.evaluate",
+    "label": "jobmtl.pipeline.label",
     "train": "jobmtl.pipeline.train",
     "tune": "jobmtl.pipeline.tune",
 }

@@ -40,6 +40,8 @@ _FIRST_PAUSE, _LONGEST_PAUSE, _LONGEST_RETRY_AFTER = 0.25, 5.0, 60
 _RETRIES_IF_NEVER_REACHED = 2
 # Half of a request is left for the options, which can never fill it.
 _POSTINGS_BYTES = MAX_REQUEST_BYTES // 2
+# A request's postings share one timeout for their drafts, and by default eight are asked at once.
+_POSTINGS_FOR_LLM = 8
 
 Http = TypeVar("Http", httpx.Client, httpx.AsyncClient)
 
@@ -65,7 +67,8 @@ class Calls:
     def predict_many(self, bodies: Iterable[str], options: Options) -> Call[list[Prediction]]:
         refuse_single_text(bodies)
         options, results = checked_options(options), list[Prediction]()
-        for part in _parts(bodies):
+        most = _POSTINGS_FOR_LLM if options.get("llm") else MAX_POSTINGS_PER_REQUEST
+        for part in _parts(bodies, most):
             # An empty body keeps the place of one that can't be sent.
             postings = [{"body": body if isinstance(body, str) else ""} for body in part]
             batch = {"postings": postings, **options}
@@ -104,7 +107,7 @@ class Calls:
         raise self._error(reply)
 
     def _is_worth_retrying(self, reply: Reply, attempt: int) -> bool:
-        """No call changes anything, so asking twice is safe."""
+        """No call changes anything, so asking twice is safe. With `llm`, it may cost tokens."""
         if not isinstance(reply, httpx.Response):
             if isinstance(reply, httpx.ConnectError):
                 return self._has_answered or attempt < _RETRIES_IF_NEVER_REACHED
@@ -143,7 +146,7 @@ def _parsed(url: str) -> httpx.URL:
     raise EndpointError("The endpoint's URL can't be read. Write it like http://127.0.0.1:8000.")
 
 
-def _parts(bodies: Iterable[str]) -> Iterator[list[str | DataError]]:
+def _parts(bodies: Iterable[str], most: int) -> Iterator[list[str | DataError]]:
     """As many bodies as one request takes, with its reason in place of one that can't be sent."""
     part, size = list[str | DataError](), 0
     for body in bodies:
@@ -151,7 +154,7 @@ def _parts(bodies: Iterable[str]) -> Iterator[list[str | DataError]]:
             sent, length = checked_body(body), len(json.dumps(body))
         except DataError as error:
             sent, length = error, 0  # type: ignore[assignment]
-        if len(part) == MAX_POSTINGS_PER_REQUEST or size + length > _POSTINGS_BYTES:
+        if len(part) == most or size + length > _POSTINGS_BYTES:
             yield part
             part, size = [], 0
         part.append(sent)

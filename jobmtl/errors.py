@@ -41,6 +41,14 @@ class BusyError(EndpointError):
     """The endpoint has more than it can take, for now."""
 
 
+class LlmError(JobmtlError):
+    """The large language model gave no answer."""
+
+
+class LlmAnswerError(LlmError):
+    """The large language model answered, and was paid, but with nothing that can be read."""
+
+
 def suggest(wrong: str, choices: Iterable[str]) -> str:
     """The remedy for a name that isn't one of `choices`."""
     names = list(choices)

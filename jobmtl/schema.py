@@ -16,6 +16,9 @@ Head = Task | Literal["tags"]
 """A part of the network that has a loss: one of the outputs, or Kimura's subtask."""
 TEXT_TASKS: tuple[TextTask, ...] = ("phrase", "headline")
 TASKS: tuple[Task, ...] = ("category", *TEXT_TASKS)
+Label = Task | Literal["hooks"]
+"""What a row can teach, and `jobmtl label` can fill in."""
+LABELS: tuple[Label, ...] = (*TASKS, "hooks")
 
 # Far above real postings, which have a few thousand characters.
 MAX_BODY_CHARS = 200_000
@@ -78,6 +81,9 @@ class Options(ReviewOptions, total=False):
     ]
     category: Annotated[Line | None, Field(description="Fixed; the other outputs follow it.")]
     phrase: Annotated[Line | None, Field(description="Fixed; the other outputs follow it.")]
+    llm: Annotated[
+        bool | None, Field(description="Send the posting to the large language model, for drafts.")
+    ]
 
 
 _OPTIONS = TypeAdapter(Options)
@@ -137,9 +143,15 @@ def refuse_single_text(bodies: object) -> None:
 # Results take any string beside these, so that a client can read a newer endpoint's.
 ProblemKind = Literal["false", "broken", "board", "sex_or_age"]
 Flag = Literal[
-    "disagreement", "low_confidence", "unfamiliar", "sex_or_age", "rough_wording", "needs_editing"
+    "disagreement",
+    "low_confidence",
+    "unfamiliar",
+    "sex_or_age",
+    "rough_wording",
+    "needs_editing",
+    "llm_failed",
 ]
-Source = Literal["network", "spans", "retrieved"]
+Source = Literal["network", "spans", "retrieved", "llm"]
 
 
 class CategoryProbability(BaseModel):
@@ -185,6 +197,9 @@ class Prediction(BaseModel):
         default=[], description="The passages that the headline's and the phrase's claims rest on."
     )
     model: str | None = Field(default=None, description="The name of the model that answered.")
+    llm_error: str | None = Field(
+        default=None, description="Why the headline is a local one, with the flag `llm_failed`."
+    )
     error: str | None = Field(default=None, description="Why this row of a batch has no outputs.")
 
     def answer(self, task: Task) -> str | None:
@@ -227,4 +242,7 @@ class ModelInfo(BaseModel):
     trained_on_sample: bool
     boards: dict[str, int | None] = Field(description="Each board's longest headline.")
     max_body_chars: int = MAX_BODY_CHARS
+    llm: str | None = Field(
+        default=None, description="The large language model that the option `llm` asks, if any."
+    )
     refusal: str | None = Field(description="Why the store's current model isn't this one.")

@@ -10,7 +10,7 @@ from typing import Annotated, cast
 
 import typer
 
-from jobmtl.cli import deployment, prediction, rating, training
+from jobmtl.cli import deployment, labelling, prediction, rating, training
 from jobmtl.cli.process import redeliver_dropped_interrupts, restart_in_utf8
 from jobmtl.errors import JobmtlError
 from jobmtl.reports.console import HOW_TO_RESUME, say
@@ -22,7 +22,7 @@ app = typer.Typer(
     # Typer's tracebacks can show variables, and those hold postings.
     pretty_exceptions_enable=False,
 )
-_TRAINING = (training.check, training.train, training.tune, training.ablate)
+_TRAINING = (training.check, labelling.label, training.train, training.tune, training.ablate)
 _PREDICTION = (prediction.evaluate, prediction.predict, prediction.review)
 for command in (*_TRAINING, *_PREDICTION, deployment.serve):
     app.command()(command)

@@ -76,6 +76,9 @@ def predict(
     phrase: Annotated[
         str | None, Option(metavar="TITLE", help="Fix the job title; the other outputs follow it.")
     ] = None,
+    llm: Annotated[
+        bool, Option("--llm", help="Send each posting to the model at JOBMTL_LLM_URL, for drafts.")
+    ] = False,
     columns: options.ColumnNames = None,
 ) -> None:
     """Predict for each posting: one row out for each row in, in order."""
@@ -89,6 +92,7 @@ def predict(
         avoid=avoid,
         category=category,
         phrase=phrase,
+        llm=llm,
     )
     predict(model, file, text, out, workers, options.columns(columns), asked)
 

@@ -14,7 +14,7 @@ import pyarrow
 from pyarrow import float64, int64, list_, string, struct
 
 from jobmtl.data.formats import Row
-from jobmtl.data.postings import BadRow, Entry, PostingFile
+from jobmtl.data.postings import FORMULA, BadRow, Entry, PostingFile
 from jobmtl.schema import Posting, Prediction, Problem, Review
 from jobmtl.storage import StoragePath, atomic_write
 
@@ -24,7 +24,6 @@ ROW_FORMATS = (".jsonl", ".csv", ".xlsx", ".parquet")
 EXCEL_ROWS = 2**20 - 1
 _EXCEL_CHARS = 2**15 - 1
 _BATCH_ROWS = 1024
-_FORMULA = re.compile(r"\s*[=+@＝＋＠]|\s*[-－](?![\d.,]*$)")
 # Characters that XML forbids, and literal text that looks like Excel's _xHHHH_ escape for them.
 _NOT_IN_EXCEL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
@@ -176,4 +175,4 @@ def _text(value: Any) -> str:
 
 def _escape_formula(value: Any) -> Any:
     """A spreadsheet would run a cell that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value
+    return f"'{value}" if isinstance(value, str) and FORMULA.match(value) else value

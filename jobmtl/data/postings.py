@@ -21,6 +21,7 @@ from jobmtl.storage import Location, StoragePath
 from jobmtl.text.cleaning import clean, clean_body, visible_text
 from jobmtl.text.words import key_of
 
+FORMULA = re.compile(r"\s*[=+@＝＋＠]|\s*[-－](?![\d.,]*$)")
 _ITEM = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d++(?:\.\d*+)?""")
 # A list of quoted strings or numbers. Any other text in brackets is a single label.
 _LIST = re.compile(rf"\[\s*(?:(?:{_ITEM.pattern})(?:[,\s]+|(?=\])))*\]")
@@ -211,7 +212,9 @@ def _labels_in(cell: Any) -> list[Any]:
 def _text(value: Any, role: ColumnRole) -> str:
     if isinstance(value, list | dict):
         raise DataError(f"The {role} is a JSON list or object. Give it as text.")
-    return as_string(value)
+    text = as_string(value)
+    # A CSV file, `label`'s included, has an apostrophe before text that looks like a formula.
+    return text[1:] if text[:1] == "'" and FORMULA.match(text, 1) else text
 
 
 def as_string(value: Any) -> str:

@@ -1,7 +1,7 @@
 """Proposals, and the pool in which each is filtered and becomes a candidate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -62,6 +62,11 @@ class Candidate:
         return content_of(self.keys)
 
     @property
+    def is_judged_by_decoder(self) -> bool:
+        """The decoder finds most spans and drafts unlikely, and that says nothing against them."""
+        return self.quality is None and self.source != "llm"
+
+    @property
     def log_prob_per_word(self) -> float:
         assert self.likelihood is not None, "the decoder scores each candidate before it is ranked"
         return self.likelihood.total / (len(self.keys) + 1)
@@ -104,6 +109,9 @@ class CandidatePool:
     def title(self) -> list[str]:
         """The likeliest phrase's keys. The reranker may yet choose another phrase."""
         return self.titles[0].keys if self.titles else []
+
+    def emptied(self, filter_: Filter) -> "CandidatePool":
+        return replace(self, filter=filter_, candidates={}, accepted=[], clean=[])
 
     def add(self, proposal: Proposal) -> Candidate:
         """The only way in, so every proposal meets the filter. A repeated one changes nothing."""

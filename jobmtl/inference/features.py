@@ -96,6 +96,8 @@ class NBestList:
     """Candidates by labels: the category that each candidate's own words suggest."""
     qualities: Floats | None = None
     """Each headline's chance of being published. None with `decode.spans` off."""
+    is_ranked: bool = False
+    """A large language model's drafts keep its own order, and have no features."""
 
     @property
     def log_qualities(self) -> Floats:

@@ -112,7 +112,7 @@ class Filter:
         if not (keys and text):
             return Verdict(refused=True)
         verdict = self.check_text(text, keys, request.posting, request.options, title)
-        if self.task == "headline" and (avoid := request.options.avoid):
+        if self.task == "headline" and (avoid := request.options.avoid.values()):
             letters, content, shared = _joined_words(keys), content_of(keys), content_of(title)
             verdict.refused |= any(_joined_words(avoided) == letters for avoided in avoid)
             verdict.resembles_avoided = any(

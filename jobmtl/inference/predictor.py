@@ -10,9 +10,11 @@ import torch
 from torch import Tensor
 
 from jobmtl.config import Config
-from jobmtl.errors import DataError
+from jobmtl.config.llm import llm_settings
+from jobmtl.errors import DataError, SettingsError
 from jobmtl.inference.candidates import Candidate, CandidatePool, Title
 from jobmtl.inference.decoding import BatchSearch, PackedDecoder
+from jobmtl.inference.drafts import PendingDraft, ranked_drafts, with_drafts
 from jobmtl.inference.features import (
     PRIOR_CATEGORY_WEIGHTS,
     CategoryFeatures,
@@ -62,6 +64,7 @@ _CATEGORIES_SHOWN = 5
 
 Item = TypeVar("Item")
 Outcome = Prediction | DataError
+LocalOutcome = Outcome | PendingDraft
 SearchCache = dict[str, FirstSearch]
 """Under each body. Lets rows that are predicted twice, by one network, be searched once."""
 
@@ -125,7 +128,7 @@ class Predictor:
         refuse_single_text(bodies)
         resolved = self.resolve(options)
         requests = (self._read(body, resolved) for body in bodies)
-        return map(self.as_prediction, self._predict(requests))
+        return map(self.as_prediction, _drafted(self._predict(requests)))
 
     def review(self, body: str, headline: str, **options: Unpack[ReviewOptions]) -> Review:
         """Runs the filter on anyone's headline. The guards apply even with `decode.guards` off."""
@@ -139,6 +142,12 @@ class Predictor:
 
     def predict_each(self, rows: Iterable[tuple[str, Mapping[str, object]]]) -> Iterator[Outcome]:
         """Each body has its own options. A wrong body or option fails only its own row."""
+        return _drafted(self.predict_locally(rows))
+
+    def predict_locally(
+        self, rows: Iterable[tuple[str, Mapping[str, object]]]
+    ) -> Iterator[LocalOutcome]:
+        """`predict_each`, but the rows with `llm` are left for the caller's own `Drafter`."""
         resolved: dict[str, ResolvedOptions] = {}
 
         def read(body: str, options: Mapping[str, object]) -> Request | DataError:
@@ -155,7 +164,8 @@ class Predictor:
         self, bodies: Iterable[Words], cache: SearchCache | None = None
     ) -> list[Prediction]:
         """For a run's held-out rows, which are already cleaned and tokenized."""
-        return list(map(self.as_prediction, self._predict(self._requests(bodies, cache))))
+        outcomes = _drafted(self._predict(self._requests(bodies, cache)))
+        return list(map(self.as_prediction, outcomes))
 
     def features(self, bodies: Iterable[Words], cache: SearchCache) -> Iterator[RerankFeatures]:
         """What the reranker would be given for each body. Calibration fits its weights to these."""
@@ -166,7 +176,15 @@ class Predictor:
 
     def resolve(self, options: Mapping[str, object]) -> ResolvedOptions:
         """Raises `DataError` for options that are wrong, or that this model can't follow."""
-        return ResolvedOptions.of(checked_options(options), self.lexicon.labels, self.tokenizer)
+        resolved = ResolvedOptions.of(checked_options(options), self.lexicon.labels, self.tokenizer)
+        if resolved.llm:
+            if "headline" not in self.lexicon.outputs:
+                raise DataError("llm: This model writes no headlines. Leave the option out.", "llm")
+            try:
+                llm_settings()
+            except SettingsError as error:
+                raise DataError(f"llm: {error}", "llm") from None
+        return resolved
 
     def as_prediction(self, outcome: Prediction | Exception) -> Prediction:
         if isinstance(outcome, Exception):
@@ -180,9 +198,9 @@ class Predictor:
         is_japanese = self.lexicon.language == "ja"
         return [key for key in keys if key in phrases.free] if phrases and is_japanese else []
 
-    def _predict(self, requests: Iterable[Request | DataError]) -> Iterator[Outcome]:
+    def _predict(self, requests: Iterable[Request | DataError]) -> Iterator[LocalOutcome]:
         for window in _chunks(requests, WINDOW):
-            outcomes: dict[int, Outcome] = {
+            outcomes: dict[int, LocalOutcome] = {
                 row: error for row, error in enumerate(window) if isinstance(error, DataError)
             }
             valid = {row: item for row, item in enumerate(window) if isinstance(item, Request)}
@@ -193,7 +211,7 @@ class Predictor:
             yield from (outcomes[row] for row in range(len(window)))
 
     @torch.inference_mode()
-    def _predict_batch(self, requests: Sequence[Request]) -> list[Outcome]:
+    def _predict_batch(self, requests: Sequence[Request]) -> list[LocalOutcome]:
         batch = self._encode(requests)
 
         # Generate and filter: each proposal is checked as it enters its posting's pool.
@@ -201,16 +219,49 @@ class Predictor:
         errors = {row: e for row in range(len(requests)) if (e := _nothing_accepted(searches, row))}
 
         # Rerank.
-        choices = {
-            row: self._reranker.rerank(self._features(batch, searches, row), request.options)
-            for row, request in enumerate(requests)
+        features = {
+            row: self._features(batch, searches, row)
+            for row in range(len(requests))
             if row not in errors
         }
+        choices = {
+            row: self._reranker.rerank(f, requests[row].options) for row, f in features.items()
+        }
         alternatives = self._alternatives(batch, searches, choices)
-        return [
-            errors.get(row) or self._prediction(request, choices[row], alternatives.get(row))
-            for row, request in enumerate(requests)
-        ]
+
+        def outcome(row: int, request: Request) -> LocalOutcome:
+            if not request.options.llm:
+                return self._prediction(request, choices[row], alternatives.get(row))
+            pool = searches["headline"].pools[row]
+            return self._pending_draft(pool, features[row], choices[row], alternatives.get(row))
+
+        return [errors.get(row) or outcome(row, request) for row, request in enumerate(requests)]
+
+    def _pending_draft(
+        self,
+        pool: CandidatePool,
+        features: RerankFeatures,
+        local: Choice,
+        alternatives: list[Candidate] | None,
+    ) -> PendingDraft:
+        """The rest needs no network, so waiting for drafts needn't hold up the model."""
+        request, reranker = pool.request, self._reranker
+
+        def rerank(drafts: list[Candidate]) -> Prediction:
+            drafted = with_drafts(features, drafts, pool.contains_phrase, self.auxiliary)
+            choice = reranker.rerank(drafted, request.options)
+            headlines = [*drafts, *(alternatives or ())]
+            nbest = ranked_drafts(headlines, len(self.lexicon.labels), self.auxiliary)
+            others = reranker.alternatives(nbest, choice, request.options)
+            return self._prediction(request, choice, others)
+
+        # As in `review`, the guards apply even with `decode.guards` off.
+        guards = Guards.of(self.lexicon, "headline")
+        return PendingDraft(
+            self._prediction(request, local, alternatives),
+            pool.emptied(Filter("headline", guards)),
+            rerank,
+        )
 
     def _read(self, body: str, options: ResolvedOptions) -> Request | DataError:
         try:
@@ -361,6 +412,17 @@ class Predictor:
             support=support_of(findings, request.posting),
             model=self.name,
         )
+
+
+def _drafted(outcomes: Iterable[LocalOutcome]) -> Iterator[Outcome]:
+    for window in _chunks(outcomes, WINDOW):
+        if any(isinstance(outcome, PendingDraft) for outcome in window):
+            # Its client takes a second to import.
+            from jobmtl.inference.drafter import draft_in_this_process
+
+            yield from draft_in_this_process(window)
+        else:
+            yield from cast(list[Outcome], window)
 
 
 def _first_guess(categories: CategoryFeatures[Floats]) -> int:

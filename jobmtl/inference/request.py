@@ -13,6 +13,7 @@ from jobmtl.errors import DataError, SettingsError, suggest
 from jobmtl.guards.compounds import BoundWords, bound_words
 from jobmtl.inference.beam import Hypothesis
 from jobmtl.inference.posting import PostingText
+from jobmtl.llm.prompt import BoardRules
 from jobmtl.model.inputs import EncoderInput
 from jobmtl.model.lexicon import Lexicon
 from jobmtl.schema import Options, Passage, TextTask
@@ -34,8 +35,8 @@ class ResolvedOptions:
     max_chars: dict[TextTask, int | None]
     forbidden: list[re.Pattern[str]]
     allows_places: bool
-    avoid: list[list[str]]
-    """The keys of each headline to avoid."""
+    avoid: dict[str, list[str]]
+    """The headlines to avoid, each with its keys."""
     label: int | None
     company: str | None
     phrase: str | None
@@ -43,6 +44,7 @@ class ResolvedOptions:
     prefix: str
     """The fixed phrase and the company, which are read as the posting's first lines."""
     prefix_words: int
+    llm: bool
 
     @classmethod
     def of(cls, options: Options, labels: list[str], tokenizer: Tokenizer) -> Self:
@@ -59,14 +61,20 @@ class ResolvedOptions:
             max_chars={"headline": min(limits, default=None), "phrase": board.phrase_chars},
             forbidden=board.patterns,
             allows_places=board.places,
-            avoid=[tokenizer.split(clean(text)).keys for text in options.get("avoid") or []],
+            avoid={text: tokenizer.split(clean(text)).keys for text in options.get("avoid") or []},
             label=_label_number(options.get("category"), labels),
             company=company or None,
             phrase=phrase or None,
             phrase_keys=tokenizer.split(phrase).keys,
             prefix=prefix,
             prefix_words=len(tokenizer.split(prefix).pieces),
+            llm=bool(options.get("llm")),
         )
+
+    @property
+    def board_rules(self) -> BoardRules:
+        limits = self.max_chars
+        return BoardRules(limits["headline"], limits["phrase"], self.forbidden, self.allows_places)
 
 
 @dataclass(frozen=True)

@@ -186,7 +186,7 @@ class Reranker:
         agreements = np.ones(len(candidates), dtype=np.float32)
         if label is not None:
             agreements = np.exp(log_probs[:, label] - log_probs.max(axis=1))
-        if self.joint:
+        if self.joint and not nbest.is_ranked:
             fitted = self.calibration.candidate_weights.get(task, PRIOR_CANDIDATE_WEIGHTS._asdict())
             weights = [fitted.get(name, 0.0) for name in CandidateFeatures._fields]
             scores = nbest.features @ np.array(weights, np.float32)
@@ -229,8 +229,7 @@ class Reranker:
         if (predicts_category and probabilities.max() < _MIN_CONFIDENCE) or any(
             output.candidate.log_prob_per_word < limits.min_log_prob_per_word.get(task, -np.inf)
             for task, output in chosen.items()
-            # The decoder finds most spans unlikely, and that says nothing against them.
-            if output.candidate.quality is None
+            if output.candidate.is_judged_by_decoder
         ):
             flags.append("low_confidence")
         is_short = features.body_words < limits.min_body_words

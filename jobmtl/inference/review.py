@@ -49,6 +49,16 @@ def review_of(verdict: Verdict, posting: PostingText) -> Review:
     )
 
 
+def reasons_against(verdict: Verdict, posting: PostingText) -> list[str]:
+    """Why a verdict isn't clean, for whoever is to write the text again."""
+    if verdict.is_clean:
+        return []
+    if problems := review_of(verdict, posting).problems:
+        return [problem.message for problem in problems]
+    is_used = verdict.resembles_avoided or verdict.refused
+    return ["It is too like one that is already used." if is_used else "Its form is unusual here."]
+
+
 def support_of(findings: Iterable[Finding], posting: PostingText) -> list[Passage]:
     """The sentence that each standing claim rests on, in the posting's order."""
     standing = [finding for finding in findings if finding.reason is None]

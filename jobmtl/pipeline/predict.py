@@ -8,6 +8,7 @@ from functools import partial
 
 from jobmtl.artifacts.folder import ModelFolder
 from jobmtl.artifacts.store import find_model
+from jobmtl.config.llm import llm_settings
 from jobmtl.config.tree import Columns
 from jobmtl.data.formats import Row
 from jobmtl.data.output import EXCEL_ROWS, ROW_FORMATS, Layout, write_json_lines, write_rows
@@ -35,10 +36,23 @@ def predict(
         raise SettingsError("Give either a FILE of postings or one --text.")
     asked, folder = checked_options(options), find_model(model)
     path = checked_output(out, data)
+    if asked.get("llm"):
+        _announce_llm(workers)
     if data is None:
         _predict_text(folder, text or "", asked, path)
     else:
         _predict_file(folder, data, columns, asked, path, workers)
+
+
+def _announce_llm(workers: int) -> None:
+    if workers > 1:
+        raise SettingsError(
+            "With --llm the time goes on waiting, which --workers can't shorten. "
+            "Leave it out, and raise JOBMTL_LLM_CONCURRENCY."
+        )
+    llm = llm_settings()
+    which = "Postings flagged needs_editing" if llm.only_flagged else "Postings"
+    say(f"{which} go to {llm.model} at {llm.url}, for at most {llm.tokens_per_day:,} tokens.")
 
 
 def _predict_text(model: ModelFolder, text: str, options: Options, out: StoragePath | None) -> None:
@@ -67,12 +81,14 @@ def _predict_file(
     # Loaded even if workers will predict, so that a wrong model or option is refused at once.
     predictor, layout = load_predictor(model), Layout.of(file)
     predictor.resolve(options)
-    failed: dict[str, list[int]] = defaultdict(list)
+    failed, undrafted = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
 
     def noting_failures(rows: Iterable[tuple[int, Row]]) -> Iterator[Row]:
         for number, row in rows:
             if row["error"]:
                 failed[row["error"]].append(number)
+            elif row["llm_error"]:
+                undrafted[row["llm_error"]].append(number)
             yield row
 
     with ExitStack() as stack:
@@ -87,6 +103,8 @@ def _predict_file(
         write_output(noting_failures(rows), layout, out)
     for reason, numbers in failed.items():
         say(f"Can't use row {as_ranges(numbers, RANGES_SHOWN)}. {reason}")
+    for reason, numbers in undrafted.items():
+        say(f"Row {as_ranges(numbers, RANGES_SHOWN)} kept the local headline. {reason}")
     if out is not None:
         say(f"Wrote {file.table.count:,} rows to {out}.")
 

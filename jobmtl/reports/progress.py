@@ -1,4 +1,4 @@
-"""Progress of training, search and ablation: log lines, and on a terminal also a live bar."""
+"""Progress of long commands: log lines, and on a terminal also a live bar."""
 
 import math
 import time
@@ -23,6 +23,8 @@ _SUMMARY_METRICS = {
 
 
 class _Display:
+    _FIRST_STATUS = "Starting the workers"
+
     def __init__(self, console: Console, total: int, before: int = 0) -> None:
         """`total` counts epochs, trials or models; `before` is how many a resumed run had done."""
         self._console = console
@@ -33,7 +35,7 @@ class _Display:
         self._bar = progress.Progress(
             *columns, console=console, transient=True, disable=not console.is_terminal
         )
-        self._task = self._bar.add_task("Starting the workers", total=total)
+        self._task = self._bar.add_task(self._FIRST_STATUS, total=total)
 
     def __enter__(self) -> Self:
         self._bar.start()
@@ -112,6 +114,17 @@ class AblationDisplay(_Display):
         left = _time_left(self._seconds_left(self._done))
         self._log(f"{count}  fold {fold}  {variant}  {f'failed: {error}' if error else left}")
         self._status(self._done, f"{count}, {left}")
+
+
+class LabellingDisplay(_Display):
+    """`total` counts the rows to be asked about."""
+
+    _FIRST_STATUS, _done = "Waiting for the first answer", 0
+
+    def __call__(self) -> None:
+        self._done += 1
+        left = _time_left(self._seconds_left(self._done))
+        self._status(self._done, f"Rows {self._done:,}/{self._total:,}, {left}")
 
 
 def _outcome(trial: Trial) -> str:

@@ -23,6 +23,7 @@ from jobmtl.schema import (
     ReviewOptions,
 )
 from jobmtl.serving.batching import Outcome, Row
+from jobmtl.serving.drafting import ReplicaDrafter
 from jobmtl.serving.editor import editor_page
 from jobmtl.serving.refusals import (
     DOCS_FILES,
@@ -51,6 +52,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
 
 class Replica(Protocol):
     models: ModelReloader
+    drafter: ReplicaDrafter | None
 
     async def predict(
         self, postings: list[Row], shared: Mapping[str, Any]
@@ -122,6 +124,7 @@ def create_api(replica: Replica, key: str | None) -> FastAPI:
             **dict(manifest),
             language=manifest.config.text.language,
             boards=board_limits(),
+            llm=replica.drafter.model if replica.drafter and "headline" in manifest.tasks else None,
             refusal=replica.models.refusal,
         )
 

@@ -8,6 +8,7 @@ from itertools import groupby, islice
 from typing import Any
 
 from jobmtl.errors import DataError, ModelError
+from jobmtl.inference.drafts import PendingDraft
 from jobmtl.inference.predictor import Predictor
 from jobmtl.schema import Prediction
 
@@ -15,6 +16,7 @@ Row = tuple[str, Mapping[str, Any]]
 """A body with its options."""
 
 Outcome = Prediction | DataError | ModelError
+LocalOutcome = Outcome | PendingDraft
 _CRASHED = "The model failed on this posting. Please report it, with the server's log."
 
 # Tokenizing this many characters takes about as long as all the rest of a posting.
@@ -50,7 +52,7 @@ def parts_of(postings: Sequence[Row], predictor: Predictor, batch_size: int) -> 
         yield Part(predictor, rows, size)
 
 
-def predict_parts(parts: Sequence[Part]) -> list[dict[int, Outcome]]:
+def predict_parts(parts: Sequence[Part]) -> list[dict[int, LocalOutcome]]:
     """Just after a promotion, the parts of one batch may be for two models."""
     results = []
     for predictor, group in groupby(parts, lambda part: part.predictor):
@@ -60,10 +62,10 @@ def predict_parts(parts: Sequence[Part]) -> list[dict[int, Outcome]]:
     return results
 
 
-def _predict(predictor: Predictor, postings: list[Row]) -> list[Outcome]:
+def _predict(predictor: Predictor, postings: list[Row]) -> list[LocalOutcome]:
     """If the batch crashes, its postings are tried one by one, so that only the cause fails."""
     try:
-        return list(predictor.predict_each(postings))
+        return list(predictor.predict_locally(postings))
     except Exception as error:
         if len(postings) > 1:
             return [outcome for one in postings for outcome in _predict(predictor, [one])]

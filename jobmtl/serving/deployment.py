@@ -13,6 +13,7 @@ from ray.serve.config import (
 from jobmtl.artifacts.store import Source
 from jobmtl.cluster.session import on_this_node
 from jobmtl.config.serving import ServeSettings
+from jobmtl.serving.drafting import MAX_WAITING_REQUESTS
 from jobmtl.serving.load import CountingRouter, by_postings
 from jobmtl.serving.refusals import RETRY_AFTER_SECONDS
 from jobmtl.serving.replica import Endpoint
@@ -24,14 +25,15 @@ _SCALING |= {"upscale_delay_s", "downscale_delay_s"}
 _REPLICA_ENVIRONMENT = {"RAY_SERVE_RUN_USER_CODE_IN_SEPARATE_THREAD": "0"}
 
 
-def application(source: Source, settings: ServeSettings) -> serve.Application:
+def application(source: Source, settings: ServeSettings, has_llm: bool) -> serve.Application:
+    """`has_llm` if the replicas' environment names a large language model."""
     resources: dict[str, Any] = {"num_cpus": settings.cpus, "num_gpus": settings.gpus}
     # Other nodes can't be assumed to have this one's disk.
     resources |= on_this_node() if source.path.is_local else {}
     deployment = serve.deployment(
         Endpoint,
         # One batch under way and the next one ready. Serve's default of 5 would cap the batch.
-        max_ongoing_requests=2 * settings.batch_size,
+        max_ongoing_requests=2 * settings.batch_size + (MAX_WAITING_REQUESTS if has_llm else 0),
         max_queued_requests=settings.max_queued_requests,
         backpressure_config=BackpressureConfig(retry_after_s=RETRY_AFTER_SECONDS),
         request_router_config=RequestRouterConfig(**_ROUTING),

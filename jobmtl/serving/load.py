@@ -16,7 +16,7 @@ def by_postings(context: AutoscalingContext) -> tuple[float, dict[str, Any]]:
     assert context.config is not None
     further = (context.aggregated_metrics or {}).get(FURTHER_POSTINGS, {})
     postings = context.total_num_requests + sum(further.values())
-    return postings / context.config.get_target_ongoing_requests(), {}
+    return max(postings, 0) / context.config.get_target_ongoing_requests(), {}
 
 
 class CountingRouter(router_class()):  # type: ignore[misc]

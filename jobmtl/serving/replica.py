@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
-from typing import Any
+from typing import Any, cast
 
 from fastapi import FastAPI
 from ray import serve
@@ -15,13 +15,16 @@ from ray.serve import metrics
 from jobmtl.artifacts.store import Source
 from jobmtl.cluster.ray_compat import bind_replica_to_node_address, replica_host
 from jobmtl.config.access import api_key, check_access
+from jobmtl.config.llm import llm_settings, names_an_llm
 from jobmtl.config.serving import ServeSettings
 from jobmtl.errors import BusyError
+from jobmtl.inference.drafts import PendingDraft
 from jobmtl.inference.predictor import Predictor
 from jobmtl.model.runtime import dedicate_process
 from jobmtl.schema import MAX_POSTINGS_PER_REQUEST, Prediction, Review
 from jobmtl.serving.api import create_api
-from jobmtl.serving.batching import Outcome, Part, Row, parts_of, predict_parts
+from jobmtl.serving.batching import LocalOutcome, Outcome, Part, Row, parts_of, predict_parts
+from jobmtl.serving.drafting import ReplicaDrafter
 from jobmtl.serving.load import FURTHER_POSTINGS
 from jobmtl.serving.reloader import ModelReloader
 
@@ -44,6 +47,7 @@ class Endpoint:
         self._reviewer = ThreadPoolExecutor(1, "review")
         device = "cuda" if settings.gpus else "cpu"
         self.models = self._thread.submit(ModelReloader, source, device).result()
+        self.drafter = ReplicaDrafter(llm_settings()) if names_an_llm() else None
         self._metrics = Metrics()
         # Large requests take turns, a part at a time, so a single posting waits for one part.
         self._turn = asyncio.Lock()
@@ -67,7 +71,7 @@ class Endpoint:
             raise BusyError("Too many batches are waiting. Try again in a moment.")
         is_large = is_batch and len(postings) > self._batch_size // 4
         started, predictor = time.monotonic(), self.models.served.predictor
-        results: dict[int, Outcome] = {}
+        results: dict[int, LocalOutcome] = {}
         self._count_waiting(1, len(postings))
         try:
             if shared:
@@ -78,9 +82,12 @@ class Endpoint:
                     results |= await self._predict_together(part)
         finally:
             self._count_waiting(-1, len(postings))
-        kind = "batch" if is_batch else "single"
+        kind, local = "batch" if is_batch else "single", [results[row] for row in sorted(results)]
+        if self.drafter and any(isinstance(outcome, PendingDraft) for outcome in local):
+            kind, outcomes = "llm", await self.drafter.draft(local)
+        else:
+            outcomes = cast(list[Outcome], local)
         self._metrics.seconds.observe(time.monotonic() - started, {"kind": kind})
-        outcomes = [results[row] for row in range(len(postings))]
         self._metrics.count(map(predictor.as_prediction, outcomes))
         return predictor, outcomes
 
@@ -98,11 +105,13 @@ class Endpoint:
             raise BusyError("The model has stopped answering. Serve will replace this replica.")
 
     async def record_autoscaling_stats(self) -> dict[str, int]:
-        return {FURTHER_POSTINGS: self._waiting - self._requests}
+        # Another replica wouldn't help the requests that wait for the large language model.
+        idle = self.drafter.waiting_requests if self.drafter else 0
+        return {FURTHER_POSTINGS: self._waiting - self._requests - idle}
 
     # No waiting: a lone request starts at once, and those that arrive meanwhile go together.
     @serve.batch(batch_wait_timeout_s=0, batch_size_fn=lambda parts: sum(p.size for p in parts))
-    async def _predict_together(self, parts: list[Part]) -> list[dict[int, Outcome]]:
+    async def _predict_together(self, parts: list[Part]) -> list[dict[int, LocalOutcome]]:
         self._metrics.batch_size.observe(sum(len(part.rows) for part in parts))
         self._busy_since = time.monotonic()
         try:
@@ -142,8 +151,13 @@ class Metrics:
             "Postings answered: plain, flagged or error.",
             ("model", "outcome"),  # type: ignore[arg-type]
         )
+        self._drafts = metrics.Counter(
+            "jobmtl_llm_postings", "Postings for the large model: drafted or failed.", ("outcome",)
+        )
 
     def count(self, predictions: Iterable[Prediction]) -> None:
         for prediction in predictions:
             outcome = "error" if prediction.error else "flagged" if prediction.flags else "plain"
             self._postings.inc(tags={"model": prediction.model or "", "outcome": outcome})
+            if prediction.llm_error or prediction.source == "llm":
+                self._drafts.inc(tags={"outcome": "failed" if prediction.llm_error else "drafted"})

@@ -17,6 +17,7 @@ from jobmtl.cluster.ray_compat import serve_address
 from jobmtl.cluster.resources import how_many_fit
 from jobmtl.cluster.session import environment, failure_cause, node_resources, ray_session
 from jobmtl.config.access import api_key, check_access
+from jobmtl.config.llm import llm_settings, names_an_llm
 from jobmtl.config.serving import ServeSettings
 from jobmtl.errors import AccessError, EndpointError, SettingsError
 from jobmtl.serving.deployment import application
@@ -48,21 +49,24 @@ def serving(
             _check_free("127.0.0.1", metrics_port, "--metrics-port")
     elif metrics_port:
         raise SettingsError("A cluster has its own metrics port. Leave out --metrics-port.")
+    if names_an_llm():
+        llm_settings()
     model = ModelReloader(source, "cpu").served.manifest.name
 
     logging.getLogger("ray.serve").addFilter(lambda record: record.levelno >= logging.WARNING)
     with environment(PROXY_ENVIRONMENT), ray_session(metrics_port):
         was_running = serve_address() is not None
         if cluster_address() is None:
-            settings = _capped_to_this_machine(settings)
+            settings, has_llm = _capped_to_this_machine(settings), names_an_llm()
         else:
             _check_cluster(host, port)
+            has_llm = _cluster_names_an_llm()
         if not was_running:
             quiet = {"log_level": "WARNING", "enable_access_log": False}
             serve.start(http_options={"host": host, "port": port}, logging_config=quiet)
         try:
             try:
-                serve.run(application(source, settings), name=APPLICATION)
+                serve.run(application(source, settings, has_llm), name=APPLICATION)
             except RuntimeError as error:
                 raise EndpointError(f"No replica could start: {failure_cause(error)}") from None
             (node, *_) = ray.nodes()
@@ -105,6 +109,16 @@ def _check_cluster(host: str, port: int) -> None:
         raise EndpointError(
             f"This cluster already serves an application named {APPLICATION}. Stop that first."
         )
+
+
+def _cluster_names_an_llm() -> bool:
+    has_llm = ray.get(ray.remote(num_cpus=0)(names_an_llm).remote())
+    if names_an_llm() and not has_llm:
+        raise SettingsError(
+            "JOBMTL_LLM_URL is set here but not on the cluster, whose replicas would read it. "
+            "Set it before `ray start`, or unset it here."
+        )
+    return has_llm
 
 
 def _capped_to_this_machine(settings: ServeSettings) -> ServeSettings:

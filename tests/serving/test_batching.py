@@ -15,7 +15,7 @@ def echo(name):
                 raise ValueError(body)
             yield Prediction(headline=body, model=name)
 
-    return SimpleNamespace(name=name, predict_each=answer)
+    return SimpleNamespace(name=name, predict_locally=answer)
 
 
 @given(st.lists(st.integers(0, 300_000), max_size=70), st.integers(1, 32))

@@ -1,0 +1,76 @@
+"""Faults that the filter doesn't look for, since no other generator can make them.
+
+The filter lets any word pass that makes no claim. A large language model may also write about
+something else altogether, or take a name from the examples that it was shown.
+"""
+
+import re
+from collections.abc import Container, Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from jobmtl.guards.sentences import Document
+from jobmtl.guards.tokens import Token
+from jobmtl.guards.wording import wording
+from jobmtl.schema import MAX_LINE_CHARS
+from jobmtl.spans.starter import starter
+from jobmtl.text.cleaning import visible_text
+
+# A true paraphrase has more of its nouns in the posting than this.
+_MIN_SHARE_FOUND = 1 / 3
+_STEM_CHARS, _MAX_CHARS = 5, 150
+# JSON, markup, an address, or a character that shows nothing.
+_NOT_PROSE = re.compile(r"[{}`\\\ufffd]|</?[a-z]+[^<>]*>|://|\w@\w+\.\w", re.IGNORECASE)
+
+
+def as_line(text: str) -> str:
+    """What a model's text shows, as it would be read from a file."""
+    return " ".join(visible_text(text[:MAX_LINE_CHARS]).splitlines())
+
+
+def ungrounded(
+    text: str, posting: Document, examples: Iterable[str], free: Container[str] = ()
+) -> str | None:
+    """Why `text` isn't about this posting, if it isn't. `free` is the board's own wording."""
+    if not text or len(text) > _MAX_CHARS or _NOT_PROSE.search(text):
+        return "It isn't one short line of plain text."
+    tokens = _tokens(text)
+    nouns = [token for token in tokens if _says_something(token)]
+    absent = [t for t in nouns if not _is_in(t, posting) and t.text not in free]
+    found = sum(_is_in(token, posting) for token in nouns)
+    if not found or found < _MIN_SHARE_FOUND * (found + len(absent)):
+        return "It says too little that is in the posting."
+    if borrowed := next(_borrowed(tokens, absent, list(map(_tokens, examples))), None):
+        return f"“{borrowed}” is in an example, and not in the posting."
+    return None
+
+
+def _borrowed(
+    tokens: Sequence[Token], absent: Sequence[Token], examples: Sequence[Sequence[Token]]
+) -> Iterator[str]:
+    """A name may be a dictionary's word, as ミント is, or be made of several, as 楽々配送 is."""
+    words = {token.text for example in examples for token in example}
+    common = starter().jobs.rankers.rarity
+    yield from (t.text for t in absent if t.text in words and t.lemma not in common)
+    pairs = {(a.text, b.text) for example in examples for a, b in pairwise(example)}
+    for first, second in pairwise(tokens):
+        is_compound = _says_something(first) and _says_something(second)
+        if (
+            is_compound
+            and (first.text, second.text) in pairs
+            and (first in absent or second in absent)
+        ):
+            yield first.text + second.text
+
+
+def _tokens(text: str) -> list[Token]:
+    return [token for sentence in Document(text) for token in sentence.tokens]
+
+
+def _says_something(token: Token) -> bool:
+    is_function_word = token.tags & {"非自立", "代名詞", "接尾"}
+    return token.pos == "noun" and not (is_function_word or token.is_in(wording().stock))
+
+
+def _is_in(token: Token, posting: Document) -> bool:
+    """By its stem, so that "managing" has "manager"."""
+    return posting.has(token.text[:_STEM_CHARS] if token.text.isascii() else token.text)
