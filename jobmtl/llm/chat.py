@@ -235,7 +235,7 @@ class Chat:
             schema = {"name": "answer", "strict": True, "schema": prompt.schema}
             request["response_format"] = {"type": "json_schema", "json_schema": schema}
         request |= {"model": settings.model, "messages": prompt.messages}
-        reply = await self.client.chat.completions.with_raw_response.create(**request)
+        reply = await self.client.post("/chat/completions", body=request, cast_to=httpx2.Response)
         with suppress(ValidationError):
             return _Completion.model_validate_json(reply.content)
         raise LlmError(_NO_CHAT_API)
