@@ -71,6 +71,11 @@ def english(count, seed=0) -> list[Posting]:
     return postings
 
 
+def marked(postings, *tasks):
+    """With exactly these answers marked as model-labelled."""
+    return [replace(posting, model_labelled=tasks) for posting in postings]
+
+
 def corpus_of(train, valid, config):
     return Corpus(Splits(train, valid, []), config)
 

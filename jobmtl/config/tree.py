@@ -159,6 +159,8 @@ class TrainConfig(Section):
     """Adam's learning rate. With a pretrained model, both rates decay to zero at `train.epochs`."""
     l2: float = Field(default=0.0, ge=0)
     """L2 penalty on the weights."""
+    model_labelled_weight: float = Field(default=1.0, ge=0, le=100)
+    """A model-labelled answer's weight in the loss, relative to a person's for the same task."""
     clip_norm: float | None = Field(default=2.0, gt=0)
     """Largest norm of a step's gradient. Unset means no clipping."""
     average_epochs: float = Field(default=1.0, ge=0)

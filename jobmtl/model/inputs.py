@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
@@ -114,6 +114,8 @@ class Examples:
     """Word ids, label numbers or tags. A row that lacks the task is empty."""
     subwords: tuple[Ragged, ...] = ()
     """With a pretrained model, the ids, starts and ends of `SubwordSplit`."""
+    weights: dict[Head, NDArray[np.float32]] = field(default_factory=dict)
+    """Each row's weight in a task's loss, for the tasks whose rows don't all count alike."""
 
     def __len__(self) -> int:
         return len(self.words)
@@ -146,4 +148,4 @@ class Examples:
 
 def ragged_subwords(splits: Sequence[SubwordSplit | None]) -> tuple[Ragged, ...]:
     """One `Ragged` for each field of `SubwordSplit`, or none without a pretrained model."""
-    return tuple(Ragged.of(field) for field in zip(*filter(None, splits), strict=True))
+    return tuple(Ragged.of(values) for values in zip(*filter(None, splits), strict=True))

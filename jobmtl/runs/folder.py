@@ -174,6 +174,9 @@ def rows_digest(folds: Sequence[Splits]) -> str:
     for rows in (rows for fold in folds for rows in fold.parts.values()):
         for p in rows:
             fields = [p.id, p.body, p.headline, p.phrase, p.categories, p.company]
+            # Only where there are some, so that the digests of earlier runs still match.
+            if p.hooks or p.model_labelled:
+                fields += [p.hooks, p.model_labelled]
             digest.update(json.dumps(fields).encode())
         digest.update(b"\n")
     # Last, and with no separator when there are none, so that format 1's digests still match.

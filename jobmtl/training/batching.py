@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import torch
 
 from jobmtl.model.inputs import Examples, Rows
 from jobmtl.schema import TEXT_TASKS
@@ -33,7 +34,8 @@ def shard_of(examples: Examples, rows: Rows, group: ProcessGroup) -> Shard:
     batch = examples.batch(local_rows)
     counts = {task: int(targets.lengths(rows).sum()) for task, targets in examples.targets.items()}
     scales = {task: weight / max(count, 1) for task, count in counts.items()}
-    return Shard(batch.pinned() if group.device.type == "cuda" else batch, scales)
+    weights = {task: torch.from_numpy(own[local_rows]) for task, own in examples.weights.items()}
+    return Shard(batch.pinned() if group.device.type == "cuda" else batch, scales, weights)
 
 
 def prefetched_shards(

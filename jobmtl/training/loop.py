@@ -17,6 +17,7 @@ from jobmtl.training.batching import epoch_batches, prefetched_shards
 from jobmtl.training.checkpoint import Checkpoint, CheckpointStore, TrainState
 from jobmtl.training.events import Diverged, EpochEnd, Event, Progress, Resumed, Trained, best_of
 from jobmtl.training.prepare import Prepared
+from jobmtl.training.row_weights import with_row_weights
 from jobmtl.training.schedule import all_switched_on, loss_weight
 from jobmtl.training.step import Learner, ProcessGroup
 from jobmtl.training.subtask import with_tags
@@ -40,7 +41,9 @@ class TrainingLoop:
         Training goes on from the latest of `checkpoints`, if there is one.
         """
         self.prepared = prepared
-        self.examples, top_phrases = with_tags(prepared.examples, prepared.lexicon, config.tags)
+        tagged, top_phrases = with_tags(prepared.examples, prepared.lexicon, config.tags)
+        weight = config.train.model_labelled_weight
+        self.examples = with_row_weights(tagged, prepared.model_labelled, weight)
         self.config = config
         self.group = group
         self.deadline = deadline

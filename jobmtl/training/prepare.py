@@ -18,7 +18,7 @@ from jobmtl.data.duplicates import duplicate_groups
 from jobmtl.guards.companies import company_key
 from jobmtl.guards.form import FormRules
 from jobmtl.guards.free_words import TrainingOutput, free_words
-from jobmtl.model.inputs import EncoderInput, Examples, Ragged, ragged_subwords
+from jobmtl.model.inputs import EncoderInput, Examples, Ragged, Rows, ragged_subwords
 from jobmtl.model.lexicon import Lexicon, OutputWords
 from jobmtl.model.network import Network, Sizes
 from jobmtl.schema import Head, Posting, TextTask
@@ -52,6 +52,8 @@ class Prepared:
     valid_bodies: TokenizedTexts
     pretrained: dict[str, NDArray[np.float32]]
     """The weights to start from, so that no worker needs the hub or a shared disk."""
+    model_labelled: dict[Head, Rows]
+    """The training rows marked for each task. Marks shape no prepared data, so aren't cached."""
 
     @classmethod
     def of(cls, corpus: Corpus, data: PreparedData) -> Self:
@@ -63,6 +65,10 @@ class Prepared:
             corpus.splits.valid,
             corpus.valid.completed(),
             pretrained_weights(name, lexicon.backbone) if name and lexicon.backbone else {},
+            {
+                task: np.flatnonzero([task in row.model_labelled for row in corpus.splits.train])
+                for task in lexicon.tasks
+            },
         )
 
     @property

@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import torch
@@ -49,6 +49,8 @@ class Shard:
     batch: Batch
     scales: dict[Head, float]
     """1 / the global batch's target words or labels, so that workers' losses sum to its mean."""
+    weights: dict[Head, Tensor] = field(default_factory=dict)
+    """The batch's part of `Examples.weights`."""
 
 
 class Learner:
@@ -90,6 +92,8 @@ class Learner:
         with autocast_to(self.precision, group.device):
             losses = self._ddp_network(shard.batch.to(group.device))
 
+        for task, weights_B in shard.weights.items():
+            losses[task] = losses[task] * weights_B.to(group.device, non_blocking=True)
         means = {task: losses[task].sum() * scale for task, scale in shard.scales.items()}
         progress = number / self.steps_per_epoch
         weighted = [loss_weight(self.config.schedule, t, progress) * m for t, m in means.items()]
