@@ -14,6 +14,7 @@ from jobmtl.config.tree import TextConfig
 from jobmtl.data.duplicates import duplicate_groups, sketch
 from jobmtl.data.hold_out import HeldOut, RowFacts, grouped, hold_out
 from jobmtl.data.labels import relabelled, spellings
+from jobmtl.data.marks import marked_tasks
 from jobmtl.data.postings import BadRow, Entry
 from jobmtl.data.splits import MIN_ROWS, NOTHING_TO_LEARN
 from jobmtl.errors import DataError
@@ -43,6 +44,8 @@ class Survey:
     unlabelled: int = 0
     """The rows with only a body, unless the settings leave them out."""
     answers: Counter[Task] = field(default_factory=Counter)
+    model_labelled: Counter[Task] = field(default_factory=Counter)
+    """How many of those answers a model gave."""
     with_company: int = 0
     labels: Counter[str] = field(default_factory=Counter)
     respelled: dict[str, str] = field(default_factory=dict)
@@ -82,6 +85,7 @@ def survey(entries: Iterable[Entry], config: Config) -> Survey:
         numbers.append(number)
         rows.append(facts := RowFacts.of(posting))
         stats.answers.update(facts.tasks)
+        stats.model_labelled.update(marked_tasks(posting))
         stats.with_company += bool(posting.company)
         stats.labels.update(posting.categories)
         if any(_GARBLED.search(text or "") for text in (posting.body, posting.headline)):

@@ -20,6 +20,7 @@ from jobmtl.schema import TASKS, Posting, Task, can_score
 
 MIN_ROWS = 10
 NOTHING_TO_LEARN = "It has no headline, phrase or category to learn."
+HOW_TO_LABEL = "`jobmtl label` can fill in rows that lack answers."
 
 
 @dataclass(frozen=True)
@@ -103,12 +104,13 @@ def _labelled(postings: Sequence[Posting]) -> list[Posting]:
     if postings and not labelled:
         raise DataError(
             "No row has a headline, a phrase or a category to learn. "
-            "Name such a column, like --column headline=NAME."
+            f"Name such a column, like --column headline=NAME. {HOW_TO_LABEL}"
         )
     if len(labelled) < MIN_ROWS:
         raise DataError(
             f"Only {len(labelled)} rows have a body and something to learn. "
-            f"Training needs at least {MIN_ROWS}, and thousands to do well: export more postings."
+            f"Training needs at least {MIN_ROWS}, and thousands to do well: export more postings. "
+            f"{HOW_TO_LABEL}"
         )
     return labelled
 

@@ -10,15 +10,18 @@ from typing import get_args
 import numpy as np
 from pydantic import BaseModel
 
+from jobmtl.data.marks import of_one_kind
 from jobmtl.evaluation.audit.findings import Finding
 from jobmtl.evaluation.audit.names import bare_company_name
-from jobmtl.evaluation.metrics import overall
+from jobmtl.evaluation.metrics import overall, score_rows
 from jobmtl.evaluation.row_scores import Counts, Mask, RowScores, Scores
 from jobmtl.evaluation.training_set import TrainingSetStats, headline_hashes
-from jobmtl.schema import Flag, Posting, Prediction
+from jobmtl.schema import TASKS, Flag, Posting, Prediction
 
 _BINS = 10
 _EXAMPLES_SHOWN = 10
+LABELLERS = {"person_labelled": (), "model_labelled": TASKS}
+"""The subsets by who gave the answers, each with the tasks for which it takes a model's."""
 
 
 class ConfidenceBin(BaseModel):
@@ -126,6 +129,21 @@ def score_subsets(
         for name, mask in masks.items()
         if mask.any()
     }
+
+
+def labeller_subsets(
+    postings: Sequence[Posting],
+    predictions: Sequence[Prediction],
+    baselines: Mapping[str, Sequence[Prediction]],
+) -> dict[str, Subset]:
+    """The scores against people's answers, and against a model's. One row may have both."""
+    subsets: dict[str, Subset] = {}
+    for name, by_model in LABELLERS.items():
+        references = of_one_kind(postings, by_model)
+        model = score_rows(postings, predictions, references)
+        others = {key: score_rows(postings, rows, references) for key, rows in baselines.items()}
+        subsets |= score_subsets({name: np.any([*model.coverage.values()], axis=0)}, model, others)
+    return subsets
 
 
 def worst_examples(

@@ -17,6 +17,7 @@ from jobmtl.evaluation.breakdowns import (
     Subset,
     confusion,
     flag_masks,
+    labeller_subsets,
     novelty_masks,
     reliability,
     score_subsets,
@@ -26,6 +27,11 @@ from jobmtl.evaluation.clusters import Clusters, are_enough, clusters_of
 from jobmtl.evaluation.exposure import Exposure
 from jobmtl.evaluation.metrics import score_rows
 from jobmtl.evaluation.rates import Rates, compared_rows
+from jobmtl.evaluation.references import (
+    model_labelled_tasks,
+    model_labelled_warnings,
+    references_of,
+)
 from jobmtl.evaluation.row_scores import Counts, RowScores, Scores
 from jobmtl.evaluation.training_set import TrainingSetStats
 from jobmtl.evaluation.verdicts import MIN_ROWS, Verdict, verdicts
@@ -53,6 +59,8 @@ class Evaluation(BaseModel):
     """The rows that chose and calibrated the model, apart from those that it trained on."""
     unknown_labels: dict[str, int]
     """The categories that the model doesn't know, each with its number of rows."""
+    model_labelled: list[Task] = []
+    """The outputs whose references are a model's answers. The others' are all people's."""
     warnings: list[str]
     verdicts: dict[Task, Verdict]
     scores: Scores
@@ -94,53 +102,67 @@ def evaluate_predictions(
     sketches = SketchCache() if sketches is None else sketches
     exposure = exposure or Exposure.of(sketches.of(postings), None)
     clusters = clusters_of(postings, sketches, stats.companies)
-    scores = score_rows(postings, predictions)
-    scored = {name: score_rows(postings, rows) for name, rows in baselines.items()}
+    references = references_of(postings)
+    tasks = [task for task in TASKS if any(p.answer(task) is not None for p in predictions)]
+    by_model = [task for task in model_labelled_tasks(postings) if task in tasks]
+    scores = score_rows(postings, predictions, references)
+    scored = {name: score_rows(postings, rows, references) for name, rows in baselines.items()}
     baseline_scores = {name: rows for name, rows in scored.items() if rows.means()}
     intervals = bootstrap(scores, baseline_scores, clusters)
-    unknown = _unknown_labels(postings, labels)
+    unknown = _unknown_labels(references, labels)
+    subsets = score_subsets(
+        exposure.masks() | novelty_masks(references, stats), scores, baseline_scores
+    )
+    if references != list(postings):
+        subsets |= labeller_subsets(
+            postings, predictions, {n: baselines[n] for n in baseline_scores}
+        )
 
     auditors = stats.auditors(postings)
-    claims, findings = _claims(postings, predictions, auditors)
-    form, faults = _form(postings, predictions, auditors, max_chars)
+    claims, findings = _claims(references, predictions, auditors)
+    form, faults = _form(references, predictions, auditors, max_chars)
     return Evaluation(
         model=model,
         rows=len(postings),
         trained_rows=int(exposure.trained.sum()),
         validated_rows=int(exposure.validated.sum()),
         unknown_labels=unknown,
-        warnings=[*exposure.warnings(), *_warnings(postings, predictions, unknown, clusters)],
-        verdicts=_verdicts(predictions, scores, baseline_scores, clusters, exposure, intervals),
+        model_labelled=by_model,
+        warnings=[
+            *exposure.warnings(),
+            *_warnings(references, predictions, unknown, clusters),
+            *model_labelled_warnings(by_model),
+        ],
+        verdicts=_verdicts(tasks, by_model, scores, baseline_scores, clusters, exposure, intervals),
         scores=scores.means(),
         counts={
             m: n for rows in (*baseline_scores.values(), scores) for m, n in rows.counts().items()
         },
         baselines={name: rows.means() for name, rows in baseline_scores.items()},
         intervals=intervals,
-        calibration=reliability(postings, predictions),
-        confusion=confusion(postings, predictions),
-        agreement=agreement(stats.judge, postings, predictions),
+        calibration=reliability(references, predictions),
+        confusion=confusion(references, predictions),
+        agreement=agreement(stats.judge, references, predictions),
         unsupported_claims=claims,
         max_chars=max_chars,
         form=form,
         rivals={
             name: RivalAudit(
-                agreement=agreement(stats.judge, postings, baselines[name]),
-                unsupported_claims=_claims(postings, baselines[name], auditors)[0],
-                form=_form(postings, baselines[name], auditors, max_chars)[0],
+                agreement=agreement(stats.judge, references, baselines[name]),
+                unsupported_claims=_claims(references, baselines[name], auditors)[0],
+                form=_form(references, baselines[name], auditors, max_chars)[0],
             )
             for name in rivals
         },
-        subsets=score_subsets(
-            exposure.masks() | novelty_masks(postings, stats), scores, baseline_scores
-        ),
+        subsets=subsets,
         flags=score_subsets(flag_masks(predictions), scores, baseline_scores),
-        examples=worst_examples(postings, predictions, scores, findings, faults),
+        examples=worst_examples(references, predictions, scores, findings, faults),
     )
 
 
 def _verdicts(
-    predictions: Sequence[Prediction],
+    tasks: Sequence[Task],
+    by_model: Collection[Task],
     scores: RowScores,
     baselines: Mapping[str, RowScores],
     clusters: Clusters,
@@ -149,11 +171,10 @@ def _verdicts(
 ) -> dict[Task, Verdict]:
     if not baselines:
         return {}
-    tasks = [task for task in TASKS if any(p.answer(task) is not None for p in predictions)]
     if not (rows := exposure.fairest).any():
-        return verdicts(tasks, None)
+        return verdicts(tasks, None, model_labelled=by_model)
     intervals = on_all_rows if rows.all() else bootstrap(scores, baselines, clusters, rows)
-    return verdicts(tasks, intervals, is_optimistic=bool(exposure.validated[rows].any()))
+    return verdicts(tasks, intervals, bool(exposure.validated[rows].any()), by_model)
 
 
 def _unknown_labels(postings: Sequence[Posting], known: Collection[str]) -> dict[str, int]:

@@ -18,6 +18,7 @@ from rouge_score.rouge_scorer import RougeScorer
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from jobmtl.config.tree import ScoreConfig
+from jobmtl.evaluation.references import references_of
 from jobmtl.evaluation.row_scores import Floats, LabelIndicators, PooledMetric, RowScores, Scores
 from jobmtl.schema import TASKS, TEXT_TASKS, Posting, Prediction, Task
 from jobmtl.text.tokenizer import Language, detect_language, open_tagger
@@ -63,7 +64,16 @@ def score(postings: Sequence[Posting], predictions: Sequence[Prediction]) -> Sco
     return score_rows(postings, predictions).means()
 
 
-def score_rows(postings: Sequence[Posting], predictions: Sequence[Prediction]) -> RowScores:
+def score_rows(
+    postings: Sequence[Posting],
+    predictions: Sequence[Prediction],
+    references: Sequence[Posting] | None = None,
+) -> RowScores:
+    """`references` are the same rows with only the answers to score, by default `references_of`.
+
+    A row's language and its distractors still come from all of its answers.
+    """
+    references = references_of(postings) if references is None else references
     values: dict[str, Floats] = {}
     languages = list(map(language_of, postings))
     for task in TASKS:
@@ -71,13 +81,13 @@ def score_rows(postings: Sequence[Posting], predictions: Sequence[Prediction]) -
             continue
         for language in sorted(set(languages)):
             rows = [
-                r for r, p in enumerate(postings) if p.answer(task) and languages[r] == language
+                r for r, p in enumerate(references) if p.answer(task) and languages[r] == language
             ]
             answered = [postings[row] for row in rows]
             guesses = [predictions[row].answer(task) or "" for row in rows]
             for name, column in _scores(task, answered, guesses, language).items():
                 values.setdefault(name, np.full(len(postings), np.nan))[rows] = column
-    return RowScores(len(postings), values, _f1_scores(postings, predictions))
+    return RowScores(len(postings), values, _f1_scores(references, predictions))
 
 
 def overall(scores: Mapping[str, Score], weights: ScoreConfig = _EQUAL_WEIGHTS) -> Score:

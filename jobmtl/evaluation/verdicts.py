@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
@@ -45,10 +45,15 @@ class Verdict(BaseModel):
     """Whether it is ahead of the best constant output, at least."""
     is_optimistic: bool = False
     """Whether some of the rows chose and calibrated the model."""
+    is_model_labelled: bool = False
+    """Whether the references are a model's answers, so that it measures agreement with those."""
 
 
 def verdicts(
-    tasks: Iterable[Task], intervals: Intervals | None, is_optimistic: bool = False
+    tasks: Iterable[Task],
+    intervals: Intervals | None,
+    is_optimistic: bool = False,
+    model_labelled: Collection[Task] = (),
 ) -> dict[Task, Verdict]:
     """`intervals` is None if there are no rows. An output with no baseline gets no verdict."""
     found = {}
@@ -58,6 +63,8 @@ def verdicts(
             found[task] = Verdict(outcome="too_few_rows", metric=_METRICS[task][-1])
         elif baseline := intervals.best_baseline(metrics[0]):
             found[task] = _verdict(intervals, metrics[0], baseline, is_optimistic)
+    for task, verdict in found.items():
+        verdict.is_model_labelled = task in model_labelled
     return found
 
 

@@ -8,6 +8,7 @@ from jobmtl.config import Config, with_settings
 from jobmtl.config.tree import ColumnRole, Columns
 from jobmtl.data.columns import ROLES, USUAL_ROLES, training_roles
 from jobmtl.data.labels import label_key, relabelled
+from jobmtl.data.marks import count_marks
 from jobmtl.data.postings import BadRow, PostingFile, read_postings
 from jobmtl.data.splits import NOTHING_TO_LEARN, Splits, cross_validation, split
 from jobmtl.errors import DataError, SettingsError, suggest
@@ -80,6 +81,8 @@ def read_splits(
     splits = split(postings, config.data, held_out(valid), held_out(test))
     uses = {"train": splits.train, "validate": splits.valid, "test": splits.test}
     say(f"Rows: {', '.join(f'{len(rows):,} to {use}' for use, rows in uses.items() if rows)}.")
+    for use, rows in uses.items():
+        _say_model_labelled(f" to {use}", rows)
     if splits.how:
         say(f"Held out {splits.how}.")
     _say_unlabelled(postings, [splits], config)
@@ -90,6 +93,7 @@ def read_folds(data: Location, count: int, config: Config) -> tuple[list[Splits]
     postings, config = read_training_data(data, config)
     folds = cross_validation(postings, config.data, count)
     say(f"Folds: {count}, held out {folds[0].how}.")
+    _say_model_labelled("", postings)
     _say_unlabelled(postings, folds, config)
     return folds, config
 
@@ -113,6 +117,13 @@ def check_usable(file: PostingFile) -> None:
             f"No row of {file.table.path} can be used. Row {first.number}: {first.reason} "
             "If that is the wrong column, give --column body=NAME."
         )
+
+
+def _say_model_labelled(use: str, rows: Sequence[Posting]) -> None:
+    if marks := count_marks(rows):
+        totals = {task: sum(row.teaches(task) for row in rows) for task in TASKS}
+        each = (f"{task} {marks[task]:,} of {total:,}" for task, total in totals.items() if total)
+        say(f"Model-labelled answers{use}: {', '.join(each)}.")
 
 
 def _say_unlabelled(postings: Sequence[Posting], folds: Sequence[Splits], config: Config) -> None:

@@ -14,7 +14,7 @@ from jobmtl.pipeline.inputs import ColumnNames, named_columns, read_file
 from jobmtl.rating.key import KEY_SUFFIX, find_key, key_beside, make_key, read_key
 from jobmtl.rating.ratings import read_sheet
 from jobmtl.rating.sheet import SHEET_FORMATS, write_sheet
-from jobmtl.rating.systems import REFERENCE, Answer, answers_in_file
+from jobmtl.rating.systems import MODEL_LABELLED, REFERENCE, Answer, answers_in_file
 from jobmtl.rating.words import words_by_language
 from jobmtl.reports.console import say
 from jobmtl.schema import Options, Posting
@@ -102,7 +102,7 @@ def _check_systems(models: Sequence[str], against: Mapping[str, str], options: O
         raise SettingsError("There is nothing to rate. Give --model MODEL or --against NAME=FILE.")
     if not models and any(value is not None for value in options.values()):
         raise SettingsError("--board and --max-chars apply only to a model. Add --model MODEL.")
-    names = [REFERENCE, *(["model"] if len(models) == 1 else models), *against]
+    names = [REFERENCE, MODEL_LABELLED, *(["model"] if len(models) == 1 else models), *against]
     if twice := [name for name in names if names.count(name) > 1]:
         raise SettingsError(f"Two systems would be called {twice[0]}. Rename or drop one.")
 

@@ -7,7 +7,9 @@ import numpy as np
 
 from jobmtl.artifacts.serialization import dump_prepared, load_prepared, load_top_phrases
 from jobmtl.config import Config, with_settings
+from jobmtl.data.marks import count_marks
 from jobmtl.data.splits import Splits
+from jobmtl.evaluation.references import model_labelled_tasks, references_of
 from jobmtl.model.pretrained import is_t5
 from jobmtl.reports.console import say, show, show_table
 from jobmtl.reports.names import SPLITS, as_rows
@@ -108,9 +110,12 @@ def _describe_skipped_headlines(splits: Splits, prepared: Prepared) -> str | Non
 
 def _describe_validation(corpus: Corpus, prepared: Prepared) -> str:
     """The counts for the scores that each epoch and trial prints."""
-    valid, total, new = prepared.valid, len(corpus.splits.valid), len(corpus.calibration_rows)
+    valid, by_model = references_of(prepared.valid), model_labelled_tasks(prepared.valid)
+    total, new = len(corpus.splits.valid), len(corpus.calibration_rows)
     counts = {task: sum(bool(row.answer(task)) for row in valid) for task in prepared.lexicon.tasks}
-    each = [f"{task} {count:,}" for task, count in counts.items()]
+    kinds = dict.fromkeys(count_marks(prepared.valid), " (people's)")
+    kinds |= dict.fromkeys(by_model, " (model-labelled)")
+    each = [f"{task} {count:,}{kinds.get(task, '')}" for task, count in counts.items()]
     if any(len(row.categories) > 1 for row in valid):
         each.insert(1, f"labels {sum(bool(row.categories) for row in valid):,}")
     scored = f"Each epoch is scored on {as_rows(len(valid), 'validation')}: {', '.join(each)}."

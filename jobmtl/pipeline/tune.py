@@ -85,6 +85,7 @@ def _search(run: Run, settings: SearchSettings, deadline: float | None) -> "Fini
     from jobmtl.cluster.job import Job
     from jobmtl.cluster.session import ray_session
     from jobmtl.cluster.tune import search
+    from jobmtl.evaluation.references import model_labelled_tasks
     from jobmtl.pipeline.steps import finish_run, prepare_run, write_report
     from jobmtl.reports.plots import shown
     from jobmtl.reports.progress import SearchDisplay
@@ -127,10 +128,11 @@ def _search(run: Run, settings: SearchSettings, deadline: float | None) -> "Fini
         dict(zip(finalists, finished.calibrated, strict=True)),
     )
     if len(finalists) > 1:
-        show_table(finalists_table(searched.calibrated, finished.selection_counts))
+        by_model = model_labelled_tasks([splits.valid[row] for row in corpus.selection_rows])
+        show_table(finalists_table(searched.calibrated, finished.selection_counts, by_model))
     if finished.gain:
         title = f"Trial {number} against the first, on the {SPLITS[finished.held_out]} rows"
-        show_table(gain_table(title, finished.gain))
+        show_table(gain_table(title, finished.gain, finished.evaluation.model_labelled))
     if number == 1:
         say("No trial beat the first, the settings as given, on the validation rows.")
     else:
@@ -153,7 +155,7 @@ def _add_to_store(finished: "Finished", splits: Splits, promote: bool) -> None:
         decision = promote_if_better(store, stored, held_out, splits.sketches)
     if decision.rows:
         title = f"On {as_rows(decision.rows, 'held-out')} that neither model trained on"
-        show_table(scores_table(title, decision.scores, decision.counts))
+        show_table(scores_table(title, decision.scores, decision.counts, decision.model_labelled))
         if decision.is_optimistic:
             say("Warning: These rows chose the new model, so they favour it. Give --test rows.")
     print_verdicts(finished)

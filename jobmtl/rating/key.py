@@ -11,8 +11,9 @@ from typing import Literal, Self
 from pydantic import BaseModel, ValidationError, model_validator
 
 from jobmtl.data.formats import opened
+from jobmtl.data.marks import marked_tasks
 from jobmtl.errors import DataError
-from jobmtl.rating.systems import REFERENCE, Answer
+from jobmtl.rating.systems import MODEL_LABELLED, REFERENCE, Answer
 from jobmtl.schema import Posting
 from jobmtl.storage import StoragePath
 
@@ -68,7 +69,8 @@ def make_key(
     by_row = [{name: rows[row] for name, rows in answers.items()} for row in range(len(postings))]
     for posting, given in zip(postings, by_row, strict=True):
         if posting.headline:
-            given[REFERENCE] = Answer.of(posting.headline, {})
+            whose = MODEL_LABELLED if "headline" in marked_tasks(posting) else REFERENCE
+            given[whose] = Answer.of(posting.headline, {})
     # Sorted before the shuffle, so that the order owes nothing to the order of the systems.
     texts = [sorted({a.headline for a in given.values() if a.headline}) for given in by_row]
     digest = hashlib.blake2b(json.dumps([seed, [p.id for p in postings], texts]).encode()).digest()
@@ -87,7 +89,9 @@ def make_key(
                 answers=by_row[row],
             )
         )
-    own = {REFERENCE: "the postings"} if any(posting.headline for posting in postings) else {}
+    own = {
+        n: "the postings" for n in (REFERENCE, MODEL_LABELLED) if any(n in row for row in by_row)
+    }
     return Key(tag=tag, seed=seed, systems={**sources, **own}, items=items)
 
 

@@ -13,6 +13,8 @@ from jobmtl.text.cleaning import clean
 
 REFERENCE = "reference"
 """The name under which the postings' own headlines are rated."""
+MODEL_LABELLED = "model_labelled"
+"""The name for those of them that a model wrote, which say nothing of the board's editors."""
 
 
 class Answer(BaseModel):

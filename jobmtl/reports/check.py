@@ -9,7 +9,7 @@ import numpy as np
 from jobmtl.config import Config
 from jobmtl.data.check import Survey
 from jobmtl.data.hold_out import HeldOut
-from jobmtl.data.splits import MIN_ROWS
+from jobmtl.data.splits import HOW_TO_LABEL, MIN_ROWS
 from jobmtl.errors import DataError
 from jobmtl.reports.console import as_ranges
 
@@ -30,11 +30,15 @@ def report_lines(survey: Survey, config: Config) -> Iterator[ReportLine]:
     for reason, numbers in survey.left_out.items():
         yield ReportLine("Left out", f"Row {as_ranges(numbers)}", reason)
     if not survey.usable:
-        yield ReportLine("Rows", "None is usable", "Name a target column: --column headline=NAME.")
+        advice = f"Name a target column: --column headline=NAME. {HOW_TO_LABEL}"
+        yield ReportLine("Rows", "None is usable", advice)
         return
     language = "Japanese" if survey.language == "ja" else "English"
     answers = ", ".join(f"{task} ({count:,} rows)" for task, count in survey.answers.items())
     yield ReportLine("Tasks", f"{answers}, in {language}")
+    if marks := survey.model_labelled:
+        each = (f"{task} {marks[task]:,} of {count:,}" for task, count in survey.answers.items())
+        yield ReportLine("", f"Model-labelled: {', '.join(each)}")
     yield _size(survey)
     yield from _unlabelled(survey, config)
     yield from _held_out(survey)
@@ -55,7 +59,8 @@ def can_train(survey: Survey) -> bool:
 def _size(survey: Survey) -> ReportLine:
     fact = f"{survey.usable:,} usable, {survey.distinct:,} of them distinct"
     if survey.usable < MIN_ROWS:
-        return ReportLine("Rows", fact, f"Training needs {MIN_ROWS} rows; thousands to do well.")
+        advice = f"Training needs {MIN_ROWS} rows; thousands to do well. {HOW_TO_LABEL}"
+        return ReportLine("Rows", fact, advice)
     if isinstance(held := survey.held_out, HeldOut) and held.test:
         test_rows = len(held.test) * survey.distinct / survey.usable
         margin = min(0.98 / math.sqrt(test_rows), 1)  # at 95% confidence, for an accuracy of 0.5
@@ -67,7 +72,9 @@ def _size(survey: Survey) -> ReportLine:
             "model-labelled rating, about half of them were ready to publish, so have an editor "
             "check them. More rows would help the category and the phrase most."
         )
-    return ReportLine("Rows", fact, advice if survey.distinct < _FEW_ROWS else "")
+    return ReportLine(
+        "Rows", fact, f"{advice} {HOW_TO_LABEL}" if survey.distinct < _FEW_ROWS else ""
+    )
 
 
 def _unlabelled(survey: Survey, config: Config) -> Iterator[ReportLine]:

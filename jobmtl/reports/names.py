@@ -1,8 +1,9 @@
 """Display names for the metrics and other keys of an evaluation."""
 
 import re
+from collections.abc import Collection
 
-from jobmtl.schema import TEXT_TASKS
+from jobmtl.schema import TEXT_TASKS, Task
 
 _TEXT_METRICS = {
     "rouge_l": "ROUGE-L F",
@@ -50,6 +51,8 @@ _NAMES = METRICS | {
     "unseen_company": "New company",
     "seen_headline": "Headline seen in training",
     "unseen_headline": "New headline",
+    "person_labelled": "People’s",
+    "model_labelled": "Model-labelled",
     "unflagged": "No flag",
     "flagged": "Any flag",
     "form_faults": "Faults of form",
@@ -63,6 +66,12 @@ def name_of(key: str) -> str:
 def short_name_of(metric: str) -> str:
     """The metric's display name without its task."""
     return re.sub("^(Category|Phrase|Headline) ", "", METRICS[metric])
+
+
+def measures_any(metric: str, tasks: Collection[Task]) -> bool:
+    """Whether the metric is of one of the tasks. The overall score is of them all."""
+    task = "category" if metric in _CATEGORY_METRICS else metric.partition("_")[0]
+    return bool(tasks) if metric == "overall" else task in tasks
 
 
 def as_rows(count: int, kind: str = "") -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from jobmtl.evaluation.bootstrap import RESAMPLES
+from jobmtl.evaluation.breakdowns import LABELLERS
 from jobmtl.evaluation.evaluate import Evaluation
 from jobmtl.evaluation.verdicts import MIN_ROWS
 from jobmtl.reports.names import (
@@ -14,6 +15,7 @@ from jobmtl.reports.names import (
     MAIN_METRICS,
     METRICS,
     as_rows,
+    measures_any,
     name_of,
     short_name_of,
 )
@@ -50,6 +52,10 @@ def evaluation_page(
         gain_metrics=GAIN_METRICS,
         matrix=ConfusionMatrix.of(evaluation.confusion),
         tasks=TASKS,
+        labellers=LABELLERS,
+        row_kinds={
+            m: "model-labelled" for m in metrics if measures_any(m, evaluation.model_labelled)
+        },
     )
 
 

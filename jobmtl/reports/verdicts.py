@@ -35,10 +35,11 @@ def verdict_title(evaluation: Evaluation) -> str:
 
 
 def verdict_in_words(verdict: Verdict) -> str:
-    rows = as_rows(verdict.rows)
+    rows = as_rows(verdict.rows, "model-labelled" if verdict.is_model_labelled else "")
     if verdict.outcome == "too_few_rows":
         if verdict.rows < MIN_ROWS:
-            return f"too few rows to tell ({verdict.rows}; it takes {MIN_ROWS})"
+            count = rows if verdict.is_model_labelled else verdict.rows
+            return f"too few rows to tell ({count}; it takes {MIN_ROWS})"
         return f"too few rows to tell ({rows}, but of too few companies or different postings)"
     relation = _RELATIONS.get(verdict.outcome, verdict.outcome)
     baseline = (verdict.baseline or "").replace("_", " ")
@@ -54,7 +55,8 @@ def short_verdict(task: Task, verdict: Verdict | None) -> str:
         return task
     if verdict.outcome == "too_few_rows":
         return f"{task}: too few rows to tell ({verdict.rows:,})"
-    rows = as_rows(verdict.rows, "validation" if verdict.is_optimistic else "")
+    kinds = {"model-labelled": verdict.is_model_labelled, "validation": verdict.is_optimistic}
+    rows = as_rows(verdict.rows, " ".join(kind for kind, applies in kinds.items() if applies))
     return f"{task}: {name_of(verdict.outcome).lower()}, {verdict.score:.3f} on {rows}"
 
 

@@ -15,6 +15,7 @@ from jobmtl.evaluation.baselines import first_sentence
 from jobmtl.evaluation.bootstrap import Interval, bootstrap
 from jobmtl.evaluation.clusters import Clusters, clusters_of
 from jobmtl.evaluation.metrics import score_rows
+from jobmtl.evaluation.references import model_labelled_tasks
 from jobmtl.evaluation.row_scores import Counts, Mask, RowScores
 from jobmtl.model.inputs import Ragged
 from jobmtl.schema import TEXT_TASKS, Head, Prediction, Task
@@ -162,6 +163,7 @@ def tables(
     clusters = clusters_of(postings, folds[0].sketches, companies)
     leads = [Prediction(headline=first_sentence(posting.body)) for posting in postings]
     scored["first sentence"] = score_rows(postings, leads)
+    by_model = model_labelled_tasks(postings)
 
     def compare(number: int, task: Task, title: str, names: dict[str, str]) -> list[Comparison]:
         if next(iter(names.values())) not in scored:
@@ -170,6 +172,7 @@ def tables(
         covered = next(iter(systems.values())).counts()
         counts = {metric: covered[metric] for metric in _METRICS[task] if metric in covered}
         metrics = list(counts)
+        title += " (model-labelled references)" if task in by_model else ""
         lines = _lines(systems, metrics, clusters, [fold_of == n for n in range(len(folds))])
         return [
             Comparison(

@@ -11,10 +11,11 @@ from jobmtl.data.duplicates import SketchCache
 from jobmtl.data.labels import LabelMap, changes, renamed, spelled_as
 from jobmtl.errors import ModelError
 from jobmtl.evaluation.metrics import overall, score_rows
+from jobmtl.evaluation.references import model_labelled_tasks, references_of
 from jobmtl.evaluation.row_scores import Counts, Scores
 from jobmtl.evaluation.verdicts import MIN_ROWS, why_unfit
 from jobmtl.guards.companies import company_key
-from jobmtl.schema import Posting, Prediction, can_score
+from jobmtl.schema import Posting, Prediction, Task, can_score
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Decision:
     counts: Counts = field(default_factory=dict)
     is_optimistic: bool = False
     """Whether some of those rows chose and calibrated the new model."""
+    model_labelled: Sequence[Task] = ()
+    """The outputs that were compared on a model's answers."""
 
 
 def promote_if_better(
@@ -64,14 +67,16 @@ def _decide(
     exposure = exposure_of(new, held_out, sketches)
     either = exposure.trained | exposure_of(current, held_out, sketches).trained
     fairest = replace(exposure, trained=either).fairest
-    rows = [row for row in compress(held_out, fairest) if can_score([row], candidate.tasks)]
+    fair = list(compress(held_out, fairest))
+    rows = list(compress(fair, (can_score([row], candidate.tasks) for row in references_of(fair))))
+    by_model = [task for task in model_labelled_tasks(rows) if task in candidate.tasks]
     scored = {
         role: score_rows(rows, _predicted(model, rows, candidate.config.data.labels))
         for role, model in (("new", new), ("current", current))
     }
     scores = {role: own.means() for role, own in scored.items()}
     counts = scored["current"].counts() | scored["new"].counts()
-    comparison = len(rows), scores, counts, bool(exposure.validated[fairest].any())
+    comparison = len(rows), scores, counts, bool(exposure.validated[fairest].any()), by_model
     if latest.by_hand:
         reason = f"the current model, {incumbent.name}, was chosen by hand"
     elif candidate.trained_on_sample:

@@ -18,6 +18,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from jobmtl.config import with_settings
+from jobmtl.evaluation.references import references_of
 from jobmtl.guards.form import MAX_VIOLATION_RATE
 from jobmtl.inference.features import (
     PRIOR_CATEGORY_WEIGHTS,
@@ -26,7 +27,7 @@ from jobmtl.inference.features import (
 )
 from jobmtl.inference.predictor import Predictor, SearchCache
 from jobmtl.inference.rerank import Calibration
-from jobmtl.schema import Posting, TextTask
+from jobmtl.schema import TASKS, Posting, TextTask
 from jobmtl.signals.auxiliary import AuxiliaryModels
 from jobmtl.signals.classifiers import log_softmax
 from jobmtl.signals.ngrams import BigramFluency
@@ -73,11 +74,28 @@ def calibrated_predictor(
     return build(_calibrate(build(), corpus, searches))
 
 
+def calibration_sample(corpus: Corpus) -> dict[int, Posting]:
+    """Validation rows by number, with only the answers that count in scores."""
+
+    def thinned(rows: list[int]) -> list[int]:
+        return rows[:: -(-len(rows) // _MAX_ROWS)]
+
+    rows, valid = corpus.calibration_rows, corpus.splits.valid
+    references = dict(zip(rows, references_of([valid[row] for row in rows]), strict=True))
+    chosen = set(thinned(rows))
+    for task in TASKS:
+        answered = [row for row in rows if references[row].teaches(task)]
+        # Thinning all rows alike would lose most of a few people's answers among a model's.
+        if len(answered) < sum(valid[row].teaches(task) for row in rows):
+            chosen.update(thinned(answered))
+    return {row: references[row] for row in sorted(chosen)}
+
+
 def _calibrate(predictor: Predictor, corpus: Corpus, searches: SearchCache) -> Calibration:
-    if not (rows := corpus.calibration_rows):
+    if not corpus.calibration_rows:
         return _uncalibrated(predictor)
-    rows = rows[:: -(-len(rows) // _MAX_ROWS)]
-    valid, auxiliary = [corpus.splits.valid[row] for row in rows], predictor.auxiliary
+    sample = calibration_sample(corpus)
+    rows, valid, auxiliary = list(sample), list(sample.values()), predictor.auxiliary
     features = list(predictor.features((corpus.valid[row] for row in rows), searches))
 
     candidate_weights, min_log_probs = {}, {}
