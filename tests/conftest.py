@@ -22,6 +22,8 @@ def no_users_ray_or_store(tmp_path_factory):
         patch.setenv("RAY_ADDRESS", "local")
         patch.setenv("JOBMTL_HOME", str(tmp_path_factory.mktemp("store")))
         patch.setenv("JOBMTL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        for name in [name for name in os.environ if name.startswith("JOBMTL_LLM_")]:
+            patch.delenv(name)
         yield
 
 

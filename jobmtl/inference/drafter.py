@@ -72,7 +72,7 @@ async def _drafted(chat: Chat, pending: PendingDraft, deadline: float) -> Predic
             return pending.failed(str(error))
         # Off the event loop, since the filter may have a long posting to read.
         refused = await asyncio.to_thread(pending.add, answer.headlines[: question.headlines])
-        if pending.pool.clean:
+        if pending.usable:
             return await asyncio.to_thread(pending.drafted)
     return pending.failed(_ALL_REFUSED)
 

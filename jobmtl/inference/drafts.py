@@ -5,7 +5,7 @@ fitted on local ones, and would hold a fluent paraphrase's unfamiliar words agai
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import compress
 
@@ -31,6 +31,7 @@ class PendingDraft:
     pool: CandidatePool
     """For the drafts alone."""
     rerank: Callable[[list[Candidate]], Prediction]
+    usable: list[Candidate] = field(default_factory=list)
 
     @cached_property
     def question(self) -> Question:
@@ -53,19 +54,20 @@ class PendingDraft:
         )
 
     def add(self, drafts: Iterable[str]) -> list[tuple[str, str]]:
-        """Filters them into the pool. Returns those that fail, each with the reason."""
+        """Filters them, and keeps the usable. Returns the others, each with the reason."""
         pool, posting, refused = self.pool, self.pool.request.posting, []
         free = pool.filter.guards.free_words.union(pool.title) if pool.filter.guards else ()
-        for text in map(as_line, drafts):
-            if not (reason := ungrounded(text, posting.facts.document, self._examples, free)):
-                verdict = pool.add(Proposal(text, is_fluent=True, source="llm")).verdict
-                reason = " ".join(reasons_against(verdict, posting))
-            if reason:
+        for text in filter(None, map(as_line, drafts)):
+            draft = pool.add(Proposal(text, is_fluent=True, source="llm"))
+            reason = " ".join(reasons_against(draft.verdict, posting))
+            if reason := reason or ungrounded(text, posting.facts.document, self._examples, free):
                 refused.append((text, reason))
+            else:
+                self.usable.append(draft)
         return refused
 
     def drafted(self) -> Prediction:
-        return self.rerank(self.pool.clean)
+        return self.rerank(self.usable)
 
     def failed(self, reason: str) -> Prediction:
         flags = [*self.local.flags, "llm_failed"]

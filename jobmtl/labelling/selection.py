@@ -52,14 +52,16 @@ def _distinct(rows: Sequence[Posting], labelled: Sequence[Posting]) -> list[Post
 
 
 def _topics(rows: Sequence[Posting], tokenizer: Tokenizer) -> NDArray[np.float32]:
-    """A row's vector is short if it shares little with any other, as a stray note does."""
+    """A stray note gets a short vector: it has few words, or shares few with any other row."""
     index = TfIdfIndex.build(rows, lambda n: HashedTokens.of(tokenizer.split(rows[n].body).pieces))
     matrix = index.tfidf.matrix(index.vectors)
     is_shared = matrix.getnnz(axis=0) > 1
     if not is_shared.any():
         return np.zeros((len(rows), 1), np.float32)
     left, singular_values, _ = randomized_svd(matrix[:, is_shared], _TOPICS, random_state=0)
-    return np.asarray(left * singular_values, np.float32)
+    chars = np.array([len(row.body) for row in rows])
+    fullness = np.minimum(chars / np.median(chars), 1)
+    return np.asarray(left * singular_values * fullness[:, None], np.float32)
 
 
 def _farthest_first(

@@ -122,9 +122,8 @@ class Teacher:
         title = " ".join(passed.get("phrase", [posting.phrase or ""]))
         examples = [example.get("headline", "") for example in question.examples]
         free = self.tokenizer.split(title).keys
-        return ungrounded(value, posting.facts.document, examples, free) or self._problems(
-            label, value, posting, title
-        )
+        problems = self._problems(label, value, posting, title)
+        return problems or ungrounded(value, posting.facts.document, examples, free)
 
     def _problems(self, task: TextTask, value: str, posting: PostingText, title: str) -> str:
         keys, title_keys = (self.tokenizer.split(text).keys for text in (value, title))

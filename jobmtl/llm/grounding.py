@@ -29,9 +29,9 @@ def as_line(text: str) -> str:
 
 def ungrounded(
     text: str, posting: Document, examples: Iterable[str], free: Container[str] = ()
-) -> str | None:
-    """Why `text` isn't about this posting, if it isn't. `free` is the board's own wording."""
-    if not text or len(text) > _MAX_CHARS or _NOT_PROSE.search(text):
+) -> str:
+    """Why `text` isn't about this posting, or else empty. `free` is the board's own wording."""
+    if len(text) > _MAX_CHARS or _NOT_PROSE.search(text):
         return "It isn't one short line of plain text."
     tokens = _tokens(text)
     nouns = [token for token in tokens if _says_something(token)]
@@ -41,7 +41,7 @@ def ungrounded(
         return "It says too little that is in the posting."
     if borrowed := next(_borrowed(tokens, absent, list(map(_tokens, examples))), None):
         return f"“{borrowed}” is in an example, and not in the posting."
-    return None
+    return ""
 
 
 def _borrowed(

@@ -42,6 +42,8 @@ async function loadModel(signal) {
     const text = limit ? `${name} (${say("chars", limit)})` : name;
     $("board").add(new Option(text, name, false, name === chosen));
   }
+  $("llm-row").hidden = !model.llm;
+  $("llm-note").textContent = say("llm_note", model.llm);
   // Without it, a browser may draw kanji in a Chinese font.
   for (const element of [$("body"), $("category"), $("read"), $("phrase"), $("headlines")]) {
     element.lang = model.language;
@@ -62,6 +64,7 @@ async function suggest({ body, category = null, avoid = [] }) {
     request.board = $("board").value || null;
     request.max_chars = Number($("limit").value) || null;
     request.company = $("company").value || null;
+    request.llm = Boolean(model.llm) && $("llm").checked;
     const prediction = await call("v1/predict", request, signal);
     if (prediction.model !== model.name) await loadModel(signal);
     shown = { body, category, headlines: [...avoid, ...prediction.candidates] };
@@ -97,6 +100,7 @@ function show(prediction) {
   if (prediction.category !== null) showCategory(prediction);
   $("phrase").replaceChildren(output(prediction.phrase ?? ""));
   $("headlines").replaceChildren(...prediction.candidates.map(output));
+  $("source").textContent = prediction.source === "llm" ? say("by_llm") : "";
   $("model").textContent = say("model") + prediction.model;
   $("empty").hidden = true;
   $("result").hidden = false;
@@ -167,7 +171,7 @@ $("body").addEventListener("keydown", (event) => {
   const isShortcut = event.key === "Enter" && (event.ctrlKey || event.metaKey);
   if (isShortcut && !event.isComposing) $("form").requestSubmit();
 });
-for (const id of ["board", "limit"]) {
+for (const id of ["board", "limit", "llm"]) {
   $(id).addEventListener("change", () => {
     if (shown.body === $("body").value && $("form").reportValidity()) suggest(shown);
   });

@@ -7,6 +7,9 @@ no_board: {en: "Any", ja: "指定なし"}
 limit: {en: "Most characters", ja: "見出しの上限文字数"}
 company: {en: "Company", ja: "会社名"}
 optional: {en: "Optional", ja: "任意"}
+llm: {en: "Ask a large language model for headlines", ja: "大規模言語モデルに見出しを書かせる"}
+llm_note: {en: "The posting is sent to {n}, which takes some seconds.", ja: "本文を {n} に送信します。数秒かかります。"}
+by_llm: {en: "The first is the large language model’s.", ja: "先頭は大規模言語モデルの案です。"}
 key: {en: "API key", ja: "APIキー"}
 suggest: {en: "Suggest", ja: "候補を出す"}
 shortcut: {en: "or Ctrl+Enter", ja: "Ctrl+Enter でも実行できます"}
@@ -46,3 +49,6 @@ unfamiliar: {en: "This is unlike the postings that the model learnt from.", ja: 
 sex_or_age: {en: "Some wording may limit sex or age.", ja: "性別や年齢を限定する表現を含む可能性があります。"}
 needs_editing: {en: "The first headline probably needs editing.", ja: "先頭の見出しは、手直しが必要な可能性が高いです。"}
 rough_wording: {en: "The wording may be clumsy.", ja: "不自然な言い回しの可能性があります。"}
+llm_failed:
+  en: "The large language model gave no usable headline, so these were written without it."
+  ja: "大規模言語モデルから使える見出しが得られなかったため、通常の候補を表示しています。"
