@@ -2,10 +2,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 MODELS := .venv/.models
+CHAT_MODEL := .venv/.chat-model
+LLAMA_VERSION := 9222
+LLAMA := .venv/.llama-$(LLAMA_VERSION)
 
 .PHONY: install demo lint test test-quick test-cluster docs starter benchmark
 
-install: $(MODELS)
+install: $(MODELS) $(CHAT_MODEL)
+ifeq ($(shell command -v llama-server),)
+install: $(if $(shell command -v micromamba),$(LLAMA))
+endif
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -15,6 +21,16 @@ $(INSTALLED): pyproject.toml constraints.txt
 $(MODELS): $(INSTALLED) tests/hub.py
 	$(BIN)/python -m tests.hub
 	touch $@
+
+$(CHAT_MODEL): $(INSTALLED) tests/llm_server.py
+	$(BIN)/python -m tests.llm_server
+	touch $@
+
+# Not every platform has this build. Without it, only the tests that need it fail.
+$(LLAMA): | $(INSTALLED)
+	rm -rf .venv/llama .venv/.llama-*
+	-micromamba create --yes --prefix ./.venv/llama --override-channels \
+		--channel conda-forge 'llama.cpp=$(LLAMA_VERSION)=cpu*' >/dev/null && touch $@
 
 demo: $(INSTALLED)
 	$(BIN)/python -m jobmtl.demo
