@@ -3,7 +3,9 @@
 It runs the commands that a user would, with a temporary model store and its own local Ray.
 """
 
+import itertools
 import os
+import random
 import shlex
 import signal
 import socket
@@ -25,6 +27,10 @@ POSTING = """\
 勤務地は福岡ですが、リモート勤務もできます。正社員、年収500万円から。"""
 
 _START_SECONDS = 180
+# Above Ray's worker ports, and below those that the system hands out, which Ray takes as it starts.
+_PORTS = range(20_000, 30_000)
+# In turn, so that none is given twice, and from anywhere, so that two processes differ.
+_turns = itertools.count(random.randrange(len(_PORTS)))
 
 
 def main() -> None:
@@ -47,8 +53,11 @@ def main() -> None:
 
 
 def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
+    for turn in itertools.islice(_turns, len(_PORTS)):
+        port = _PORTS[turn % len(_PORTS)]
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise EndpointError(f"No port from {_PORTS[0]} to {_PORTS[-1]} is free on 127.0.0.1.")
 
 
 @contextmanager

@@ -58,8 +58,7 @@ def serving(
         else:
             _check_cluster(host, port)
         if not was_running:
-            quiet = {"log_level": "WARNING", "enable_access_log": False}
-            serve.start(http_options={"host": host, "port": port}, logging_config=quiet)
+            _start_serve(host, port)
         try:
             try:
                 serve.run(application(source, settings), name=APPLICATION)
@@ -83,6 +82,22 @@ def _check_free(host: str, port: int, options: str) -> None:
         cause = str(getattr(error, "strerror", error)).partition(" (")[0]
         raise EndpointError(
             f"Can't listen on {host} port {port}: {cause}. Give another {options}."
+        ) from None
+
+
+def _start_serve(host: str, port: int) -> None:
+    quiet = {"log_level": "WARNING", "enable_access_log": False}
+    try:
+        serve.start(http_options={"host": host, "port": port}, logging_config=quiet)
+    except RuntimeError as error:
+        if "Failed to bind" not in str(error):
+            raise
+        # On a user's cluster, Serve would stay behind and refuse any other port.
+        if cluster_address():
+            serve.shutdown()
+        raise EndpointError(
+            f"Can't listen on {host} port {port}: something took it while Ray was starting. "
+            "Try again, or give another --port."
         ) from None
 
 
