@@ -26,7 +26,7 @@ $(CHAT_MODEL): $(INSTALLED) tests/llm_server.py
 	$(BIN)/python -m tests.llm_server
 	touch $@
 
-# Not every platform has this build. Without it, only the tests that need it fail.
+# Not every platform has this build. Without it, only one test can't run.
 $(LLAMA): | $(INSTALLED)
 	rm -rf .venv/llama .venv/.llama-*
 	-micromamba create --yes --prefix ./.venv/llama --override-channels \

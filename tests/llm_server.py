@@ -4,6 +4,7 @@
 """
 
 import json
+import platform
 import shutil
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -30,7 +31,9 @@ def real_llm(log_path):
     program = shutil.which("llama-server") or shutil.which(_VENV / "llama/bin/llama-server")
     if not (program and _WEIGHTS.exists()):
         missing = "This test needs llama.cpp: put llama-server or micromamba on PATH, then run "
-        pytest.fail(missing + "`make install`.", pytrace=False)
+        # conda-forge may have no build for another processor.
+        end = pytest.fail if platform.machine() == "x86_64" else pytest.skip
+        end(missing + "`make install`.")
     port = free_port()
     url = f"http://127.0.0.1:{port}"
     options = {

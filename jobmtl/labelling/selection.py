@@ -6,10 +6,12 @@ semantic analysis of the bodies. Each next row is the one least like all that ha
 
 import heapq
 from collections.abc import Sequence
+from statistics import median
 from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.preprocessing import normalize
 from sklearn.utils.extmath import randomized_svd
 
 from jobmtl.data.duplicates import SketchCache, duplicate_groups
@@ -20,7 +22,8 @@ from jobmtl.text.tokenizer import Tokenizer
 
 # A sample of this many rows has every kind of posting that is common enough to learn.
 _MAX_CANDIDATES, _MAX_LABELLED = 20_000, 5_000
-_TOPICS = 64
+_MIN_TOPICS, _MAX_TOPICS = 16, 64
+_MIN_SHARE_OF_USUAL_LENGTH = 0.1
 
 
 def choose_rows(
@@ -31,8 +34,9 @@ def choose_rows(
     distinct = _distinct(_sample(candidates, max(_MAX_CANDIDATES, 2 * count)), labelled)
     if len(distinct) <= count:
         return distinct
+    distinct = _without_stubs(distinct)
     rows, others = distinct[:_MAX_CANDIDATES], distinct[_MAX_CANDIDATES:]
-    topics = _topics([*rows, *labelled], tokenizer)
+    topics = _topics([*rows, *labelled], min(max(count, _MIN_TOPICS), _MAX_TOPICS), tokenizer)
     chosen = _farthest_first(topics[: len(rows)], topics[len(rows) :], min(count, len(rows)))
     return [*(rows[number] for number in chosen), *others][:count]
 
@@ -51,30 +55,31 @@ def _distinct(rows: Sequence[Posting], labelled: Sequence[Posting]) -> list[Post
     return list(first.values())
 
 
-def _topics(rows: Sequence[Posting], tokenizer: Tokenizer) -> NDArray[np.float32]:
-    """A stray note gets a short vector: it has few words, or shares few with any other row."""
+def _without_stubs(rows: Sequence[Posting]) -> list[Posting]:
+    """A stray note is unlike every posting, so it would be chosen first."""
+    least = _MIN_SHARE_OF_USUAL_LENGTH * median(len(row.body) for row in rows)
+    return [row for row in rows if len(row.body) >= least]
+
+
+def _topics(rows: Sequence[Posting], count: int, tokenizer: Tokenizer) -> NDArray[np.float64]:
+    """A unit vector for each row."""
     index = TfIdfIndex.build(rows, lambda n: HashedTokens.of(tokenizer.split(rows[n].body).pieces))
     matrix = index.tfidf.matrix(index.vectors)
+    # A term that only one row has would make that row a topic of its own.
     is_shared = matrix.getnnz(axis=0) > 1
-    if not is_shared.any():
-        return np.zeros((len(rows), 1), np.float32)
-    left, singular_values, _ = randomized_svd(matrix[:, is_shared], _TOPICS, random_state=0)
-    chars = np.array([len(row.body) for row in rows])
-    fullness = np.minimum(chars / np.median(chars), 1)
-    return np.asarray(left * singular_values * fullness[:, None], np.float32)
+    left, singular_values, _ = randomized_svd(matrix.multiply(is_shared), count, random_state=0)
+    return np.asarray(normalize(left * singular_values), np.float64)
 
 
 def _farthest_first(
-    rows: NDArray[np.float32], labelled: NDArray[np.float32], count: int
+    rows: NDArray[np.float64], labelled: NDArray[np.float64], count: int
 ) -> list[int]:
-    """Distances are weighted by length, or k-centre would choose all the stray rows first."""
-    lengths = np.linalg.norm(rows, axis=1) + 1e-9
-    directions, nearest = rows / lengths[:, None], np.zeros(len(rows), np.float32)
+    nearest = np.zeros(len(rows))
     for vector in labelled:
-        nearest = np.maximum(nearest, directions @ vector / (np.linalg.norm(vector) + 1e-9))
+        nearest = np.maximum(nearest, rows @ vector)
     chosen: list[int] = []
     for _ in range(count):
-        chosen.append(row := int((lengths * (1 - nearest)).argmax()))
-        nearest = np.maximum(nearest, directions @ directions[row])
+        chosen.append(row := int(nearest.argmin()))
+        nearest = np.maximum(nearest, rows @ rows[row])
         nearest[row] = np.inf
     return chosen

@@ -5,6 +5,8 @@ import signal
 import threading
 import time
 from dataclasses import replace
+from random import Random
+from statistics import fmean
 
 import pytest
 
@@ -239,17 +241,21 @@ def test_identical_rows_are_paid_for_once(label, llm):
     assert len(llm.asked) == 1
 
 
-def test_the_chosen_rows_are_varied_and_none_repeats_another_or_a_labelled_one():
+def test_the_chosen_rows_repeat_neither_each_other_nor_a_labelled_one_and_are_no_stubs():
+    first, *others = read_postings(SAMPLE_PATH).postings[:20]
+    copies = [replace(row, body=f"{row.body}以上。") for row in [first, *others]]
+    stubs = [Posting("stub", text) for text in ("テスト", "asdf qwer", "後で書く")]
+    chosen = choose_rows([*stubs, *others, *copies], [first], 19, Tokenizer("ja"))
+    assert sorted(row.id for row in chosen) == sorted(row.id for row in others)
+
+
+def test_the_chosen_rows_cover_more_categories_than_random_ones():
+    def categories(rows):
+        return len({row.categories for row in rows})
+
     sample = read_postings(SAMPLE_PATH).postings
-    common = [row for row in sample if row.categories == sample[0].categories]
-    rare = list({row.categories: row for row in sample if row not in common}.values())
-    copies = [replace(row, id="copy", body=f"{row.body}以上。") for row in common * 5]
-    junk = [Posting("junk", text) for text in ("テスト", "asdf qwer", "後で書く")]
-    chosen = choose_rows([*common[1:], *copies, *rare, *junk], common[:1], 14, Tokenizer("ja"))
-    starts = [row.body[:200] for row in (common[0], *chosen)]
-    assert len(set(starts)) == 15 and all(row.id != "junk" for row in chosen)
-    # A random choice among the distinct rows would have about 14 times this share.
-    assert sum(row in rare for row in chosen) > 2 * 14 * len(rare) / (len(rare) + len(common))
+    by_chance = fmean(categories(Random(seed).sample(sample, 15)) for seed in range(50))
+    assert categories(choose_rows(sample, [], 15, Tokenizer("ja"))) > by_chance + 1
 
 
 def test_a_board_with_no_headlines_trains_on_the_output(label, llm, tmp_path):
