@@ -48,6 +48,8 @@ def _borrowed(
     tokens: Sequence[Token], absent: Sequence[Token], examples: Sequence[Sequence[Token]]
 ) -> Iterator[str]:
     """A name may be a dictionary's word, as ミント is, or be made of several, as 楽々配送 is."""
+    # Jobs, skills and conditions are no names, and the filter has judged them.
+    absent = [token for token in absent if token.term is None]
     words = {token.text for example in examples for token in example}
     common = starter().jobs.rankers.rarity
     yield from (t.text for t in absent if t.text in words and t.lemma not in common)
