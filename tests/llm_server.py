@@ -46,6 +46,7 @@ def real_llm(log_path):
         "--ctx-size": SLOTS * CONTEXT,
         # Its threads wait for each other, so on a busy machine one is faster than two.
         "--threads": 1,
+        "--temp": 0,
     }
     arguments = [program, *(str(part) for option in options.items() for part in option)]
 

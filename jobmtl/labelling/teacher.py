@@ -17,7 +17,7 @@ from jobmtl.inference.review import review_of
 from jobmtl.labelling.examples import BoardExamples, shown
 from jobmtl.labelling.journal import Journal
 from jobmtl.llm.chat import Chat
-from jobmtl.llm.grounding import as_line, ungrounded
+from jobmtl.llm.grounding import as_line, is_job_title, ungrounded
 from jobmtl.llm.prompt import MAX_HOOKS, Answer, Question, Wanted, read_answer
 from jobmtl.schema import LABELS, Label, Options, Posting, TextTask
 from jobmtl.text.tokenizer import Tokenizer, detect_language
@@ -120,10 +120,13 @@ class Teacher:
             # A board's own job class needn't be in the posting's words.
             return self._problems(label, value, posting, title=value)
         title = " ".join(passed.get("phrase", [posting.phrase or ""]))
-        examples = [example.get("headline", "") for example in question.examples]
+        if problems := self._problems(label, value, posting, title):
+            return problems
+        if label == "phrase":
+            return "" if is_job_title(value, posting.facts.document) else "It isn't a job title."
+        examples = [example["headline"] for example in question.examples if "headline" in example]
         free = self.tokenizer.split(title).keys
-        problems = self._problems(label, value, posting, title)
-        return problems or ungrounded(value, posting.facts.document, examples, free)
+        return ungrounded(value, posting.facts.document, examples, free)
 
     def _problems(self, task: TextTask, value: str, posting: PostingText, title: str) -> str:
         keys, title_keys = (self.tokenizer.split(text).keys for text in (value, title))

@@ -1,13 +1,14 @@
 """Faults that the filter doesn't look for, since no other generator can make them.
 
 The filter lets any word pass that makes no claim. A large language model may also write about
-something else altogether, or take a name from the examples that it was shown.
+something else altogether, leave out the job, or take a name from the examples that it was shown.
 """
 
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise
 
+from jobmtl.guards.claims import read_headline
 from jobmtl.guards.sentences import Document
 from jobmtl.guards.tokens import Token
 from jobmtl.guards.wording import wording
@@ -17,7 +18,9 @@ from jobmtl.text.cleaning import visible_text
 
 # A true paraphrase has more of its nouns in the posting than this.
 _MIN_SHARE_FOUND = 1 / 3
-_STEM_CHARS, _MAX_CHARS = 5, 150
+_STEM_CHARS, _MAX_CHARS, _MAX_TITLE_WORDS = 5, 150, 10
+# A job that the word lists lack, as in CTO候補募集 and "Head of Sales".
+_HIRES = re.compile(r"募集|採用|求[む人]|インターン|\b(wanted|hiring|head of|lead|intern)\b", re.I)
 # JSON, markup, an address, or a character that shows nothing.
 _NOT_PROSE = re.compile(r"[{}`\\\ufffd]|</?[a-z]+[^<>]*>|://|\w@\w+\.\w", re.IGNORECASE)
 
@@ -28,11 +31,13 @@ def as_line(text: str) -> str:
 
 
 def ungrounded(
-    text: str, posting: Document, examples: Iterable[str], free: Container[str] = ()
+    text: str, posting: Document, examples: Sequence[str], free: Container[str] = ()
 ) -> str:
     """Why `text` isn't about this posting, or else empty. `free` is the board's own wording."""
     if len(text) > _MAX_CHARS or _NOT_PROSE.search(text):
         return "It isn't one short line of plain text."
+    if _should_name_a_job(examples) and not _names_a_job(text):
+        return "It doesn't name the job."
     tokens = _tokens(text)
     nouns = [token for token in tokens if _says_something(token)]
     absent = [t for t in nouns if not _is_in(t, posting) and t.text not in free]
@@ -42,6 +47,29 @@ def ungrounded(
     if borrowed := next(_borrowed(tokens, absent, list(map(_tokens, examples))), None):
         return f"“{borrowed}” is in an example, and not in the posting."
     return ""
+
+
+def is_job_title(text: str, posting: Document) -> bool:
+    """A few words that name a job, or else that the posting has. A sentence is neither."""
+    tokens = _tokens(text)
+    if (
+        len(tokens) > _MAX_TITLE_WORDS
+        or text.endswith(tuple("。.!！?？"))
+        or _NOT_PROSE.search(text)
+    ):
+        return False
+    return _names_a_job(text) or posting.has(Document(text).text)
+
+
+def _should_name_a_job(examples: Sequence[str]) -> bool:
+    """Unless the board's own headlines seldom do, as a news site's don't."""
+    return 2 * sum(map(_names_a_job, examples)) >= len(examples)
+
+
+def _names_a_job(text: str) -> bool:
+    headline = read_headline(text)
+    is_listed = any(t.term and t.term.kind in ("job", "work") for t in headline.tokens)
+    return bool(is_listed or headline.job_names or _HIRES.search(text))
 
 
 def _borrowed(

@@ -33,8 +33,9 @@ You are an editor at a job board. The user's message is JSON: a `posting`, and p
 Answer with one JSON object and nothing else, in the posting's language, with these fields:"""
 _FIELDS: dict[Wanted, str] = {
     "phrase": (
-        "the short title of the job on offer, with no employer, place, pay or slogan. Not a job "
-        "that is only mentioned. Keep the level, and say if it is an internship."
+        "the usual short name of the job on offer, as specific as the posting allows, with no "
+        "employer, place, pay, slogan or brackets. Not a job that is only mentioned. Keep the "
+        "level, and say if it is an internship."
     ),
     "category": "the one of these that fits the job best: {categories}",
     "headlines": (
@@ -44,8 +45,9 @@ _FIELDS: dict[Wanted, str] = {
     ),
     "hooks": (
         f"a list of up to {MAX_HOOKS} spans of 7 to 26 characters, copied exactly from the "
-        "posting, best first. Each is a whole noun phrase or clause that says what this job works "
-        "on, and would make a good headline with the job's title after it."
+        "posting, best first. Each is a whole noun phrase with its modifiers, or a whole clause, "
+        "that would make an appealing, true headline with the job's title after it: the product or "
+        "the mission, in words that a newcomer understands and that fit few other postings."
     ),
 }
 _RULES = [

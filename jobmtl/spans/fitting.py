@@ -12,7 +12,14 @@ from jobmtl.spans.chunks import content_words, read_document
 from jobmtl.spans.composer import SpanModel
 from jobmtl.spans.frames import MIN_EMPLOYERS, Style, parts_of
 from jobmtl.spans.hooks import HookFinder
-from jobmtl.spans.job_names import is_within, job_names, title_key, trade_of, without_employment
+from jobmtl.spans.job_names import (
+    is_within,
+    job_names,
+    title_key,
+    trade_of,
+    usual_name,
+    without_employment,
+)
 from jobmtl.spans.linear import Features, Weights, fit_listwise, fit_logistic
 from jobmtl.spans.overlap import overlap, share_found
 from jobmtl.spans.starter import starter
@@ -33,12 +40,13 @@ _USUAL_NOVELTY = 0.3
 
 def fit_span_model(postings: Sequence[Posting]) -> SpanModel:
     """Some of `postings` have a headline."""
-    rows = [row for row in postings if row.headline]
-    rows = Random(0).sample(rows, min(len(rows), _MAX_ROWS))
-    style = Style.learn([(row.headline or "", _employer(row)) for row in rows])
+    headlined = _sampled([row for row in postings if row.headline])
+    style = Style.learn([(row.headline or "", _employer(row)) for row in headlined])
+    # Labelled hooks say more than a headline does, so their rows go first.
+    rows = [*_sampled([row for row in postings if row.hooks]), *headlined]
     prior = starter().jobs if style.has_titles else starter().articles
     # Postings of one employer repeat its text, and would teach one sentence many times.
-    rows = list({(_employer(row), row.headline): row for row in rows}.values())
+    rows = list({(_employer(r), r.hooks or r.headline): r for r in rows}.values())[:_MAX_ROWS]
     documents = [read_document(row.body) for row in rows]
     share = len(rows) / (len(rows) + _PRIOR_ROWS)
     rarity = _blended(prior.rankers.rarity, rarity_in(documents), share, missing=1)
@@ -70,6 +78,10 @@ def rarity_in(documents: Sequence[Document]) -> dict[str, float]:
     }
 
 
+def _sampled(rows: Sequence[Posting]) -> list[Posting]:
+    return Random(0).sample(rows, min(len(rows), _MAX_ROWS))
+
+
 def _employer(row: Posting) -> str:
     return row.company or str(row.id)
 
@@ -84,28 +96,36 @@ def _blended(prior: Weights, own: Weights, share: float, missing: float) -> Weig
 def _hook_rankers(
     rows: Sequence[Posting], finders: Sequence[HookFinder], prior: Rankers, share: float
 ) -> dict[str, object]:
-    """Fields of `Rankers`. A row's answer is what its headline says beside the job title."""
-    answers = list(zip(map(_hook_of, rows), finders, strict=True))
+    """Fields of `Rankers`."""
+    answers = [
+        (hooks, f) for row, f in zip(rows, finders, strict=True) if (hooks := _hooks_of(row))
+    ]
     of_sentences = (
-        _closest((features, share_found(answer, s.text)) for s, features in finder.sentences())
-        for answer, finder in answers
+        _closest(
+            (features, max(share_found(hook, sentence.text) for hook in hooks))
+            for sentence, features in finder.sentences()
+        )
+        for hooks, finder in answers
     )
     fitted = fit_listwise(of_sentences, _HOOK_L2, prior.sentences)
     sentences = _blended(prior.sentences, fitted, share, missing=0)
     of_hooks = (
         _closest(
-            (h.features, overlap(answer, h.text.lower()))
+            (h.features, max(overlap(hook, h.text.lower()) for hook in hooks))
             for h in finder.hooks(best_sentences(finder, sentences))
         )
-        for answer, finder in answers
+        for hooks, finder in answers
     )
     fitted = fit_listwise(of_hooks, _HOOK_L2, prior.hooks)
     return {"sentences": sentences, "hooks": _blended(prior.hooks, fitted, share, missing=0)}
 
 
-def _hook_of(row: Posting) -> str:
-    parts = parts_of(row.headline or "")
-    return fold(max(parts.before, parts.after, key=len) if parts else row.headline or "").lower()
+def _hooks_of(row: Posting) -> list[str]:
+    """Those that it is labelled with, or else what its headline says beside the job title."""
+    if row.hooks or not row.headline:
+        return [fold(hook).lower() for hook in row.hooks]
+    parts = parts_of(row.headline)
+    return [fold(max(parts.before, parts.after, key=len) if parts else row.headline).lower()]
 
 
 def _closest(items: Iterable[tuple[Features, float]]) -> list[tuple[Features, bool]]:
@@ -138,7 +158,8 @@ def _title_rankers(
     ]
     trades = Counter(trade_of(title) for _, title, _ in answers)
     choices = (
-        [(t.features, title_key(t.text) == answer) for t in titles] for answer, titles in found
+        [(t.features, title_key(t.text) in (answer, usual_name(answer))) for t in titles]
+        for answer, titles in found
     )
     return {
         "true_titles": fit_logistic(truths, _TITLE_L2, _with_trades(prior.true_titles, trades)),
@@ -162,7 +183,7 @@ def _title_of(row: Posting) -> str | None:
 
 def _is_true(title: str, answer: str) -> bool | None:
     """None if the answer doesn't tell: an エンジニア may or may not be an iOSエンジニア."""
-    if title == answer or (title in job_names() and is_within(answer, title)):
+    usual = usual_name(answer)
+    if title == answer or (title in job_names() and is_within(usual, title)):
         return True
-    is_known = answer in job_names()
-    return False if is_known and not is_within(title, answer) else None
+    return False if usual in job_names() and not is_within(usual_name(title), usual) else None

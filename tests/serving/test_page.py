@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from jobmtl.demo import POSTING
+from jobmtl.errors import DataError
 from jobmtl.serving.editor import language_for
 from tests.browser import FLAGS, MISSING, find_chromium
 from tests.serving.endpoint import KEY
@@ -153,3 +154,10 @@ def test_the_docs_load_from_the_endpoint_alone(visit):
 )
 def test_the_language_is_the_one_that_the_browser_prefers(header, language):
     assert language_for(header) == language
+
+
+def test_with_no_large_model_named_there_is_no_switch_and_the_option_is_refused(visit, client):
+    with visit() as page:
+        expect(page.locator("#llm")).to_be_hidden()
+    with pytest.raises(DataError, match="JOBMTL_LLM_URL"):
+        client.predict(POSTING, llm=True)
