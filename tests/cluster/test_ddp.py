@@ -28,6 +28,7 @@ def private_ray():
         yield
 
 
+@pytest.mark.cluster
 def test_two_workers_take_the_step_of_one_on_the_joined_batch(tmp_path):
     # The second worker gets the odd rows, which have no phrase, and nothing of a one-row batch.
     postings = [replace(p, phrase=None) if row % 2 else p for row, p in enumerate(english(8))]

@@ -26,6 +26,7 @@ from tests.support import (
 pytestmark = pytest.mark.ray
 
 
+@pytest.mark.cluster
 def test_train_stays_on_loopback_and_leaves_a_run_and_nothing_else(learn, jobmtl, tmp_path):
     hosts, log, folder = set(), tmp_path / "log", tmp_path / "run"
     with running(learn("train", "--workers", 2, "--set", "train.epochs=3"), log) as process:

@@ -90,6 +90,7 @@ def test_the_store_goes_on_from_its_log(store, expected, jobmtl):
 
 
 @pytest.mark.ray
+@pytest.mark.cluster
 def test_the_store_is_served_and_takes_every_model(store, released, expected, jobmtl, tmp_path):
     def assert_serves(name):
         bodies = new_bodies(released, expected["models"][name])

@@ -226,6 +226,7 @@ def test_prometheus_gets_latency_batch_size_queue_and_flags(server, client):
     wait_for(scraped, 60)
 
 
+@pytest.mark.cluster
 def test_single_requests_overtake_batches_and_the_excess_is_told_to_retry(server, client):
     batch = {"postings": [{"body": posting.body} for posting in templated()[:256]]}
     with ThreadPoolExecutor(8) as pool:

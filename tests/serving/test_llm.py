@@ -16,7 +16,7 @@ from tests.serving.endpoint import KEY, endpoint, replicas
 from tests.serving.test_page import browser, headlines, settle, suggest, visit  # noqa: F401
 from tests.support import wait_for
 
-pytestmark = pytest.mark.cluster
+pytestmark = [pytest.mark.ray, pytest.mark.cluster]
 CAP = 500_000
 
 
