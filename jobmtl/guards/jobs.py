@@ -24,6 +24,9 @@ _JOB_LABEL = any_of("""
     職種 募集(?!要項|背景|人数|条件|期間|企業) ポジション 役職 ^お?仕事$ どんなお?仕事
     position role job(?!_[ds]) title opening vacanc hiring post$
 """)
+# What only looks like an offer: 部長として活躍した, 開発の一員として, "we seek specialists".
+_IN_THE_PAST = re.compile("[^、。]{0,8}?[しっきえれ]た(?![いくだ])")
+_VAGUE = any_of("一員 プロ スペシャリスト specialists?")
 _EMPLOYER = any_of("会社 法人 グループ 店$ employer")
 
 # The subject of a line or a sentence: 看護師は…, 【看護師】, ①看護師、…, "Nurse: …".
@@ -44,9 +47,10 @@ _FIELD = any_of(r"""
 """)
 # What a job's own line would state.
 _OWN_TERMS = any_of(r"""
-    \d[万千]?円 [$£€¥] 正社員 パート アルバイト 契約社員 業務委託 未経験 経験\d 要経験 出来高
-    full.time part.time
+    \d[万千]?円 [$£€¥] 正社員 パート アルバイト 契約社員 業務委託 出来高 full.time part.time
 """)
+# Prose about a school or an employee has these too, so their subject must name a job.
+_EXPERIENCE = any_of(r"未経験 経験\d 要経験")
 _PERSON_AS_TOPIC = re.compile(
     rf"(?:[ー士師員工手長人係ド]|スタッフ|担当)(?:には|は)|^(?:{LIST_NUMBER})", re.MULTILINE
 )
@@ -89,6 +93,12 @@ class OfferedJobs:
         return [job.name for job in jobs if _is_offered(job)][:_MAX_JOBS]
 
     @cached_property
+    def vacancies(self) -> list[Mention]:
+        """Those of `stated` that are sure enough to rule another job out."""
+        current = (name for name in self.stated if not _IN_THE_PAST.match(name.after))
+        return [name for name in current if not _VAGUE.fullmatch(name.text)]
+
+    @cached_property
     def is_hiring(self) -> bool:
         """Whether it says whom it hires, if only as スタッフ."""
         return bool(self.stated or _HIRES_ANYONE.search(self._posting.text))
@@ -99,6 +109,7 @@ class OfferedJobs:
         matching = self._posting.sentences_matching
         with_terms = filter(None, map(_subject_or_heading, matching(_OWN_TERMS)))
         people = [*filter(_is_person, filter(None, map(_subject, matching(_PERSON_AS_TOPIC))))]
+        people += filter(_is_job, filter(None, map(_subject_or_heading, matching(_EXPERIENCE))))
         # 土日だけ働けるのは配膳係で… names its subject last.
         named_last = (job.name for s in matching(_NAMED_LAST) for job in jobs_in(s))
         people += (
@@ -162,9 +173,13 @@ def _subject(sentence: Sentence) -> Mention | None:
     return Mention(sentence, words) if is_noun_phrase and not is_employment else None
 
 
+def _is_job(subject: Mention) -> bool:
+    return any(job.name.end == subject.end for job in jobs_in(subject.sentence))
+
+
 def _is_person(subject: Mention) -> bool:
     """Whether it names someone who isn't just a colleague, or is a numbered line's whole text."""
-    is_job = any(job.name.end == subject.end for job in jobs_in(subject.sentence))
+    is_job = _is_job(subject)
     is_work = subject.tokens[-1].term is not None and subject.tokens[-1].term.kind == "work"
     if not subject.after:
         return is_job

@@ -30,7 +30,7 @@ class Ownership:
     def __init__(self, posting: Document, jobs: OfferedJobs) -> None:
         self._posting, self._sections = posting, jobs.sections
         self._references = cache(self._find_references)
-        self._names = [*jobs.stated, *jobs.sections]
+        self._names = [*jobs.vacancies, *jobs.sections]
         named = dict.fromkeys(filter(None, map(_words_of, self._names)))
         # エンジニア is no second job beside iOSエンジニア.
         self._jobs = [words for words in named if not any(words < other for other in named)]
