@@ -1,6 +1,7 @@
 """What a posting states. Each sentence is read once, when a claim first needs it."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from copy import copy
 from functools import cached_property
@@ -23,7 +24,8 @@ _MAY_NAME_WORKPLACE = any_of(
     r"勤務 就業 配属 働く 募集 場所 所在地 所属 移転 最寄 [市区町]の?\w{0,8}で"
 )
 # These keep a body that repeats one word or number about as quick to check as prose.
-_MAX_MENTIONS, _MAX_AMOUNTS = 500, 40
+_MAX_MENTIONS, _MAX_AMOUNTS, _MAX_SENTENCES = 500, 40, 200
+_MIN_WORK_WORDS = 3
 
 
 class Facts:
@@ -84,6 +86,24 @@ class Facts:
             if "地域" in token.tags
         )
         return any(place.grammar.is_workplace(place) for place in places)
+
+    def is_mostly_about(self, job: Term) -> bool:
+        """Whether it has several words for the job's work, and more than for any other job."""
+        counts = self._work_words
+        return counts[job.name] == max(counts.values()) >= _MIN_WORK_WORDS
+
+    @cached_property
+    def _work_words(self) -> Counter[str]:
+        """For each listed job. By stem, "developing" is a developer's work."""
+        tokens = (t for sentence in islice(self.document, _MAX_SENTENCES) for t in sentence.tokens)
+        stems = Counter(stem(t.lemma) for t in tokens if not (t.term and t.term.kind == "job"))
+        jobs = {
+            term.name: term for term in wording().terms.values() if term.kind in ("job", "work")
+        }
+        del jobs["アシスタント"]  # Every job is said to help or support.
+        return Counter(
+            {name: sum(stems[s] for s in {*map(stem, job.evidence)}) for name, job in jobs.items()}
+        )
 
     def _replayed(
         self, key: tuple[str, str], find: Callable[[], Iterator[Mention]]

@@ -14,10 +14,25 @@ _KANJI = re.compile("[一-鿿]")
 _ASSISTANT = "アシスタント"
 _LICENSED = re.compile("[士師]$")
 _PERSON_SUFFIX = re.compile("(?<=..)[員工手職者士]$")
+# What follows a job that the reader has or wants.
+_APPLICANT = re.compile("未経験|の方を大?募集|の(?:みな|皆)(?:さん|さま|様)!")
 _MODIFIER = re.compile(r"\b(?!(?:our|the|an?|to|and|or|your|their) )([a-z]+) $")
 
 
 def check_job(claim: Claim, pair: Comparison) -> Finding:
+    found, job, posting = _check_mentions(claim, pair), claim.mention, pair.facts
+    if found.reason not in (Reason.ABSENT, Reason.NOT_OFFERED) or posting.jobs.vacancies:
+        return found
+    # A posting may describe the work and never name the job. A licence has to be named.
+    if job.term and not _LICENSED.search(job.term.name) and posting.is_mostly_about(job.term):
+        work = [fact for fact in posting.of_term(job.term) if not _names_person(fact, job)]
+        # 開発はしません denies the work, and 技術に制限はない doesn't.
+        if not any(fact.is_flatly_denied and fact.after.startswith("は") for fact in work):
+            return Finding(claim, next(iter(work), None))
+    return found
+
+
+def _check_mentions(claim: Claim, pair: Comparison) -> Finding:
     said, jobs = claim.mention, pair.facts.jobs
     # Most postings name the job plainly, and then their other sentences needn't be read.
     if plain := next((f for f in _mentions(said, pair.facts) if _is_own_role(f, said)), None):
@@ -37,7 +52,7 @@ def check_job(claim: Claim, pair: Comparison) -> Finding:
         if is_denied and not grammar.prefix(fact):
             return Reason.CONTRADICTED
         if fact in people and jobs.is_hiring:
-            is_theirs = not grammar.is_role(fact)
+            is_theirs = not (grammar.is_role(fact) or _APPLICANT.match(fact.after))
         else:
             is_theirs = not is_only_the_work and grammar.is_colleague(fact)
         return Reason.NOT_OFFERED if is_theirs or grammar.is_elsewhere(fact) else None
