@@ -41,6 +41,7 @@ _ORGANISATION = any_of("""
 _ENDS_IN_ORGANISATION = re.compile(f"{_ORGANISATION.pattern}$")
 _ENGLISH_EMPLOYS = re.compile(r"[ -]based| (?:is hiring|seeks)")
 _PLACE_PREPOSITIONS = ("in", "at", "near", "@")
+_ADVERB_AND_HIRING = re.compile(r"を[^\Wぁ-ん]{1,4}募集")
 _SHORT_HIRAGANA = re.compile("[ぁ-ん]{1,2}")
 _MAX_LABEL_WORDS = 2
 
@@ -70,7 +71,7 @@ def read_headline(text: str) -> Headline:
     document, lists = Document(text), wording()
     claims, job_names = list[Claim](), list[Mention]()
     for sentence in document:
-        jobs = [job for job in jobs_in(sentence) if job.name.grammar.is_advertised(job.name)]
+        jobs = [job for job in jobs_in(sentence) if _is_advertised(job.name)]
         job_names += (job.name for job in jobs)
         found = [*_numbers(sentence), *(Claim("job", job.core) for job in jobs)]
         found += _terms(sentence, taken=_positions(claim.mention for claim in found))
@@ -92,6 +93,16 @@ def read_headline(text: str) -> Headline:
 def is_place(noun: Mention) -> bool:
     """By ipadic, so never for an English noun."""
     return {"地域", "固有名詞"} <= noun.tokens[0].tags
+
+
+def _is_advertised(name: Mention) -> bool:
+    """After an object, a noun is a verb or an adverb: 開発をリード, 経理を通年募集."""
+    if name.before.endswith("を"):
+        is_verb = len(name.words) == 1 and "サ変接続" in name.tokens[0].tags
+        is_adverb = name.text.endswith("募集") and not any(token.term for token in name.tokens)
+        if is_verb or is_adverb:
+            return False
+    return name.grammar.is_advertised(name) or bool(_ADVERB_AND_HIRING.match(name.after))
 
 
 def _positions(mentions: Iterable[Mention]) -> set[int]:

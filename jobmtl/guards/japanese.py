@@ -23,7 +23,7 @@ _NEGATIVE_PREFIX = re.compile("(?<![一-鿿])[非未不無]$")
 # These have a negative form, and deny nothing.
 _NOT_DENIALS = any_of("""
     (だけ|ばかり)では?な[くい] のみならず しか(?!ね) ませんか ないか
-    (構|かま)いません 欠かせ なくては ないよう
+    (構|かま)いません 欠かせ なくては ないよう ないだろうか ではないでしょうか
 """)
 _BUT = re.compile("(?:す|た|ん)(?:が|けれど|けど)、?")
 _TAKES_BACK = re.compile(
@@ -62,6 +62,7 @@ _LIMITED_LATER = re.compile(
 # Anyone who applies can meet these.
 _NO_CONDITION = any_of(r"""
     \W*(未経験|初めて|はじめて|ご?希望|入社(後(?!\d|半)|され)|採用|応募|経験.{0,6}(応じ|により))
+    \W*入社後\d+\w{1,3}の$
 """)
 _NOTE = re.compile(r"\s*(?:[※(←→]|ただし|但し)([^)]*)")
 _LIMITING_NOTE = any_of("""

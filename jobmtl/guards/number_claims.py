@@ -13,6 +13,8 @@ _TIME_UNITS = ("日", "時間", "時", "回", "連")
 _LEVEL_WORDS = ("level", "grade", "tier", "band", "class")
 _OF_THE_EMPLOYER = ("創業", "設立", "従業員", "社員")
 _DAYS = re.compile(" days")
+_NAME = re.compile(r"\d[dg]")  # 3D and 5G count nothing.
+_MAX_PAY = 10**8
 _WAGES = frozenset(["wage", "base", ""])
 
 
@@ -31,6 +33,8 @@ def check_number(claim: Claim, pair: Comparison) -> Finding:
         if not (fact.is_money or fact.unit in _TIME_UNITS or _DAYS.match(fact.after)):
             return None
         reason = (None if said.is_denied else denial(fact)) or pair.limits(said, fact)
+        if reason == Reason.OTHER_JOB and fact.value >= _MAX_PAY:
+            return None  # The employer's sales or funding.
         if reason == Reason.CONDITIONAL and _is_lowest_wage(fact, pair):
             return None
         return reason or (Reason.CONDITIONAL if _drops_premium(said, fact, pair) else None)
@@ -41,7 +45,7 @@ def check_number(claim: Claim, pair: Comparison) -> Finding:
 def _counts_the_same(said: Quantity, fact: Quantity) -> bool:
     """The 10時間 of 残業月10時間 must be about overtime, and the 2 of Level 2 a level."""
     before = [t for t in said.sentence.tokens[: said.words.start][-2:] if t.text not in "週月年"]
-    if not before or said.is_money:
+    if not before or said.is_money or _NAME.fullmatch(said.text):
         return True
     if before[-1].text in _LEVEL_WORDS:
         return fact.before.rstrip(" -:").endswith(before[-1].text)

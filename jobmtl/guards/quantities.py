@@ -49,6 +49,7 @@ _SAME_UNIT = {
         "年 year years yr yrs",
         "t トン",
         "% パーセント percent",
+        "ダウンロード dl",
     ]
     for spelling in spellings.split()
 }

@@ -16,6 +16,10 @@ from jobmtl.guards.wording import wording
 
 _AFTER_PLACE_WORD = re.compile(r"\b(?:in|at|from|to|by|on)(?: [\w&']+,?){0,3}(?: and)? $|office: ")
 _AFTER_IN = re.compile(r"(?:\b(?:in|near)|location:) (?:[\w ]+, )?$")
+# With an object of two words or more, since a Build Engineer is a job.
+_IMPERATIVE = re.compile(
+    r"(?:build|create|make|develop|shape|grow|change|improve|help|love) \w+ (?!with|in|at|for)\w"
+)
 _MAX_ACRONYM_CHARS = 3
 # Longer parts of a loanword mostly keep their meaning: オリジナル|グッズ, マーケ|ティング.
 _MAX_CUT_CHARS, _MAX_SUFFIX_CHARS = 5, 3
@@ -97,6 +101,10 @@ def _workplace(claim: Claim, pair: Comparison) -> Finding:
         is_brand = claim.kind == "workplace" and "unknown" in first.tags
         is_known = first.text in pair.free or posting.document.has(first.text)
         return absent(claim) if is_brand and not is_known else Finding(claim)
+    # 取引先は東京！ itself says that the place is another party's.
+    is_predicate = said.before.endswith(("は", "が")) and not said.after[:1].isalnum()
+    if is_predicate and said.grammar.is_workplace(said) is False:
+        return Finding(claim)
     # A news article has no workplace.
     if not (pair.headline.job_names or posting.jobs.is_hiring or posting.document.has("勤務")):
         return Finding(claim)
@@ -126,6 +134,7 @@ def _name(claim: Claim, pair: Comparison) -> Finding:
     for index, token in zip(said.words, said.tokens, strict=True):
         # An unknown katakana word, or a short acronym, is more often a common noun than a name.
         is_proper = "固有名詞" in token.tags and "unknown" not in token.tags
+        is_proper = is_proper and not _is_fragment(index, said)
         is_located = said.before.endswith((" in ", " at "))
         is_acronym = len(token.text) <= _MAX_ACRONYM_CHARS and not is_located
         is_label = token.text in pair.free and "地域" not in token.tags
@@ -151,8 +160,9 @@ def _word(claim: Claim, pair: Comparison) -> Finding:
     if said.is_denied:
         return Finding(claim)
     ends_clause = said.sentence.is_japanese and not said.after[:1].isalnum()
-    is_in_title = any(said.words.start in name.words for name in headline.job_names)
-    precedes_title = any(0 < name.words.start - said.words.stop <= 2 for name in headline.job_names)
+    titles = [name.words for name in headline.job_names if name.sentence is said.sentence]
+    is_in_title = any(said.words.start in title for title in titles)
+    precedes_title = any(0 < title.start - said.words.stop <= 2 for title in titles)
     is_head = precedes_title or said.after.startswith("で")
     is_of_the_job = ends_clause or precedes_title or not said.sentence.is_japanese
 
@@ -175,7 +185,8 @@ def _word(claim: Claim, pair: Comparison) -> Finding:
         is_false = posting.document.has(said.text) and len(said.text) <= _MAX_CUT_CHARS
     else:
         # An English title's modifier may be a place or a name, and at best narrows the job.
-        is_false = is_in_title and not said.sentence.is_japanese
+        is_verb = not said.before and _IMPERATIVE.match(said.sentence.text)
+        is_false = is_in_title and not (said.sentence.is_japanese or is_verb)
     return found if is_false and said.text not in pair.free else Finding(claim)
 
 
@@ -206,6 +217,15 @@ def _names_a_party(fact: Mention, claim: Claim) -> bool:
         return claim.kind == "workplace"
     is_located = claim.kind == "workplace" or _AFTER_PLACE_WORD.search(fact.before)
     return fact.is_capitalised and bool(is_located)
+
+
+def _is_fragment(index: int, noun: Mention) -> bool:
+    """MeCab cuts a loanword that it doesn't know into short names: エン|タメ."""
+    word = Mention(noun.sentence, range(index, index + 1))
+    is_joined = KATAKANA.search(word.before[-1:] + word.text[0]) or KATAKANA.search(
+        word.text[-1] + word.after[:1]
+    )
+    return bool(is_joined) and len(word.text) <= 2 and not is_place(word)
 
 
 def _is_part_of_loanword(fact: Mention, is_head: bool) -> bool:
