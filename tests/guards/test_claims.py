@@ -163,6 +163,93 @@ def test_each_refusal_has_its_reason(headline, body, reason):
     assert reasons(headline, body) == {reason}
 
 
+APP_WORK = "予約システムの設計と実装が仕事です。新機能の開発もあります。"
+TEAM = "社内はエンジニア中心の組織です。"
+
+
+@pytest.mark.parametrize(
+    ("headline", "supporting", "lacking"),
+    [
+        ("エンジニア募集", f"働く方を募集。{TEAM}{APP_WORK}", f"営業を募集。{TEAM}{APP_WORK}"),
+        (
+            "エンジニア募集",
+            f"働く方を募集。{TEAM}{APP_WORK}",
+            f"働く方を募集。{TEAM}予約システムの設計と実装は別の部署です。開発はしません。",
+        ),
+        (
+            "エンジニア募集",
+            f"働く方を募集。{TEAM}{APP_WORK}",
+            f"働く方を募集。{TEAM}予約システムの営業です。商談と新規開拓が中心です。",
+        ),
+        (
+            "エンジニア募集",
+            f"働く方を募集。社長は記者として勤務した人です。{TEAM}{APP_WORK}",
+            f"働く方を募集。記者として勤務していただきます。{TEAM}{APP_WORK}",
+        ),
+        (
+            "App Developer",
+            "We are looking for specialists. You develop an app, develop tests and develop tools.",
+            "We are looking for specialists. You sell our app. Others develop it.",
+        ),
+        (
+            "デザイナー募集",
+            "ライターを募集します。デザイナー未経験でも応募できます。",
+            "ライターを募集します。デザイナー中心の職場です。",
+        ),
+        (
+            "整備士募集",
+            "働く方を募集します。腕を磨きたい整備士の皆さん！",
+            "働く方を募集します。整備士の皆さんに工具を届けます。",
+        ),
+        (
+            "研修ありの経理",
+            "経理を募集。\n【青葉塾】未経験から学べます。\n研修があります。\n【若葉館】未経験の方の寮です。",
+            "募集職種\n【倉庫】未経験から学べます。\n研修があります。\n【経理】経験3年以上。",
+        ),
+        (
+            "5億円を調達！経理募集",
+            "経理と営業を募集します。営業は調達した5億円で増員します。",
+            "経理と営業を募集します。営業は調達した3億円で増員します。",
+        ),
+        (
+            "看護師を通年募集",
+            "看護師を募集します。応募は通年で受け付けます。",
+            "看護助手を募集します。看護師の指示で働きます。",
+        ),
+        (
+            "経理募集！決算をリード",
+            "経理を募集します。決算をリードしてください。",
+            "営業を募集します。商談をリードしてください。",
+        ),
+        ("100万DL！", "100万ダウンロードのアプリです", "100万人が住む街のアプリです"),
+        ("Remote 3D Artist", "A 3D artist. It is remote.", "A 2D artist. It is remote."),
+        ("研修あり", "入社後2週間の研修があります", "入社後2年で研修があります"),
+        ("地域の力に！", "地域の力になれないだろうか。", "地域の力になれない。"),
+        ("Love to Count? Clerk Wanted", "We seek a clerk.", "We seek a driver."),
+    ],
+)
+def test_a_true_headline_stands_in_a_posting_of_loose_prose(headline, supporting, lacking):
+    assert not reasons(headline, supporting)
+    assert reasons(headline, lacking)
+
+
+@pytest.mark.parametrize(
+    ("true", "false", "body"),
+    [
+        ("取引先は東京！", "勤務地は東京！", "勤務地は札幌です。取引先は東京です。"),
+        ("エンタメ好きの経理", "トヨタ好きの経理", "映画会社の経理を募集"),
+        (
+            "Build 2D Sensor as an Engineer",
+            "Build Engineer in Sales",
+            "A 2D sensor engineer in sales.",
+        ),
+    ],
+)
+def test_a_word_claims_only_what_its_place_in_the_headline_says(true, false, body):
+    assert not reasons(true, body)
+    assert reasons(false, body)
+
+
 @pytest.mark.parametrize("word", ["オンライン", "大阪", "正社員", "python", "3日"])
 def test_a_boards_own_wording_excuses_no_claim(word):
     assert reasons(f"{word}の営業", "営業を募集します", free={word, "3", "日"})
