@@ -27,8 +27,10 @@ _HOOKS_SCORED, _HOOKS_FRAMED, _LEADS = 32, 8, 3
 _MAX_SHARED_WORDS = 0.8
 # In a headline of two parts, the most of the shorter part that the longer may repeat.
 _MAX_REPEATED = 0.25
-# The rated headlines all had an ending such as 募集. One with no room for it is a little worse.
-_WITHOUT_ENDING = 0.85
+# The rated headlines all had an ending such as 募集. One with no room for it is worse.
+_WITHOUT_ENDING = 0.7
+# So is one whose title repeats this many characters of its hook: アプリ開発に携わるアプリ開発者.
+_WITH_REPEAT, _REPEAT_CHARS = 0.5, 5
 # Relative to a span's closeness to the network's drafts, which is from 0 to 1.
 _RANKER_WEIGHT, _QUALITY_WEIGHT = 0.02, 0.4
 
@@ -128,12 +130,13 @@ class Composer:
             yield from self._articles(ranked, hook_logits, islice(leads, _LEADS))
         for title in titles:
             both_logits = self.quality.logits(title_features(title), hook_logits)
+            repeat = _WITH_REPEAT if _repeats(title.text, ranked.hook.text) else 1
             for link in self.style.links_after(ranked.hook):
                 unended = self.style.joined(ranked.hook, link) + title.text
                 if ended := self.style.ended(unended, limit):
                     logits = self.quality.logits(link_features(ranked, link, title), both_logits)
                     lacks_ending = ended == unended and self.style.endings[0] != ""
-                    discount = _WITHOUT_ENDING if lacks_ending else 1
+                    discount = repeat * (_WITHOUT_ENDING if lacks_ending else 1)
                     yield Composed(ended, discount * self.quality.chance(logits))
 
     def _articles(
@@ -147,6 +150,11 @@ class Composer:
 
     def _limit(self, max_chars: int | None) -> int:
         return min(max_chars or self.style.max_chars, self.style.max_chars)
+
+
+def _repeats(title: str, hook: str) -> bool:
+    title, hook = title.lower(), hook.lower()
+    return any(title[n : n + _REPEAT_CHARS] in hook for n in range(len(title) - _REPEAT_CHARS + 1))
 
 
 def _with_leads(

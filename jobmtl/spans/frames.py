@@ -34,7 +34,8 @@ _AFTER_CONTINUATIVE = ("たい", "ませんか？")
 # The built-in style, as the number of employers that it counts for.
 _PRIOR_ENDINGS, _PRIOR_PAUSES = {"募集": 4, "を募集": 3}, {"！": 3}
 _PAUSES = {"!": "！", "。": "。", "|": "｜", "/": "／", " ": "　", "、": "、", "♪": "♪", "★": "★"}
-_LINK = re.compile(r"(?:を|に|で)[^\Wをにでがはの]{1,6}?(?:する|[うくぐすつぶむる])$")
+# A verb after で would lack its object: 少人数で担う.
+_LINK = re.compile(r"[をに][^\Wをにでがはの]{1,6}?(?:する|[うくぐすつぶむる])$")
 # An ending must be true after any title, as を募集しています is and 候補 isn't.
 _ENDING = re.compile(
     r"(?:[をの、\s]?(?:大?募集|求人|求む|wanted|ウォンテッド)[中ぁ-ん]*)?[!！。♪]*", re.I
@@ -47,6 +48,8 @@ MIN_EMPLOYERS, _MAX_LINKS = 3, 12
 # A board's headlines are taken to have titles, or hooks, if this share of them do.
 _MIN_SHARE = 0.3
 _DEFAULT_CHARS, _LONG_QUANTILE = 37, 0.95
+# A hook, a link and a title need more room than a writer does to say the same.
+_LONG_QUANTILE_WITH_TITLES = 0.99
 
 
 class Parts(NamedTuple):
@@ -101,14 +104,16 @@ class Style(BaseModel, extra="forbid"):
         """From each headline and its employer."""
         parsed = [(parts, who) for text, who in headlines if (parts := parts_of(text))]
         links = _employers((m[0], who) for p, who in parsed if (m := _LINK.search(p.before)))
-        pauses = _employers((_PAUSES.get(p.before[-1:], ""), who) for p, who in parsed)
+        pauses = _employers((_pause_after(p.before), who) for p, who in parsed)
         del pauses[""]
         endings = _employers((_TERMS_AFTER_TITLE.sub("", p.after), who) for p, who in parsed)
         endings = Counter({text: n for text, n in endings.items() if _ENDING.fullmatch(text)})
-        longest = np.quantile([len(text) for text, _ in headlines], _LONG_QUANTILE)
+        has_titles = len(parsed) >= _MIN_SHARE * len(headlines)
+        quantile = _LONG_QUANTILE_WITH_TITLES if has_titles else _LONG_QUANTILE
+        longest = np.quantile([len(text) for text, _ in headlines], quantile)
         has_hooks = sum(parts.has_hook for parts, _ in parsed) >= _MIN_SHARE * len(parsed)
         return cls(
-            has_titles=len(parsed) >= _MIN_SHARE * len(headlines),
+            has_titles=has_titles,
             has_hooks=has_hooks,
             links=[link for link in _shared(links) if link not in NOUN_LINKS][:_MAX_LINKS],
             pause=(pauses + Counter(_PRIOR_PAUSES)).most_common(1)[0][0],
@@ -129,6 +134,11 @@ class Style(BaseModel, extra="forbid"):
         """With the commonest ending that fits, or with none. None if even that is too long."""
         endings = (ending for ending in (*self.endings, "") if len(text + ending) <= max_chars)
         return next((text + ending for ending in endings), None)
+
+
+def _pause_after(hook: str) -> str:
+    """The slash of iOS/Android joins two names, and is no pause."""
+    return "" if re.search("[a-z]/$", hook, re.IGNORECASE) else _PAUSES.get(hook[-1:], "")
 
 
 def _employers(uses: Iterable[tuple[str, str]]) -> Counter[str]:
