@@ -12,14 +12,7 @@ from jobmtl.spans.chunks import content_words, read_document
 from jobmtl.spans.composer import SpanModel
 from jobmtl.spans.frames import MIN_EMPLOYERS, Style, parts_of
 from jobmtl.spans.hooks import HookFinder
-from jobmtl.spans.job_names import (
-    is_within,
-    job_names,
-    title_key,
-    trade_of,
-    usual_name,
-    without_employment,
-)
+from jobmtl.spans.job_names import is_within, job_names, title_key, trade_of, without_employment
 from jobmtl.spans.linear import Features, Weights, fit_listwise, fit_logistic
 from jobmtl.spans.overlap import overlap, share_found
 from jobmtl.spans.starter import starter
@@ -158,8 +151,7 @@ def _title_rankers(
     ]
     trades = Counter(trade_of(title) for _, title, _ in answers)
     choices = (
-        [(t.features, title_key(t.text) in (answer, usual_name(answer))) for t in titles]
-        for answer, titles in found
+        [(t.features, title_key(t.text) == answer) for t in titles] for answer, titles in found
     )
     return {
         "true_titles": fit_logistic(truths, _TITLE_L2, _with_trades(prior.true_titles, trades)),
@@ -183,7 +175,7 @@ def _title_of(row: Posting) -> str | None:
 
 def _is_true(title: str, answer: str) -> bool | None:
     """None if the answer doesn't tell: an エンジニア may or may not be an iOSエンジニア."""
-    usual = usual_name(answer)
-    if title == answer or (title in job_names() and is_within(usual, title)):
+    if title == answer or (title in job_names() and is_within(answer, title)):
         return True
-    return False if usual in job_names() and not is_within(usual_name(title), usual) else None
+    is_known = answer in job_names()
+    return False if is_known and not is_within(title, answer) else None

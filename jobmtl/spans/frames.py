@@ -76,7 +76,9 @@ def parts_of(headline: str) -> Parts | None:
         if not (start <= sentence.start + word.start < end or word.is_in(wording().stock))
     ]
     after = headline[document.original_span(end, end)[0] :].strip()
-    return Parts(document.cased[:start], title, after, has_hook=len(outside) > 1)
+    # The title may start before its last compound, as iOS/Androidエンジニア does.
+    before = document.cased[:start].removesuffix(title[: max(title.lower().find(name.text[:2]), 0)])
+    return Parts(before, title, after, has_hook=len(outside) > 1)
 
 
 def _end_of_title(name: Mention) -> int:
@@ -104,7 +106,7 @@ class Style(BaseModel, extra="forbid"):
         """From each headline and its employer."""
         parsed = [(parts, who) for text, who in headlines if (parts := parts_of(text))]
         links = _employers((m[0], who) for p, who in parsed if (m := _LINK.search(p.before)))
-        pauses = _employers((_pause_after(p.before), who) for p, who in parsed)
+        pauses = _employers((_PAUSES.get(p.before[-1:], ""), who) for p, who in parsed)
         del pauses[""]
         endings = _employers((_TERMS_AFTER_TITLE.sub("", p.after), who) for p, who in parsed)
         endings = Counter({text: n for text, n in endings.items() if _ENDING.fullmatch(text)})
@@ -134,11 +136,6 @@ class Style(BaseModel, extra="forbid"):
         """With the commonest ending that fits, or with none. None if even that is too long."""
         endings = (ending for ending in (*self.endings, "") if len(text + ending) <= max_chars)
         return next((text + ending for ending in endings), None)
-
-
-def _pause_after(hook: str) -> str:
-    """The slash of iOS/Android joins two names, and is no pause."""
-    return "" if re.search("[a-z]/$", hook, re.IGNORECASE) else _PAUSES.get(hook[-1:], "")
 
 
 def _employers(uses: Iterable[tuple[str, str]]) -> Counter[str]:

@@ -60,26 +60,6 @@ def known_name(key: str) -> str | None:
     return next((names[key[n:]].job for n in range(len(key)) if key[n:] in names), None)
 
 
-@lru_cache(maxsize=2**14)
-def usual_name(key: str) -> str:
-    """The narrowest known job whose words a title has: iOSエンジニア for iOSアプリ開発エンジニア.
-
-    A title that names several gets the one that includes them all. An unknown job keeps its key.
-    """
-    names = job_names()
-    if key in names or (known := known_name(key)) is None:
-        return key
-    trade = trade_of(key)
-    found = {known} | {
-        name.job
-        for other, name in names.items()
-        if trade in name.wider and other.endswith(trade) and other.removesuffix(trade) in key
-    }
-    lines = [(job, *names[job].wider) for job in found]
-    narrowest = [line for line in lines if not any(line[0] in other[1:] for other in lines)]
-    return next((job for job in narrowest[0] if all(job in line for line in narrowest)), known)
-
-
 def trade_of(title: str) -> str:
     """The widest known name of a title's job, or else the title's last two characters."""
     key = title_key(title)

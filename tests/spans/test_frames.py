@@ -37,6 +37,12 @@ def test_a_board_teaches_its_link_its_pause_and_its_ending():
     assert style_of("{}を変える｜エンジニア").pause == "｜"
 
 
+def test_a_slash_in_a_title_is_no_pause_and_a_verb_after_de_is_no_link():
+    assert style_of("{}を支えるiOS/Androidエンジニア").pause == Style().pause
+    assert parts_of("地図をつくるReact Nativeエンジニア").before == "地図をつくる"
+    assert style_of("{}の開発を少人数で担うエンジニア").links == []
+
+
 def test_one_employers_wording_is_not_the_boards():
     style = style_of("{}をリードするエンジニアWANTED！", employers="a" * len(TOPICS))
     assert (style.links, style.endings) == ([], Style().endings)

@@ -117,6 +117,30 @@ def test_a_boards_rows_teach_its_own_title():
     assert best_title(new, fit_span_model(list(map(row, range(40))))).text == "ブックコンシェル"
 
 
+def test_labelled_hooks_teach_which_span_to_quote_whatever_the_headline_says():
+    def body(number):
+        return f"{COMPANY}海の見える{number}階のオフィスがあります。今回は経理を募集します。"
+
+    def chance_of_office(hooks):
+        rows = [
+            Posting(n, body(n), "在庫管理サービスの経理募集", company=f"書店{n}", hooks=hooks(n))
+            for n in range(40)
+        ]
+        ranked = fit_span_model(rows).composer(body(99)).analysis.hooks
+        return max(r.log_prob for r in ranked if "オフィス" in r.hook.text)
+
+    assert chance_of_office(lambda n: (f"海の見える{n}階のオフィス",)) > chance_of_office(
+        lambda n: ()
+    )
+
+
+def test_a_title_does_not_repeat_its_hook():
+    body = "様々な業界のアプリ開発を行う会社です。お客様の課題を技術で解決しています。"
+    composer = starter().jobs.composer(f"{body}アプリ開発エンジニアを募集します。")
+    title = composer.analysis.rank_title("アプリ開発エンジニア")
+    assert next(composer.headlines([title], None)).text.count("アプリ開発") == 1
+
+
 @pytest.mark.parametrize("title", ["小学生コーチ", "留学生アドバイザー"])
 def test_a_title_keeps_a_word_that_only_contains_student(title):
     assert best_title(f"{COMPANY}今回は{title}を募集します。正社員です。").text == title
