@@ -46,7 +46,7 @@ class LlmError(JobmtlError):
 
 
 class LlmAnswerError(LlmError):
-    """The large language model answered, and was paid, but with nothing that can be read."""
+    """The large language model works, but its answer for one posting can't be used."""
 
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:

@@ -41,7 +41,7 @@ class Posting:
     """As the file spells it. It is read only to hold out the newest rows."""
     hooks: tuple[str, ...] = ()
     """The spans of the body that a Japanese headline would best quote."""
-    model_labelled: tuple[Task, ...] = ()
+    model_labelled: tuple[Label, ...] = ()
     """The answers that a large language model gave, and not a person."""
 
     def answer(self, task: Task) -> str | None:

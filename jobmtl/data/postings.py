@@ -16,7 +16,7 @@ from jobmtl.data.columns import USUAL_ROLES, choose_columns
 from jobmtl.data.formats import Row
 from jobmtl.data.tables import Table, read_table
 from jobmtl.errors import DataError
-from jobmtl.schema import TASKS, Posting, Prediction
+from jobmtl.schema import LABELS, TASKS, Posting, Prediction
 from jobmtl.storage import Location, StoragePath
 from jobmtl.text.cleaning import clean, clean_body, visible_text
 from jobmtl.text.words import key_of
@@ -157,7 +157,7 @@ def predicted_rows(location: Location, postings: Sequence[Posting]) -> list[Row 
         raise DataError(f"{table.path} has no predictions. Name a column {' or '.join(TASKS)}.")
     for _, row in table.source.rows():
         cells = {key_of(name): row[name] for name in row} if isinstance(row, dict) else {}
-        by_id[clean(as_string(cells.get("id")))].append(blank | cells)
+        by_id[clean(_unescaped(as_string(cells.get("id"))))].append(blank | cells)
     if "id" not in blank:
         return by_id[""]
     if not any(str(posting.id) in by_id for posting in postings):
@@ -181,7 +181,7 @@ def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
         return tuple(dict.fromkeys(filter(None, (_line(x, role) for x in _labels_in(cell(role))))))
 
     raw_id = cell("id")
-    id_ = raw_id if type(raw_id) is int else clean(as_string(raw_id)) or number
+    id_ = raw_id if type(raw_id) is int else clean(_unescaped(as_string(raw_id))) or number
     try:
         parts = (_text(row.get(name), "body") for name in columns["body"])
         marks = " ".join(items("model_labelled"))
@@ -194,7 +194,7 @@ def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
             company=_line(cell("company"), "company"),
             date=clean(as_string(cell("date"))) or None,
             hooks=items("hooks"),
-            model_labelled=tuple(task for task in TASKS if task in marks),
+            model_labelled=tuple(label for label in LABELS if label in marks),
         )
     except DataError as error:
         return BadRow(id_, number, str(error))
@@ -212,8 +212,11 @@ def _labels_in(cell: Any) -> list[Any]:
 def _text(value: Any, role: ColumnRole) -> str:
     if isinstance(value, list | dict):
         raise DataError(f"The {role} is a JSON list or object. Give it as text.")
-    text = as_string(value)
-    # A CSV file, `label`'s included, has an apostrophe before text that looks like a formula.
+    return _unescaped(as_string(value))
+
+
+def _unescaped(text: str) -> str:
+    """A CSV file, `label`'s included, has an apostrophe before text that looks like a formula."""
     return text[1:] if text[:1] == "'" and FORMULA.match(text, 1) else text
 
 

@@ -21,7 +21,7 @@ Other = TypeVar("Other")
 _TIMEOUT, _ATTEMPTS = 20.0, 3
 # If the filter refuses every draft, the model is asked once more, with the reasons.
 _ROUNDS = 2
-_ALL_REFUSED = "The filter refused every draft by the large language model."
+_ALL_REFUSED = "The large language model wrote no headline that passes the filter."
 
 _budget = TokenBudget()
 

@@ -18,6 +18,7 @@ from jobmtl.llm.grounding import as_line, ungrounded
 from jobmtl.llm.prompt import EXAMPLES, Question
 from jobmtl.schema import Prediction
 from jobmtl.signals.auxiliary import AuxiliaryModels
+from jobmtl.text.hashing import content_of
 
 # Beyond those that the caller wants, since the filter may refuse some.
 _SPARE_DRAFTS = 2
@@ -55,12 +56,10 @@ class PendingDraft:
 
     def add(self, drafts: Iterable[str]) -> list[tuple[str, str]]:
         """Filters them, and keeps the usable. Returns the others, each with the reason."""
-        pool, posting, refused = self.pool, self.pool.request.posting, []
-        free = pool.filter.guards.free_words.union(pool.title) if pool.filter.guards else ()
+        refused = []
         for text in filter(None, map(as_line, drafts)):
-            draft = pool.add(Proposal(text, is_fluent=True, source="llm"))
-            reason = " ".join(reasons_against(draft.verdict, posting))
-            if reason := reason or ungrounded(text, posting.facts.document, self._examples, free):
+            draft = self.pool.add(Proposal(text, is_fluent=True, source="llm"))
+            if reason := self._reason_against(draft):
                 refused.append((text, reason))
             else:
                 self.usable.append(draft)
@@ -72,6 +71,15 @@ class PendingDraft:
     def failed(self, reason: str) -> Prediction:
         flags = [*self.local.flags, "llm_failed"]
         return self.local.model_copy(update={"flags": flags, "llm_error": reason})
+
+    def _reason_against(self, draft: Candidate) -> str:
+        pool, request = self.pool, self.pool.request
+        if reasons := reasons_against(draft.verdict, request.posting):
+            return " ".join(reasons)
+        if request.options.phrase and not content_of(request.options.phrase_keys) <= draft.content:
+            return "It doesn't contain the known phrase."
+        free = pool.filter.guards.free_words.union(pool.title) if pool.filter.guards else ()
+        return ungrounded(draft.text, request.posting.facts.document, self._examples, free)
 
     @cached_property
     def _examples(self) -> list[str]:

@@ -1,7 +1,7 @@
 """A file's rows with their new labels, under column names that `train` takes with no options."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +12,7 @@ from jobmtl.data.formats import Row
 from jobmtl.data.output import write_rows
 from jobmtl.data.postings import Entry, PostingFile, as_string
 from jobmtl.labelling.teacher import Labels
-from jobmtl.schema import TASKS, Label, Posting
+from jobmtl.schema import LABELS, Label, Posting
 from jobmtl.storage import StoragePath
 
 _MARKS = "model_labelled"
@@ -23,15 +23,19 @@ def write_labelled(
     fill: Sequence[Label],
     labels_of: Callable[[Posting], Labels],
     out: StoragePath,
-) -> None:
-    """Every row and every cell is kept, as the file had it."""
+) -> int:
+    """Returns the rows written: all but those that couldn't be split into cells."""
     names, body = _column_names(file), file.columns["body"]
     types = {name: file.table.columns[column] for column, name in names.items()}
-    types |= dict.fromkeys(["body", *fill, _MARKS], string())
+    # An empty column for each role that was left out, or `train` would guess another for it.
+    left_out = [role for role, columns in file.columns.items() if not columns]
+    types |= dict.fromkeys(["body", *left_out, *fill, _MARKS], string())
     # A spreadsheet's cell can't hold a list, but the readers take one that is written as JSON.
-    as_cell = _unchanged if out.name.lower().endswith(".jsonl") else _list_as_json
+    is_grid, written = out.name.lower().endswith((".csv", ".xlsx")), 0
 
     def row(entry: Entry) -> Row:
+        nonlocal written
+        written += 1
         cells = dict.fromkeys(types) | {names[c]: value for c, value in entry.cells.items()}
         if len(body) > 1:
             cells["body"] = "\n".join(
@@ -39,12 +43,12 @@ def write_labelled(
             )
         if isinstance(posting := entry.parsed, Posting) and (labels := labels_of(posting)):
             cells |= {name: new if name == "hooks" else new[0] for name, new in labels.items()}
-            marks = [task for task in TASKS if task in labels or task in posting.model_labelled]
-            cells[_MARKS] = marks or None
-        return {name: as_cell(value) for name, value in cells.items()}
+            marks = [name for name in LABELS if name in labels or name in posting.model_labelled]
+            cells[_MARKS] = marks
+        return {name: _list_as_json(value) for name, value in cells.items()} if is_grid else cells
 
-    rows: Iterator[Row] = map(row, replace(file, loaded=None))
-    write_rows(rows, out, types)
+    write_rows((row(entry) for entry in replace(file, loaded=None) if entry.cells), out, types)
+    return written
 
 
 def _column_names(file: PostingFile) -> dict[str, str]:
@@ -58,10 +62,6 @@ def _column_names(file: PostingFile) -> dict[str, str]:
                 name = f"input_{name}"
         names[column] = name
     return names
-
-
-def _unchanged(value: Any) -> Any:
-    return value
 
 
 def _list_as_json(value: Any) -> Any:

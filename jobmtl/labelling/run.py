@@ -20,8 +20,8 @@ from jobmtl.schema import Label, Posting
 
 _TIMEOUT, _ATTEMPTS = 120.0, 6
 _PROMPTS_MEASURED = 20
-# A model that has given no usable label for this many rows isn't paid for the rest.
-_ROWS_TRIED = 20
+# A model whose answers are useless for this many rows in a row isn't paid for the rest.
+_MAX_USELESS_ROWS = 20
 
 Rows = Mapping[str, Posting]
 """Each under its `Teacher.key`."""
@@ -40,11 +40,18 @@ class Labelled:
     """Why the server gave no answer, likewise. `resume` asks for these rows again."""
     usage: Usage = field(default_factory=Usage)
     labels: dict[str, Labels] = field(default_factory=dict, repr=False)
+    useless_in_a_row: int = field(default=0, repr=False)
+
+    @property
+    def is_nonsense(self) -> bool:
+        """Whether the latest answers, or all there were, gave nothing of use."""
+        return self.useless_in_a_row >= min(len(self.labels), _MAX_USELESS_ROWS) > 0
 
     def add(self, key: str, taught: Taught) -> None:
         self.labels[key] = taught.labels
         self.filled.update(taught.labels.keys())
-        self.left_empty.update(taught.left_empty)
+        self.left_empty.update(taught.lacking)
+        self.useless_in_a_row = self.useless_in_a_row + 1 if taught.is_useless else 0
         if taught.unreadable:
             self.unreadable[taught.unreadable] += 1
 
@@ -70,7 +77,7 @@ def label_rows(
             except LlmError as error:
                 result.unanswered[str(error)] += 1
             done()
-            if chat.outage or _is_nonsense(result):
+            if chat.outage or result.useless_in_a_row >= _MAX_USELESS_ROWS:
                 return
             # A row that the journal answers awaits nothing, and Ctrl-C would have to wait.
             await asyncio.sleep(0)
@@ -84,7 +91,3 @@ def label_rows(
     with start_blocking_portal() as portal:
         portal.call(run)
     return result
-
-
-def _is_nonsense(result: Labelled) -> bool:
-    return not result.filled and len(result.labels) >= _ROWS_TRIED

@@ -4,7 +4,6 @@ It is the greedy k-centre of core-set selection (Sener and Savarese, arXiv 1708.
 semantic analysis of the bodies. Each next row is the one least like all that have a label so far.
 """
 
-import heapq
 from collections.abc import Sequence
 from statistics import median
 from zlib import crc32
@@ -20,8 +19,9 @@ from jobmtl.signals.tfidf import TfIdfIndex
 from jobmtl.text.hashing import HashedTokens
 from jobmtl.text.tokenizer import Tokenizer
 
-# A sample of this many rows has every kind of posting that is common enough to learn.
-_MAX_CANDIDATES, _MAX_LABELLED = 20_000, 5_000
+# Choosing among more candidates than this for each row would take longer, and vary little more.
+_CANDIDATES_PER_ROW, _MIN_CANDIDATES, _MAX_CANDIDATES = 10, 2_000, 20_000
+_MAX_LABELLED = 2_000
 _MIN_TOPICS, _MAX_TOPICS = 16, 64
 _MIN_SHARE_OF_USUAL_LENGTH = 0.1
 
@@ -30,20 +30,19 @@ def choose_rows(
     candidates: Sequence[Posting], labelled: Sequence[Posting], count: int, tokenizer: Tokenizer
 ) -> list[Posting]:
     """At most `count` of `candidates`, the most useful first."""
-    labelled = _sample(labelled, _MAX_LABELLED)
-    distinct = _distinct(_sample(candidates, max(_MAX_CANDIDATES, 2 * count)), labelled)
-    if len(distinct) <= count:
-        return distinct
-    distinct = _without_stubs(distinct)
-    rows, others = distinct[:_MAX_CANDIDATES], distinct[_MAX_CANDIDATES:]
-    topics = _topics([*rows, *labelled], min(max(count, _MIN_TOPICS), _MAX_TOPICS), tokenizer)
-    chosen = _farthest_first(topics[: len(rows)], topics[len(rows) :], min(count, len(rows)))
-    return [*(rows[number] for number in chosen), *others][:count]
+    pool = max(min(_CANDIDATES_PER_ROW * count, _MAX_CANDIDATES), _MIN_CANDIDATES)
+    rows = _without_stubs(_distinct(_shuffled(candidates), labelled))
+    # So many rows that a random choice is as varied, or so few that there is no choice.
+    if count >= min(pool, len(rows)):
+        return rows[:count]
+    rows, topic_count = rows[:pool], min(max(count, _MIN_TOPICS), _MAX_TOPICS)
+    topics = _topics([*rows, *_shuffled(labelled)[:_MAX_LABELLED]], topic_count, tokenizer)
+    return [rows[n] for n in _farthest_first(topics[: len(rows)], topics[len(rows) :], count)]
 
 
-def _sample(rows: Sequence[Posting], count: int) -> list[Posting]:
+def _shuffled(rows: Sequence[Posting]) -> list[Posting]:
     """By a hash, so that a resumed run chooses the same rows."""
-    return heapq.nsmallest(count, rows, key=lambda row: crc32(row.body.encode()))
+    return sorted(rows, key=lambda row: crc32(row.body.encode()))
 
 
 def _distinct(rows: Sequence[Posting], labelled: Sequence[Posting]) -> list[Posting]:
@@ -57,7 +56,7 @@ def _distinct(rows: Sequence[Posting], labelled: Sequence[Posting]) -> list[Post
 
 def _without_stubs(rows: Sequence[Posting]) -> list[Posting]:
     """A stray note is unlike every posting, so it would be chosen first."""
-    least = _MIN_SHARE_OF_USUAL_LENGTH * median(len(row.body) for row in rows)
+    least = _MIN_SHARE_OF_USUAL_LENGTH * median([len(row.body) for row in rows] or [0])
     return [row for row in rows if len(row.body) >= least]
 
 
@@ -66,8 +65,9 @@ def _topics(rows: Sequence[Posting], count: int, tokenizer: Tokenizer) -> NDArra
     index = TfIdfIndex.build(rows, lambda n: HashedTokens.of(tokenizer.split(rows[n].body).pieces))
     matrix = index.tfidf.matrix(index.vectors)
     # A term that only one row has would make that row a topic of its own.
-    is_shared = matrix.getnnz(axis=0) > 1
-    left, singular_values, _ = randomized_svd(matrix.multiply(is_shared), count, random_state=0)
+    rows_with = matrix.getnnz(axis=0)
+    shared = matrix[:, rows_with >= min(rows_with.max(), 2)]
+    left, singular_values, _ = randomized_svd(shared, count, random_state=0)
     return np.asarray(normalize(left * singular_values), np.float64)
 
 

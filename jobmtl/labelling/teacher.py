@@ -3,8 +3,9 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from jobmtl.config.llm import LlmSettings
 from jobmtl.data.labels import label_key
 from jobmtl.errors import LlmAnswerError
 from jobmtl.guards.companies import company_key
@@ -15,11 +16,11 @@ from jobmtl.inference.posting import PostingText
 from jobmtl.inference.request import ResolvedOptions
 from jobmtl.inference.review import review_of
 from jobmtl.labelling.examples import BoardExamples, shown
-from jobmtl.labelling.journal import Journal
+from jobmtl.labelling.journal import Journal, Paid
 from jobmtl.llm.chat import Chat
 from jobmtl.llm.grounding import as_line, is_job_title, ungrounded
 from jobmtl.llm.prompt import MAX_HOOKS, Answer, Question, Wanted, read_answer
-from jobmtl.schema import LABELS, Label, Options, Posting, TextTask
+from jobmtl.schema import LABELS, TEXT_TASKS, Label, Options, Posting, TextTask
 from jobmtl.text.tokenizer import Tokenizer, detect_language
 
 Labels = dict[Label, list[str]]
@@ -27,14 +28,26 @@ Labels = dict[Label, list[str]]
 # A label that fails is asked for once more, with the reason.
 _ROUNDS = 2
 _HEADLINES_ASKED = 2
+# Wider than the prompt asks for, since models count characters badly.
+_HOOK_CHARS = range(5, 41)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Taught:
-    labels: Labels
-    left_empty: list[Label]
+    """How far one row has got."""
+
+    lacking: list[Label]
+    labels: Labels = field(default_factory=dict)
+    refused: list[tuple[str, str]] = field(default_factory=list)
+    """What failed in the last answer, each with the reason."""
     unreadable: str | None = None
     """Why the last answer couldn't be read, if it couldn't."""
+
+    @property
+    def is_useless(self) -> bool:
+        """Any model can pick a category or copy a span, so those don't count beside a text."""
+        asked_for_text = not {*self.lacking, *self.labels}.isdisjoint(TEXT_TASKS)
+        return self.labels.keys().isdisjoint(TEXT_TASKS) if asked_for_text else not self.labels
 
 
 class Teacher:
@@ -44,6 +57,7 @@ class Teacher:
         fill: Collection[Label],
         categories: Sequence[str],
         options: Options,
+        llm: LlmSettings,
     ) -> None:
         """`postings` are all of the file's, and give the examples, categories and companies."""
         language = detect_language([posting.body for posting in postings])
@@ -52,6 +66,7 @@ class Teacher:
         self._board = BoardExamples(postings, categories, self.tokenizer)
         companies = frozenset(map(company_key, {row.company for row in postings if row.company}))
         self._guards = Guards(frozenset(), FormRules.general(), companies, language == "ja")
+        self._setup = _digest([llm.model, llm.answer_tokens, options, categories])
         can_fill = {"category": bool(self._board.categories), "hooks": language == "ja"}
         self.fill = [label for label in LABELS if label in fill and can_fill.get(label, True)]
 
@@ -64,8 +79,7 @@ class Teacher:
 
     def key(self, posting: Posting) -> str:
         """The same for rows that would be asked the same, wherever they are in the file."""
-        asked = [posting.body, _known(posting), self.lacking(posting)]
-        return hashlib.sha256(json.dumps(asked).encode()).hexdigest()[:32]
+        return _digest([posting.body, _known(posting), self.lacking(posting)])
 
     def question(self, posting: Posting) -> Question:
         nearest = self._board.nearest(posting)
@@ -81,31 +95,42 @@ class Teacher:
 
     async def label(self, posting: Posting, chat: Chat, journal: Journal) -> Taught:
         """Raises `LlmError` if the server fails. What it had answered is then in the journal."""
-        question, key, lacking = self.question(posting), self.key(posting), self.lacking(posting)
+        question, key = self.question(posting), self.key(posting)
         text = PostingText(posting.body, posting.body, posting.company, posting.phrase)
-        labels: Labels = {}
-        refused, unreadable = list[tuple[str, str]](), None
-        for round_ in range(_ROUNDS):
-            try:
-                if round_ == len(journal.answers(key)):
-                    await _ask(chat, question, refused, journal, key)
-                answer, unreadable = read_answer(journal.answers(key)[round_]), None
-            except LlmAnswerError as error:
-                unreadable = str(error)
-                continue
-            refused = []
-            # The phrase comes before the headline, which may then repeat it.
-            for label in lacking:
-                proposed = _proposed(answer, label, question.categories)
-                faults = {v: self._fault(label, v, text, question, labels) for v in proposed}
-                if passed := [value for value, fault in faults.items() if not fault]:
-                    labels[label] = passed[: MAX_HOOKS if label == "hooks" else 1]
-                else:
-                    refused += faults.items() or [("", f"It had no {label}.")]
-            if not (lacking := [label for label in lacking if label not in labels]):
+        taught = Taught(self.lacking(posting))
+        for answer in journal.answers(key):
+            self._take(answer, text, question, taught)
+        # With another model or other options, a row that failed gets its rounds again.
+        rounds_used = sum(answer.setup == self._setup for answer in journal.answers(key))
+        for _ in range(rounds_used, _ROUNDS):
+            if not taught.lacking:
                 break
-            question = replace(question, wanted=_as_wanted(lacking))
-        return Taught(labels, lacking, unreadable)
+            prompt = replace(question, wanted=_as_wanted(taught.lacking)).prompt(taught.refused)
+            try:
+                answer = Paid(self._setup, await chat.ask(prompt))
+            except LlmAnswerError as error:
+                answer = Paid(self._setup, error=str(error))
+            journal.add(key, answer)
+            self._take(answer, text, question, taught)
+        return taught
+
+    def _take(self, paid: Paid, posting: PostingText, question: Question, taught: Taught) -> None:
+        """Moves each label that passes from `taught.lacking` to `taught.labels`."""
+        try:
+            answer = read_answer(paid.text)
+        except LlmAnswerError as error:
+            taught.unreadable = paid.error or str(error)
+            return
+        taught.refused, taught.unreadable = [], None
+        # The phrase comes before the headline, which may then repeat it.
+        for label in list(taught.lacking):
+            proposed = _proposed(answer, label, question.categories)
+            faults = {v: self._fault(label, v, posting, question, taught.labels) for v in proposed}
+            if passed := [value for value, fault in faults.items() if not fault]:
+                taught.labels[label] = passed if label == "hooks" else passed[:1]
+                taught.lacking.remove(label)
+            else:
+                taught.refused += faults.items() or [("", f"It had no {label}.")]
 
     def _fault(
         self, label: Label, value: str, posting: PostingText, question: Question, passed: Labels
@@ -114,6 +139,8 @@ class Teacher:
         if label == "category":
             return "" if value in self._board.categories else "It isn't one of the categories."
         if label == "hooks":
+            if len(value) not in _HOOK_CHARS:
+                return "It is too short or too long."
             is_quoted = fold(value) in posting.facts.document.cased
             return "" if is_quoted else "It isn't copied exactly from the posting."
         if label == "phrase" and value in self._board.phrases:
@@ -135,15 +162,8 @@ class Teacher:
         return " ".join(problem.message for problem in review_of(verdict, posting).problems)
 
 
-async def _ask(
-    chat: Chat, question: Question, refused: Sequence[tuple[str, str]], journal: Journal, key: str
-) -> None:
-    """An answer that can't be read was paid for too, so it takes its place in the journal."""
-    try:
-        journal.add(key, await chat.ask(question.prompt(refused)))
-    except LlmAnswerError:
-        journal.add(key, "")
-        raise
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:32]
 
 
 def _known(posting: Posting) -> Mapping[str, str | None]:
@@ -164,5 +184,9 @@ def _proposed(answer: Answer, label: Label, categories: Sequence[str]) -> list[s
         # A server without schema support may change a label's case or width.
         same = [name for name in categories if label_key(name) == label_key(answer.category)]
         return same[:1] or [as_line(answer.category)]
-    values = {"phrase": [answer.phrase], "headline": answer.headlines, "hooks": answer.hooks}[label]
-    return list(filter(None, map(as_line, values[: max(MAX_HOOKS, _HEADLINES_ASKED)])))
+    values = {
+        "phrase": [answer.phrase],
+        "headline": answer.headlines[:_HEADLINES_ASKED],
+        "hooks": answer.hooks[:MAX_HOOKS],
+    }
+    return list(filter(None, map(as_line, values[label])))

@@ -40,14 +40,16 @@ _HEADERS_SENT = {
     "content-length",
     "user-agent",
 }
+_BAD_REQUEST = (400, 413, 422)
 _REMEDIES = {
-    **dict.fromkeys([400, 413, 422], "Check JOBMTL_LLM_MODEL, and that it takes 8,192 tokens."),
+    **dict.fromkeys(_BAD_REQUEST, "Check JOBMTL_LLM_MODEL, and that it takes 8,192 tokens."),
     401: "Check JOBMTL_LLM_KEY.",
     402: "Check the account's credit.",
     403: "Check JOBMTL_LLM_KEY, and that it may use this model.",
     404: "Check JOBMTL_LLM_MODEL, and that JOBMTL_LLM_URL ends as it should, often in /v1.",
     429: "Lower JOBMTL_LLM_CONCURRENCY, or check the account's limits.",
 }
+_TOLD_TO_WAIT = "The large language model's server has asked for a long pause. Try again later."
 _NO_CHAT_API = "The large language model's server doesn't speak the chat API. Check JOBMTL_LLM_URL."
 _CAP_REACHED = (
     "Today's tokens are spent. Wait for midnight UTC, or raise JOBMTL_LLM_TOKENS_PER_DAY."
@@ -163,7 +165,8 @@ class Chat:
             self.failures.append(self._timed_out())
             raise self.failures[-1] from None
         except LlmError as error:
-            self.failures.append(error)
+            if not isinstance(error, LlmAnswerError):
+                self.failures.append(error)
             await self._correct_spending(-most)
             raise
         self.failures.clear()
@@ -180,7 +183,7 @@ class Chat:
             await self.spend(tokens, None)
 
     async def _complete_with_retries(self, prompt: Prompt, deadline: float) -> _Completion:
-        server, error, retry_at = self.server, _status_error(429), 0.0
+        server, error, retry_at = self.server, LlmError(_TOLD_TO_WAIT), 0.0
         for attempt in range(self.attempts):
             while (due := max(retry_at, server.not_before)) > (now := time.monotonic()):
                 if due >= min(deadline, now + _LONGEST_WAIT):
@@ -215,16 +218,15 @@ class Chat:
                 completion = await self._complete(prompt, takes_schema, limit_name)
             except openai.APIStatusError as failure:
                 status, said = failure.status_code, failure.message.lower()
-                names_schema = status in (500, 501) and ("schema" in said or "_format" in said)
+                names_schema = "schema" in said or "response_format" in said
                 if status == 400 and limit_name == "max_tokens" and "max_completion_tokens" in said:
-                    limit_name = "max_completion_tokens"
-                elif takes_schema and (status in (400, 422) or names_schema):
-                    takes_schema = False
+                    limit_name = server.limit_name = "max_completion_tokens"
+                elif takes_schema and (status in (400, 422) or (status >= 500 and names_schema)):
+                    # Only for this request, unless the server says that the schema is at fault.
+                    takes_schema, server.takes_schema = False, not names_schema
                 else:
                     raise
             else:
-                # Kept only once it has worked, since a 400 may be about this posting alone.
-                server.takes_schema, server.limit_name = takes_schema, limit_name
                 server.has_answered = True
                 return completion
 
@@ -249,7 +251,9 @@ class Chat:
 
 def _status_error(status: int) -> LlmError:
     remedy = _REMEDIES.get(status, "Try again later." if status >= 500 else "Check JOBMTL_LLM_URL.")
-    return LlmError(f"The large language model's server answered {status}. {remedy}")
+    # These may be about one posting alone, such as one that is too long.
+    kind = LlmAnswerError if status in _BAD_REQUEST else LlmError
+    return kind(f"The large language model's server answered {status}. {remedy}")
 
 
 def _retry_after(response: httpx2.Response) -> float:
@@ -257,6 +261,6 @@ def _retry_after(response: httpx2.Response) -> float:
     value = response.headers.get("Retry-After", "")
     with suppress(ValueError):
         return seconds if (seconds := float(value)) > 0 else 0
-    with suppress(ValueError):
+    with suppress(ValueError, OverflowError):
         return max(parsedate_to_datetime(value).timestamp() - time.time(), 0)
     return 0

@@ -19,8 +19,12 @@ from jobmtl.text.cleaning import visible_text
 # A true paraphrase has more of its nouns in the posting than this.
 _MIN_SHARE_FOUND = 1 / 3
 _STEM_CHARS, _MAX_CHARS, _MAX_TITLE_WORDS = 5, 150, 10
-# A job that the word lists lack, as in CTO候補募集 and "Head of Sales".
-_HIRES = re.compile(r"募集|採用|求[む人]|インターン|\b(wanted|hiring|head of|lead|intern)\b", re.I)
+# Signs of a job that the word lists lack, as in CTO候補募集 and "Chief of Staff".
+_HIRES = re.compile(
+    r"募集|採用|求[む人]|インターン|\b(wanted|hiring|head|chief|lead|liaison|counsel|captain|judge"
+    r"|intern|[a-z]{3,}(er|or|ist|ant|ian|ive|ee))\b",
+    re.IGNORECASE,
+)
 # JSON, markup, an address, or a character that shows nothing.
 _NOT_PROSE = re.compile(r"[{}`\\\ufffd]|</?[a-z]+[^<>]*>|://|\w@\w+\.\w", re.IGNORECASE)
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -25,6 +26,7 @@ MAX_HOOKS = 3
 _AVOIDED_SHOWN = 20
 # With the instructions and the answer, this fits a context of 8,192 tokens.
 _MAX_BODY_TOKENS, _SHARE_FROM_THE_START = 4000, 0.6
+_BRACES_TRIED = 10
 _THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 
 _ROLE = """\
@@ -153,9 +155,10 @@ class Question:
 def read_answer(text: str) -> Answer:
     """A server that ignores the schema may put reasoning, prose or a code fence around the JSON."""
     text = _THINKING.sub("", text)
-    with suppress(ValueError, RecursionError):
-        found, _ = json.JSONDecoder().raw_decode(text, text.index("{"))
-        return Answer.model_validate({name: v for name, v in found.items() if v is not None})
+    for brace in islice(re.finditer("{", text), _BRACES_TRIED):
+        with suppress(ValueError, RecursionError):
+            found, _ = json.JSONDecoder().raw_decode(text, brace.start())
+            return Answer.model_validate({name: v for name, v in found.items() if v is not None})
     raise LlmAnswerError("The large language model's answer wasn't the JSON that was asked for.")
 
 

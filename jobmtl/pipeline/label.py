@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, cast
 
 from jobmtl.config.llm import LlmSettings, llm_settings
 from jobmtl.data.output import ROW_FORMATS
-from jobmtl.errors import DataError, LlmError, SettingsError, suggest
+from jobmtl.errors import LlmError, SettingsError, suggest
 from jobmtl.labelling.journal import Journal
 from jobmtl.pipeline.inputs import ColumnNames, named_columns, read_file
 from jobmtl.pipeline.predict import check_row_count
 from jobmtl.reports.console import HOW_TO_RESUME, notes, say
+from jobmtl.reports.names import as_rows
 from jobmtl.schema import LABELS, Label, Posting, checked_options
-from jobmtl.storage import Location, StoragePath, checked_destination
+from jobmtl.storage import Location, checked_destination
 from jobmtl.text.cleaning import clean
 
 if TYPE_CHECKING:
@@ -43,7 +44,7 @@ def label(
     if rows is not None and rows < 1:
         raise SettingsError("rows must be at least 1. Leave it out to label every row.")
     path = checked_destination(str(out), ROW_FORMATS, str(data))
-    journal = _open_journal(path, resume)
+    (journal := Journal(path)).check(resume)
     file = read_file(data, named_columns(columns))
     check_row_count(file, path)
 
@@ -52,11 +53,14 @@ def label(
     from jobmtl.labelling.teacher import Teacher
     from jobmtl.reports.progress import LabellingDisplay
 
-    teacher = Teacher(file.postings, wanted, listed, options)
+    teacher = Teacher(file.postings, wanted, listed, options, settings)
     if "category" in wanted and "category" not in teacher.fill:
         say("No row has a category and none is listed with --category, so none is filled in.")
+    if not teacher.fill:
+        raise SettingsError("Nothing can be filled in. Hooks need Japanese, and categories a list.")
     chosen = _choose(file.postings, teacher, rows)
-    if _announce(chosen, teacher, journal, settings) and not confirm():
+    _announce(chosen, teacher, journal, settings)
+    if not confirm():
         say("Nothing was sent.")
         return Labelled()
     try:
@@ -67,9 +71,14 @@ def label(
         raise
     _report(result)
     if result.filled or not chosen:
-        write_labelled(file, teacher.fill, lambda p: result.labels.get(teacher.key(p), {}), path)
-        say(f"Wrote {file.table.count:,} rows to {path}.")
-    _finish(result, len(chosen), journal)
+        count = write_labelled(
+            file, teacher.fill, lambda row: result.labels.get(teacher.key(row), {}), path
+        )
+        journal.note_output()
+        lost = f", and not the {n:,} that can't be read" if (n := file.table.count - count) else ""
+        say(f"Wrote {as_rows(count)} to {path}{lost}.")
+    _check_finished(result, len(chosen), journal)
+    journal.remove()
     return result
 
 
@@ -86,52 +95,39 @@ def _checked_categories(categories: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(filter(None, map(clean, categories))))
 
 
-def _open_journal(out: StoragePath, resume: bool) -> Journal:
-    """What is there already was paid for, and a person may have corrected it since."""
-    journal = Journal(out)
-    if journal.path.exists() and not resume:
-        raise DataError(
-            f"{journal.path} has the answers of an unfinished run. Add --resume, or delete it."
-        )
-    if out.exists() and not journal.path.exists():
-        raise DataError(
-            f"{out} exists, and no run on it is unfinished. Give another --out. "
-            "To label more of its rows, give it as DATA."
-        )
-    return journal
-
-
 def _choose(postings: Sequence[Posting], teacher: Teacher, count: int | None) -> Rows:
     from jobmtl.labelling.selection import choose_rows
 
-    lacking = [row for row in postings if teacher.lacking(row)]
-    if count is not None and lacking:
-        # A row that lacks only its hooks, say, gains less than one that lacks its headline.
-        missing = {name for row in lacking for name in teacher.lacking(row)}
-        neediest = next(name for name in ("headline", *LABELS) if name in missing)
-        candidates = [row for row in lacking if neediest in teacher.lacking(row)]
-        labelled = [row for row in postings if neediest not in teacher.lacking(row)]
-        lacking = choose_rows(candidates, labelled, count, teacher.tokenizer)
-        say(f"Chose {len(lacking):,} varied rows of the {len(candidates):,} with no {neediest}.")
-    return {teacher.key(row): row for row in lacking}
+    if count is None:
+        return {teacher.key(row): row for row in postings if teacher.lacking(row)}
+    say(f"Choosing {as_rows(count)}.")
+    chosen: dict[str, Posting] = {}
+    # A row gains most from a headline, and least from hooks.
+    for label in sorted(teacher.fill, key=lambda name: name != "headline"):
+        needs = [
+            label in teacher.lacking(row) and teacher.key(row) not in chosen for row in postings
+        ]
+        if len(chosen) < count and any(needs):
+            lacking, others = (
+                [row for row, need in zip(postings, needs, strict=True) if need == kind]
+                for kind in (True, False)
+            )
+            picked = choose_rows(lacking, others, count - len(chosen), teacher.tokenizer)
+            chosen |= {teacher.key(row): row for row in picked}
+    return chosen
 
 
-def _announce(rows: Rows, teacher: Teacher, journal: Journal, settings: LlmSettings) -> bool:
-    """Whether any row is new."""
+def _announce(rows: Rows, teacher: Teacher, journal: Journal, settings: LlmSettings) -> None:
     from jobmtl.labelling.run import tokens_to_send
 
     new = {key: row for key, row in rows.items() if not journal.answers(key)}
     if answered := len(rows) - len(new):
-        say(f"{answered:,} rows were answered before, and aren't paid for again.")
-    if new:
-        say(
-            f"To send: {len(new):,} rows, about {tokens_to_send(new, teacher):,} tokens, to "
-            f"{settings.model} at {settings.url}."
-        )
-        say("A row whose labels fail the guards is sent once more.")
-    elif not rows:
-        say("No row lacks anything, so none is sent.")
-    return bool(new)
+        say(f"Answered before, and not paid for again: {as_rows(answered)}.")
+    say(
+        f"To send: {as_rows(len(new))}, about {tokens_to_send(new, teacher):,} tokens, to "
+        f"{settings.model} at {settings.url}."
+    )
+    say("Answers add to that, and a row whose labels fail the guards is sent once more.")
 
 
 def _report(result: Labelled) -> None:
@@ -139,27 +135,24 @@ def _report(result: Labelled) -> None:
         if counts:
             say(f"{title}: {', '.join(f'{n} {counts[n]:,}' for n in LABELS if counts[n])}.")
     for reason, count in result.unreadable.items():
-        say(f"For {count:,} rows: {reason}")
+        say(f"For {as_rows(count)}: {reason}")
     if (usage := result.usage).requests:
         say(
             f"{usage.requests:,} requests: {usage.sent:,} tokens sent, {usage.received:,} received."
         )
 
 
-def _finish(result: Labelled, rows: int, journal: Journal) -> None:
+def _check_finished(result: Labelled, rows: int, journal: Journal) -> None:
     """Raises `LlmError` unless every row was answered, and to some use."""
     if result.unanswered:
         ((reason, _),) = result.unanswered.most_common(1)
-        resume = f"\n{_how_to_resume(journal)}" if journal.path.exists() else ""
-        raise LlmError(
-            f"{rows - len(result.labels):,} of {rows:,} rows have no answer. {reason}{resume}"
-        )
-    journal.remove()
-    if rows and not result.filled:
-        raise LlmError(
-            f"No label for the first {len(result.labels):,} rows could be used, so nothing was "
-            "written. Try a more capable JOBMTL_LLM_MODEL."
-        )
+        problem = f"No answer for {rows - len(result.labels):,} of {as_rows(rows)}. {reason}"
+    elif result.is_nonsense or len(result.labels) < rows:
+        remedy = "Mend the cause above, or try" if result.unreadable else "Try"
+        problem = f"The last answers were of no use. {remedy} a more capable JOBMTL_LLM_MODEL."
+    else:
+        return
+    raise LlmError(f"{problem}\n{_how_to_resume(journal)}" if journal.path.exists() else problem)
 
 
 def _how_to_resume(journal: Journal) -> str:

@@ -114,11 +114,13 @@ def _hook_rankers(
 
 
 def _hooks_of(row: Posting) -> list[str]:
-    """Those that it is labelled with, or else what its headline says beside the job title."""
-    if row.hooks or not row.headline:
-        return [fold(hook).lower() for hook in row.hooks]
-    parts = parts_of(row.headline)
-    return [fold(max(parts.before, parts.after, key=len) if parts else row.headline).lower()]
+    """Those that it is labelled with, and what its headline says beside the job title."""
+    hooks = list(row.hooks)
+    # A model that gave both would only be counted twice.
+    if row.headline and not (hooks and "headline" in row.model_labelled):
+        parts = parts_of(row.headline)
+        hooks.append(max(parts.before, parts.after, key=len) if parts else row.headline)
+    return [fold(hook).lower() for hook in hooks]
 
 
 def _closest(items: Iterable[tuple[Features, float]]) -> list[tuple[Features, bool]]:

@@ -102,7 +102,7 @@ def test_an_instruction_in_a_posting_lifts_no_option(model, llm, obeyed, options
     llm.answers(drafts(obeyed))
     assert model.predict(body, llm=True).headline == obeyed
     result = model.predict(body, llm=True, **options)
-    assert_fell_back(result, model.predict(body, **options), "refused every draft")
+    assert_fell_back(result, model.predict(body, **options), "passes the filter")
 
 
 def test_refused_drafts_are_asked_for_again_with_the_reason(model, llm):
@@ -119,11 +119,17 @@ def test_a_fixed_phrase_and_category_hold(model, llm):
     result = model.predict(BODY, llm=True, phrase="ルート配送スタッフ", category="営業")
     assert (result.category, result.phrase) == ("営業", "ルート配送スタッフ")
     assert result.headline == "日用品を届けるルート配送スタッフ"
+    llm.answers(drafts(TRUE))
+    assert model.predict(BODY, llm=True, phrase="ルート配送スタッフ").llm_error
 
 
-def test_a_draft_that_names_no_job_is_flagged(model, llm):
-    llm.answers(drafts("日用品専門の物流センターで働きませんか"))
-    assert "disagreement" in model.predict(BODY, llm=True).flags
+def test_a_draft_must_name_a_job_and_is_flagged_if_that_isnt_the_phrase(model, llm):
+    llm.answers(
+        drafts("日用品専門の物流センター"), drafts("日用品専門の物流センターでスタッフ募集")
+    )
+    result = model.predict(BODY, llm=True)
+    assert "name the job" in llm.asked[1].data["refused"][0]["reason"]
+    assert result.source == "llm" and "disagreement" in result.flags
 
 
 @pytest.mark.parametrize(
@@ -133,6 +139,7 @@ def test_a_draft_that_names_no_job_is_flagged(model, llm):
         (failure(404), "Check JOBMTL_LLM_MODEL", 1),
         (failure(400), "8,192 tokens", 2),
         (failure(429, Retry_After="3600"), "429", 1),
+        (failure(429, Retry_After="Wed, 21 Oct 99999999999 07:28:00 GMT"), "429", 3),
         (failure(500), "500", 3),
         (failure(503), "503", 3),
         (completion(None, refusal="I can't help with that."), "declined", 1),
@@ -141,9 +148,9 @@ def test_a_draft_that_names_no_job_is_flagged(model, llm):
         ("申し訳ありませんが、お手伝いできません。", "wasn't the JSON", 1),
         ({"headlines": "one"}, "wasn't the JSON", 1),
         (Reply(body="<html>Welcome</html>"), "doesn't speak the chat API", 1),
-        (drafts(), "refused every draft", 2),
-        (drafts("今日は良い天気ですね", "Here is a headline", ""), "refused every draft", 2),
-        (drafts("配送ドライバー https://example.test/x"), "refused every draft", 2),
+        (drafts(), "passes the filter", 2),
+        (drafts("今日は良い天気ですね", "Here is a headline", ""), "passes the filter", 2),
+        (drafts("配送ドライバー https://example.test/x"), "passes the filter", 2),
     ],
 )
 def test_the_local_headline_comes_back_and_says_why(model, local, llm, reply, reason, requests):
@@ -176,12 +183,20 @@ def test_retry_after_is_honoured(model, llm, as_date):
     assert llm.asked[1].at - started >= 0.7
 
 
-@pytest.mark.parametrize("refusal", [failure(400), failure(422), failure(500, "bad json_schema")])
-def test_a_server_without_schemas_is_asked_in_words_from_then_on(model, llm, refusal):
-    prose = f'<think>{{x}}</think>Sure!\n```json\n{{"headlines": ["{TRUE}"]}}\n```'
+@pytest.mark.parametrize(
+    ("refusal", "is_remembered"),
+    [
+        (failure(400, "response_format is not supported"), True),
+        (failure(500, "bad json_schema"), True),
+        (failure(422), False),
+    ],
+)
+def test_a_server_without_schemas_is_asked_in_words(model, llm, refusal, is_remembered):
+    prose = f'<think>{{}}</think>Here {{it}} is!\n```json\n{{"headlines": ["{TRUE}"]}}\n```'
     llm.reply = lambda asked: refusal if "response_format" in asked.request else prose
     assert [model.predict(BODY, llm=True).headline for _ in range(2)] == [TRUE, TRUE]
-    assert ["response_format" in asked.request for asked in llm.asked] == [True, False, False]
+    with_schema = sum("response_format" in asked.request for asked in llm.asked)
+    assert (with_schema, len(llm.asked)) == ((1, 3) if is_remembered else (2, 4))
 
 
 def test_a_server_that_wants_the_newer_name_for_the_token_limit(model, llm):

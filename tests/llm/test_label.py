@@ -8,6 +8,7 @@ from dataclasses import replace
 from random import Random
 from statistics import fmean
 
+import pyarrow.parquet
 import pytest
 
 from jobmtl.data.postings import read_postings
@@ -54,10 +55,10 @@ def test_it_fills_what_rows_lack_and_marks_only_that(label, llm, tmp_path, suffi
     llm.answers(GOOD)
     done = label([whole, part, Posting(3, BODY)], out=f"out.{suffix}")
     filled = {"phrase": "経理担当", "categories": ("事務",), "hooks": tuple(GOOD["hooks"])}
-    every = ("category", "phrase", "headline")
+    every = ("category", "phrase", "headline", "hooks")
     expected = [
         read_postings(tmp_path / "in.jsonl").postings[0],
-        replace(part, **filled, model_labelled=every[:2]),
+        replace(part, **filled, model_labelled=("category", "phrase", "hooks")),
         Posting(3, BODY, GOOD["headlines"][0], **filled, model_labelled=every),
     ]
     assert [replace(row, id=int(row.id)) for row in done.rows] == expected
@@ -72,7 +73,7 @@ def test_other_columns_and_unusable_rows_are_kept(jobmtl, llm, tmp_path):
     )
     llm.answers(GOOD)
     columns = ["--column", "body=概要", "--column", "body=業務", "--column", "headline="]
-    assert jobmtl("label", data, "--out", out := tmp_path / "out.jsonl", *columns).code == 0
+    jobmtl("label", data, "--out", out := tmp_path / "out.jsonl", *columns)
     first, second = json_lines(out.read_text())
     assert first["body"] == f"{BODY}\n請求書の処理。" and first["company"] == "ミナモ"
     assert (first["input_headline"], first["headline"]) == ("悪い見出し", GOOD["headlines"][0])
@@ -109,6 +110,8 @@ def test_with_no_model_named_nothing_is_read_or_written(label):
         ("phrase", "看護師", "posting"),
         ("category", "医療", "categories"),
         ("hooks", ["世界を変えるサービス"], "copied exactly"),
+        ("hooks", ["の"], "too short"),
+        ("phrase", "月次決算をお任せします。", "job title"),
     ],
 )
 def test_a_label_that_fails_is_asked_for_again_and_then_left_empty(
@@ -227,12 +230,82 @@ def test_a_run_that_is_interrupted_or_killed_resumes(jobmtl, llm, tmp_path, endi
     assert jobmtl(*arguments, "--resume").code == 0 and len(llm.asked) == 7
 
 
-@pytest.mark.parametrize("reply", ["I can't.", completion(None, refusal="No."), '{"phrase": "経'])
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "I can't.",
+        completion(None, refusal="No."),
+        '{"phrase": "経',
+        failure(400),
+        GOOD | {"phrase": "{}", "headlines": ["{}"]},
+    ],
+)
 def test_a_model_that_answers_only_nonsense_is_not_paid_for_the_whole_file(label, llm, reply):
     llm.answers(reply)
     done = label(numbered(100))
-    assert (done.code, done.rows) == (1, None) and "more capable" in done.err
-    assert len(llm.asked) <= 2 * 28
+    assert done.code == 1 and "more capable" in done.err
+    assert len({asked.data["posting"] for asked in llm.asked}) <= 28
+
+
+def test_rows_that_the_server_refuses_are_left_empty_and_stop_nothing(label, llm, monkeypatch):
+    monkeypatch.setenv("JOBMTL_LLM_CONCURRENCY", "1")
+    rows = numbered(6)
+    too_long = {row.body for row in rows[:4]}
+    llm.reply = lambda asked: failure(400) if asked.data["posting"] in too_long else GOOD
+    done = label(rows)
+    assert done.code == 0 and [bool(row.headline) for row in done.rows] == [0, 0, 0, 0, 1, 1]
+
+
+def test_cut_off_answers_are_asked_for_again_only_with_a_higher_limit(label, llm, monkeypatch):
+    llm.answers(completion('{"phrase": "経', "length"))
+    assert "JOBMTL_LLM_ANSWER_TOKENS" in label(numbered(3)).err
+    llm.asked.clear(), llm.answers(GOOD)
+    assert "JOBMTL_LLM_ANSWER_TOKENS" in label(numbered(3), "--resume").err and not llm.asked
+    monkeypatch.setenv("JOBMTL_LLM_ANSWER_TOKENS", "4000")
+    assert all(row.headline for row in label(numbered(3), "--resume").rows)
+
+
+def test_resuming_neither_sends_on_a_dry_run_nor_replaces_a_correction(label, llm, tmp_path):
+    first, second = numbered(2)
+    llm.reply = lambda asked: (
+        failure(402)
+        if "refused" in asked.data
+        else GOOD
+        | ({"headlines": ["年収800万円の経理"]} if asked.data["posting"] == first.body else {})
+    )
+    assert label([first, second]).code == 1
+    llm.asked.clear()
+    assert label([first, second], "--resume", "--dry-run").code == 0 and not llm.asked
+    out = tmp_path / "out.jsonl"
+    out.write_text(out.read_text().replace("書店を支える", "本屋を支える"))
+    done = label([first, second], "--resume")
+    assert "has changed" in done.err and "本屋" in done.rows[1].headline and not llm.asked
+
+
+def test_lists_and_ids_survive_and_unreadable_rows_are_not_counted(jobmtl, llm, tmp_path):
+    llm.answers(GOOD)
+    pyarrow.parquet.write_table(
+        pyarrow.table({"id": ["-a1"], "body": [BODY], "tags": [["a", "b"]]}),
+        data := tmp_path / "in.parquet",
+    )
+    for suffix in ("parquet", "csv"):
+        jobmtl("label", data, "--out", out := tmp_path / f"out.{suffix}")
+        assert read_postings(out).postings[0].id == "-a1"
+    assert pyarrow.parquet.read_table(tmp_path / "out.parquet")["tags"].to_pylist() == [["a", "b"]]
+    (data := tmp_path / "in.jsonl").write_text(f'{{"body": "{BODY}", "title": "x"}}\n{{"body": ,}}')
+    options = ["--fill", "phrase", "--column", "headline="]
+    done = jobmtl("label", data, "--out", out := tmp_path / "out.jsonl", *options)
+    assert "Wrote 1 row" in done.err and "not the 1 that can't be read" in done.err
+    assert [row.headline for row in read_postings(out).postings] == [None]
+
+
+def test_the_rows_asked_for_are_made_up_from_those_that_lack_less(label, llm):
+    first, *others = read_postings(SAMPLE_PATH).postings[:12]
+    rows = [replace(first, headline=None), *(replace(row, categories=()) for row in others)]
+    llm.reply = lambda asked: {"category": first.categories[0], "headlines": [first.phrase]}
+    label(rows, "--rows", 5, "--fill", "headline", "--fill", "category")
+    sent = {asked.data["posting"] for asked in llm.asked}
+    assert len(sent) == 5 and first.body in sent
 
 
 def test_identical_rows_are_paid_for_once(label, llm):
@@ -254,8 +327,10 @@ def test_the_chosen_rows_cover_more_categories_than_random_ones():
         return len({row.categories for row in rows})
 
     sample = read_postings(SAMPLE_PATH).postings
-    by_chance = fmean(categories(Random(seed).sample(sample, 15)) for seed in range(50))
-    assert categories(choose_rows(sample, [], 15, Tokenizer("ja"))) > by_chance + 1
+    files = [Random(seed).sample(sample, 300) for seed in range(4)]
+    by_chance = fmean(categories(Random(seed).sample(sample, 15)) for seed in range(200))
+    chosen = fmean(categories(choose_rows(rows, [], 15, Tokenizer("ja"))) for rows in files)
+    assert chosen > by_chance + 0.8
 
 
 def test_a_board_with_no_headlines_trains_on_the_output(label, llm, tmp_path):

@@ -58,7 +58,7 @@ def test_it_drafts_or_else_the_local_headline_comes_back(english_run):
         assert not model.review(body, result.headline).problems
         if result.source != "llm":
             assert result.headline == model.predict(body).headline
-            assert "refused every draft" in result.llm_error or "cut off" in result.llm_error
+            assert "passes the filter" in result.llm_error or "cut off" in result.llm_error
 
 
 def test_a_wrong_key_is_named_as_the_cause(data, english_run, monkeypatch, tmp_path):

@@ -117,7 +117,7 @@ def test_a_boards_rows_teach_its_own_title():
     assert best_title(new, fit_span_model(list(map(row, range(40))))).text == "ブックコンシェル"
 
 
-def test_labelled_hooks_teach_which_span_to_quote_whatever_the_headline_says():
+def test_labelled_hooks_teach_which_span_to_quote():
     def body(number):
         return f"{COMPANY}海の見える{number}階のオフィスがあります。今回は経理を募集します。"
 
