@@ -18,6 +18,7 @@ from jobmtl.schema import TextTask
 from jobmtl.signals.auxiliary import AuxiliaryModels
 from jobmtl.signals.classifiers import log_softmax
 from jobmtl.signals.retriever import Retrieved
+from jobmtl.spans.analysis import RankedTitle
 from jobmtl.spans.composer import Composer
 from jobmtl.spans.titles import OWN_NARROW_TITLE
 from jobmtl.text.hashing import content_of
@@ -27,7 +28,7 @@ Value = TypeVar("Value")
 Votes = Sequence[tuple[frozenset[str], float]]
 """Some outputs' content words, each with a weight."""
 
-_QUALITY_FLOOR = 1e-3
+_QUALITY_FLOOR, _TITLE_FLOOR = 1e-3, 0.05
 
 
 class CategoryFeatures(NamedTuple, Generic[Value]):
@@ -63,6 +64,8 @@ class CandidateFeatures(NamedTuple):
     copied_bigrams: float
     title_preference: float
     """The title ranker's opinion of a phrase. Zero for a headline, and without that ranker."""
+    title_log_prob: float
+    """Likewise, of its being true. A small board's decoder would write its commonest title."""
 
 
 # Calibration starts from these weights, and is regularised towards them.
@@ -82,6 +85,7 @@ PRIOR_CANDIDATE_WEIGHTS = CandidateFeatures(
     copied_words=0.0,
     copied_bigrams=0.0,
     title_preference=0.3,
+    title_log_prob=0.2,
 )
 
 
@@ -155,8 +159,9 @@ def extract_features(
         rows = [_features(c, request, votes[task], neighbours, others, counts) for c in pool]
         qualities = None
         if task == "phrase" and composer and composer.style.has_titles:
-            preferences = (composer.analysis.rank_title(c.text).preference for c in pool)
-            rows = [r._replace(title_preference=p) for r, p in zip(rows, preferences, strict=True)]
+            rows = list(
+                map(_with_title, rows, (composer.analysis.rank_title(c.text) for c in pool))
+            )
         elif task == "headline" and auxiliary and auxiliary.quality:
             estimate = partial(quality_of, model=auxiliary.quality, composer=composer)
             qualities = np.array(list(map(estimate, pool, (r._asdict() for r in rows))), np.float32)
@@ -202,7 +207,13 @@ def _features(
         copied_words=len(content & request.words.key_set) / len(content),
         copied_bigrams=(sum(starmap(request.words.has_pair, pairwise(keys))) + 0.5) / len(keys),
         title_preference=0.0,
+        title_log_prob=0.0,
     )
+
+
+def _with_title(features: CandidateFeatures, title: RankedTitle) -> CandidateFeatures:
+    log_prob = log(max(title.probability, _TITLE_FLOOR))
+    return features._replace(title_preference=title.preference, title_log_prob=log_prob)
 
 
 def _credited(phrase: Candidate, others: Sequence[Candidate], composer: Composer) -> Candidate:
