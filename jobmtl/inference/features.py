@@ -85,7 +85,7 @@ PRIOR_CANDIDATE_WEIGHTS = CandidateFeatures(
     copied_words=0.0,
     copied_bigrams=0.0,
     title_preference=0.3,
-    title_log_prob=0.2,
+    title_log_prob=0.6,
 )
 
 
@@ -212,7 +212,7 @@ def _features(
 
 
 def _with_title(features: CandidateFeatures, title: RankedTitle) -> CandidateFeatures:
-    log_prob = log(max(title.probability, _TITLE_FLOOR))
+    log_prob = log(max(title.probability, _TITLE_FLOOR)) / 3
     return features._replace(title_preference=title.preference, title_log_prob=log_prob)
 
 

@@ -63,3 +63,19 @@ def test_a_board_of_plain_titles_gets_a_plain_title(tmp_path):
 def test_english_headlines_have_a_quality_too(english_run):
     result = jobmtl.load(english_run).predict("Acme seeks a night nurse. It is a busy ward.")
     assert 0 < result.quality < 1 and result.source in ("network", "retrieved")
+
+
+def test_the_title_rankers_doubt_counts_against_a_small_boards_phrases(tmp_path):
+    rows = [row for row in read_postings(SAMPLE_PATH).postings if row.categories == ("エンジニア",)]
+    save_run(tmp_path / "run", rows[:60], rows[60:64], {"train.epochs": 4})
+    model, bodies = jobmtl.load(tmp_path / "run"), [row.body for row in rows[64:114]]
+    analyses = [model.auxiliary.spans.composer(body).analysis for body in bodies]
+
+    def expected_true():
+        pairs = zip(analyses, model.predict_many(bodies), strict=True)
+        return sum(analysis.rank_title(result.phrase).probability for analysis, result in pairs)
+
+    with_doubt = expected_true()
+    # As in a model that was saved without this weight.
+    del model.calibration.candidate_weights["phrase"]["title_log_prob"]
+    assert with_doubt > expected_true()
