@@ -23,7 +23,7 @@ _NEGATIVE_PREFIX = re.compile("(?<![一-鿿])[非未不無]$")
 # These have a negative form, and deny nothing.
 _NOT_DENIALS = any_of("""
     (だけ|ばかり)では?な[くい] のみならず しか(?!ね) ませんか ないか
-    (構|かま)いません 欠かせ なくては ないよう ないだろうか ではないでしょうか
+    (構|かま)いません 欠かせ なくては ないよう ないだろうか ではないでしょうか 終了[時後]
 """)
 _BUT = re.compile("(?:す|た|ん)(?:が|けれど|けど)、?")
 _TAKES_BACK = re.compile(

@@ -109,6 +109,8 @@ def _starts_another_clause(
 ) -> bool:
     if token.text == "も" and previous.text in "てで":
         return True  # 未経験でも問題ありません
+    if token.text == "と" and has_predicate and any(map(_is_description, scope)):
+        return True  # 夜勤が簡単だとは言えません denies only the 簡単.
     if "接続助詞" in token.tags and token.text not in "てで":
         # 資格がないと応募できません goes on, to its second negative.
         return not (token.text in "とば" and any(map(is_negative, scope)))
@@ -117,6 +119,11 @@ def _starts_another_clause(
     is_verb = token.pos in ("verb", "adjective") and "自立" in token.tags and not is_light(token)
     is_second_qualifier = is_qualifier(token) and is_qualifier(previous)
     return is_second_qualifier or (is_verb and previous.text not in "はもをが")
+
+
+def _is_description(token: Token) -> bool:
+    """Whether it says what a thing is like. 可能 and 確実 say whether there is one."""
+    return "形容動詞語幹" in token.tags and not token.is_in(wording().stock)
 
 
 def _takes_next_predicate(tokens: Sequence[Token], index: int) -> bool:

@@ -119,7 +119,7 @@ def _workplace(claim: Claim, pair: Comparison) -> Finding:
             is_workplace = not is_name or (is_place(said) and not posting.names_its_place)
         if not is_workplace or fact.grammar.is_elsewhere(fact):
             return Reason.OTHER_PARTY
-        if fact.is_flatly_denied or (is_name and fact.is_denied):
+        if fact.is_denied and (is_name or (fact.is_flatly_denied and not said.is_denied)):
             return Reason.CONTRADICTED
         return pair.other_job(fact) if fact.sentence.number > 0 and posting.jobs.sections else None
 
@@ -167,7 +167,9 @@ def _word(claim: Claim, pair: Comparison) -> Finding:
     is_of_the_job = ends_clause or precedes_title or not said.sentence.is_japanese
 
     def objection(fact: Mention) -> Reason | None:
-        if fact.is_flatly_denied or (ends_clause and fact.is_denied and not fact.head):
+        is_denied = fact.is_flatly_denied or (ends_clause and fact.is_denied and not fact.head)
+        # 溶接未経験 agrees with 溶接はしたことがない.
+        if is_denied and not (said.after.startswith("未経験") and "こと" in fact.after):
             return Reason.CONTRADICTED
         if _is_part_of_loanword(fact, is_head):
             return Reason.DIFFERENT

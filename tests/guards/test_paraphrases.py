@@ -1,0 +1,23 @@
+"""True headlines that look like false ones. The postings are model-written."""
+
+import pytest
+
+from tests.guards.test_claims import reasons
+
+
+@pytest.mark.parametrize(
+    ("headline", "supporting", "lacking"),
+    [
+        ("夜勤あり", "夜勤が簡単だとは言えません", "夜勤があるとは言えません"),
+        ("在宅勤務あり", "在宅勤務が快適だとは言えません", "在宅勤務が可能だとは言えません"),
+        ("研修あり", "研修終了後に配属を決めます", "研修は終了しました"),
+        (
+            "溶接未経験の方も歓迎",
+            "未経験歓迎。溶接はやったことがない、で構いません",
+            "未経験歓迎。溶接はありません",
+        ),
+    ],
+)
+def test_a_negation_denies_only_its_own_predicate(headline, supporting, lacking):
+    assert not reasons(headline, supporting)
+    assert reasons(headline, lacking)
