@@ -20,6 +20,8 @@ _AFTER_IN = re.compile(r"(?:\b(?:in|near)|location:) (?:[\w ]+, )?$")
 _IMPERATIVE = re.compile(
     r"(?:build|create|make|develop|shape|grow|change|improve|help|love) \w+ (?!with|in|at|for)\w"
 )
+_PUT_TO_USE = re.compile(r"[をがはも][^、。!をが]{0,8}(?:[活生]か[さしすせそ]|役に?立)")
+_ONLY = re.compile("のみ|だけ|限[定りる]|必須")
 _MAX_ACRONYM_CHARS = 3
 # Longer parts of a loanword mostly keep their meaning: オリジナル|グッズ, マーケ|ティング.
 _MAX_CUT_CHARS, _MAX_SUFFIX_CHARS = 5, 3
@@ -60,6 +62,9 @@ def _term(claim: Claim, pair: Comparison) -> Finding:
     if term.kind == "skill":
         return found
     synonyms = [f for f in facts if f.tokens[0].name == term.name and not is_opposite(said, f)]
+    if term.name == "経験" and _PUT_TO_USE.match(said.after) and not _ONLY.search(said.after):
+        # Experience that isn't required may still be of use.
+        synonyms = [fact for fact in synonyms if _PUT_TO_USE.match(fact.after)]
     return _unless_outweighed(found, synonyms, pair)
 
 

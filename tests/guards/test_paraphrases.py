@@ -21,3 +21,20 @@ from tests.guards.test_claims import reasons
 def test_a_negation_denies_only_its_own_predicate(headline, supporting, lacking):
     assert not reasons(headline, supporting)
     assert reasons(headline, lacking)
+
+
+@pytest.mark.parametrize(
+    ("true", "false", "body"),
+    [
+        ("経験を活かす仕事", "経験必須", "経験は問いません。販売の経験を生かす場面もあります"),
+        ("経験を活かす仕事", "経験者のみ", "経験は問いません。販売の経験を生かす場面もあります"),
+        (
+            "経験を活かす仕事",
+            "経験を活かす方のみ",
+            "経験は問いません。販売の経験を生かす場面もあります",
+        ),
+    ],
+)
+def test_experience_may_be_of_use_without_being_required(true, false, body):
+    assert not reasons(true, body)
+    assert reasons(false, body)
