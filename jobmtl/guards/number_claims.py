@@ -52,6 +52,8 @@ def _counts_the_same(said: Quantity, fact: Quantity) -> bool:
     term = before[-1].term
     if term is None or term.kind != "condition":
         return True
+    if term.name == "週休" and fact.is_weekly_rest:
+        return True
     # The nearest condition before the number is its subject: 昇給年2回、賞与年1回.
     earlier = reversed(fact.sentence.tokens[: fact.words.start])
     subject = next((t.text for t in earlier if t.term and t.term.kind == "condition"), None)

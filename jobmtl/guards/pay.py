@@ -28,7 +28,7 @@ PAY_KIND = re.compile(
 # A claim of the first kind is also true of the others: a 月給 is part of the 月収.
 INCLUDES = {"income": ("wage", "base"), "wage": ("base",)}
 _PAY_KIND_AFTER = re.compile(
-    rf"(?:(?:ほど|程度)?の[^、。\d]{{0,5}}?"
+    rf"(?:(?:ほど|程度)?の[^、。\d]{{0,5}}?|を(?:資金)?(?=調達)"
     rf"| (?:in )?(?:(?!plus|and|with)[a-z-]+ ){{0,2}}?(?=[a-z]))"
     f"(?:{PAY_KIND.pattern})"
 )

@@ -67,6 +67,7 @@ _FLOOR_AFTER = re.compile(
 )
 _CEILING_AFTER = re.compile(r" ?(?:以下|以内|未満|まで|迄|[をが]上限|or less|max)")
 _PER = re.compile(r"([週月年日])[間にはでのあたりおよそ平均約最大低 ~]*$")
+_EVERY_WEEK = re.compile("(?<![一-鿿2-9])毎?週間?に?$")
 _PERIODS = {"週": "week", "月": "month", "年": "year", "日": "day"}
 _AFTERNOON, _MORNING = re.compile("(?:午後|夕方|夜|pm ?)$"), re.compile("(?:午前|朝|翌|am ?)$")
 # A floor may be rounded down this far: 120日以上 for 125日.
@@ -89,6 +90,12 @@ class Quantity(Mention):
     @property
     def is_money(self) -> bool:
         return self.unit in _CURRENCIES or bool(self.pay_kind)
+
+    @property
+    def is_weekly_rest(self) -> bool:
+        """Whether it is a 週休, spelt out: 週に2日の休み."""
+        is_weekly = self.unit == "日" and _EVERY_WEEK.search(self.before[-5:])
+        return bool(is_weekly and re.match("[のはが]?お?休み", self.after)) and not self.is_denied
 
     def has_value_of(self, claim: "Quantity") -> bool:
         is_floor_of_exact = claim.bound == "floor" and self.bound == "exact"

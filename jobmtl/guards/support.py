@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
+from itertools import chain
 
 from jobmtl.guards.claims import Claim, ClaimKind, is_place, read_headline
 from jobmtl.guards.companies import companies_in, letters
@@ -22,6 +23,7 @@ _IMPERATIVE = re.compile(
 )
 _PUT_TO_USE = re.compile(r"[をがはも][^、。!をが]{0,8}(?:[活生]か[さしすせそ]|役に?立)")
 _ONLY = re.compile("のみ|だけ|限[定りる]|必須")
+_ARTS_AND_SCIENCES = ("文系理系", "理系文系", "文系・理系", "理系・文系")
 _MAX_ACRONYM_CHARS = 3
 # Longer parts of a loanword mostly keep their meaning: オリジナル|グッズ, マーケ|ティング.
 _MAX_CUT_CHARS, _MAX_SUFFIX_CHARS = 5, 3
@@ -56,6 +58,8 @@ def _term(claim: Claim, pair: Comparison) -> Finding:
     said, term = claim.mention, claim.mention.term
     assert term is not None
     facts = list(pair.facts.of_term(term))
+    if term.name == "週休":
+        facts += (days for days in pair.facts.quantities if days.is_weekly_rest)
     found = best_finding(
         claim, facts, lambda f: pair.other_meaning(said, f) or pair.limits(said, f)
     )
@@ -89,6 +93,8 @@ def _benefit(claim: Claim, pair: Comparison) -> Finding:
         return Finding(claim)  # Part of a job class, as in "Engineer (Non Managerial)".
     if len(said.tokens) > 1 and not pair.facts.document.has(stem(said.tokens[0].text)):
         return absent(claim)
+    if said.text == "文理":
+        facts = chain(facts, *map(pair.facts.of_words, _ARTS_AND_SCIENCES))
     if said.after.startswith("休"):
         facts = (fact for fact in facts if "休" in fact.surroundings)
     found = best_finding(claim, facts, lambda f: pair.polarity(said, f) or pair.limits(said, f))

@@ -38,3 +38,19 @@ def test_a_negation_denies_only_its_own_predicate(headline, supporting, lacking)
 def test_experience_may_be_of_use_without_being_required(true, false, body):
     assert not reasons(true, body)
     assert reasons(false, body)
+
+
+@pytest.mark.parametrize(
+    ("headline", "supporting", "lacking"),
+    [
+        ("総額3億円を資金調達", "春に総額3億円の資金調達を終えた", "春に総額3億円の賞与を配った"),
+        ("週休2日", "毎週2日のお休みがあります", "毎週2日の勤務です"),
+        ("週休2日", "毎週2日のお休みがあります", "月に2日のお休みがあります"),
+        ("週休2日", "毎週2日のお休みがあります", "隔週2日のお休みです"),
+        ("週休2日", "毎週2日のお休みがあります", "毎週2日のお休みはありません"),
+        ("文理不問", "文系・理系は不問です", "理系の方に限ります"),
+    ],
+)
+def test_a_fact_may_be_spelt_another_way(headline, supporting, lacking):
+    assert not reasons(headline, supporting)
+    assert reasons(headline, lacking)
