@@ -32,6 +32,8 @@ _EMPLOYS = any_of(r"""
     (の[^\Wぁ-ん]{1,8})?(で(働|の?勤務|[^\Wをがに]{0,16}を?(募集|採用))|勤務|所属|配属|が\w{0,16}(募集|採用))
     (の[^\Wぁ-ん]{1,8})?(の(求人|募集|正?社員|契約社員|職員|スタッフ)|に(配属|入社|勤務|所属))
 """)
+# This で says how, not where.
+_MEANS = re.compile(r"の[^\Wぁ-ん]{0,4}(?:研修|講習|制度)で")
 _HOSTS_THE_JOB = re.compile(r"(?:の[^\Wをがにへ]{1,16}?)?(?:$|[^\w「『・]|で(?!\w{0,4}した)|にて)")
 _ORGANISATION = any_of("""
     会社 法人 病院 医院 クリニック 銀行 商事 物産 工業 産業 重工 電機 製作所 建設 不動産 放送 航空
@@ -100,7 +102,9 @@ def _is_advertised(name: Mention) -> bool:
     if name.before.endswith("を"):
         is_verb = len(name.words) == 1 and "サ変接続" in name.tokens[0].tags
         is_adverb = name.text.endswith("募集") and not any(token.term for token in name.tokens)
-        if is_verb or is_adverb:
+        # 生徒を作文名人に praises the object, and names no job.
+        is_praise = name.text.endswith(("名人", "達人")) and name.after.startswith("に")
+        if is_verb or is_adverb or is_praise:
             return False
     return name.grammar.is_advertised(name) or bool(_ADVERB_AND_HIRING.match(name.after))
 
@@ -154,6 +158,8 @@ def _japanese_role(noun: Mention, is_name: bool, in_job: Set[int]) -> ClaimKind 
     if is_place(noun) and ("地域" in noun.tokens[-1].tags or is_organisation):
         is_host = _HOSTS_THE_JOB.match(noun.after) or _EMPLOYS.match(noun.after)
         return "workplace" if is_host else None
+    if _MEANS.match(noun.after):
+        return None
     owns_the_job = noun.after.startswith("の") and noun.words.stop + 1 in in_job
     if _EMPLOYS.match(noun.after):
         return "workplace" if is_name or re.search("本[社部店]", noun.text) else "setting"

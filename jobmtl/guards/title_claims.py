@@ -15,7 +15,9 @@ _ASSISTANT = "アシスタント"
 _LICENSED = re.compile("[士師]$")
 _PERSON_SUFFIX = re.compile("(?<=..)[員工手職者士]$")
 # What follows a job that the reader has or wants.
-_APPLICANT = re.compile("未経験|の方を大?募集|の(?:みな|皆)(?:さん|さま|様)!")
+_APPLICANT = re.compile(
+    "未経験|の方を(?:大?募集|お?迎えし?た[いく])|の(?:みな|皆)(?:さん|さま|様)!"
+)
 _MODIFIER = re.compile(r"\b(?!(?:our|the|an?|to|and|or|your|their) )([a-z]+) $")
 
 

@@ -54,3 +54,19 @@ def test_experience_may_be_of_use_without_being_required(true, false, body):
 def test_a_fact_may_be_spelt_another_way(headline, supporting, lacking):
     assert not reasons(headline, supporting)
     assert reasons(headline, lacking)
+
+
+@pytest.mark.parametrize(
+    ("true", "false", "body"),
+    [
+        ("生徒を作文名人に！講師募集", "作文名人を募集", "講師を募集します。作文名人が育つ塾です"),
+        (
+            "イチオシの研修で伸びる経理募集",
+            "イチオシで働く経理募集",
+            "経理を募集します。イチオシの研修があります",
+        ),
+    ],
+)
+def test_praise_is_no_job_and_a_means_is_no_workplace(true, false, body):
+    assert not reasons(true, body)
+    assert reasons(false, body)
