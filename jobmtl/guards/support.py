@@ -130,7 +130,8 @@ def _workplace(claim: Claim, pair: Comparison) -> Finding:
             is_workplace = not is_name or (is_place(said) and not posting.names_its_place)
         if not is_workplace or fact.grammar.is_elsewhere(fact):
             return Reason.OTHER_PARTY
-        if fact.is_denied and (is_name or (fact.is_flatly_denied and not said.is_denied)):
+        is_shared_wish = "たくな" in said.after and "たくな" in fact.after
+        if (fact.is_flatly_denied and not is_shared_wish) or (is_name and fact.is_denied):
             return Reason.CONTRADICTED
         return pair.other_job(fact) if fact.sentence.number > 0 and posting.jobs.sections else None
 

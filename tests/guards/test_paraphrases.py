@@ -10,7 +10,7 @@ from tests.guards.test_claims import reasons
     [
         ("夜勤あり", "夜勤が簡単だとは言えません", "夜勤があるとは言えません"),
         ("在宅勤務あり", "在宅勤務が快適だとは言えません", "在宅勤務が可能だとは言えません"),
-        ("研修あり", "研修終了後に配属を決めます", "研修は終了しました"),
+        ("研修あり", "研修終了時に配属を決めます", "研修は終了しました"),
         (
             "溶接未経験の方も歓迎",
             "未経験歓迎。溶接はやったことがない、で構いません",
@@ -70,3 +70,20 @@ def test_a_fact_may_be_spelt_another_way(headline, supporting, lacking):
 def test_praise_is_no_job_and_a_means_is_no_workplace(true, false, body):
     assert not reasons(true, body)
     assert reasons(false, body)
+
+
+def test_a_person_whom_the_posting_wants_to_welcome_is_on_offer():
+    headline, opening = "デザイナー募集", "営業を募集します。"
+    body = opening + "新しい店を一緒に考えてくださるデザイナーの方を"
+    assert not reasons(headline, body + "迎えたいです")
+    assert reasons(headline, body + "取材します")
+
+
+def test_a_headline_may_share_its_postings_denial():
+    body = "経理を募集します。普通科の経理で終わりたくない。"
+    assert not reasons("普通科の経理で終わりたくない方を募集", body)
+    assert reasons("町工場の経理・残業なし", "経理を募集します。残業なし。町工場ではありません")
+
+
+def test_experience_that_is_of_no_use_is_refused():
+    assert reasons("経験を活かす仕事", "経験を積む職場です。販売の経験は活かせません")
