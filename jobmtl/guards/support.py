@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Iterable, Iterator
+from itertools import chain
 
 from jobmtl.guards.claims import Claim, ClaimKind, is_place, read_headline
 from jobmtl.guards.companies import companies_in, letters
@@ -20,6 +21,9 @@ _AFTER_IN = re.compile(r"(?:\b(?:in|near)|location:) (?:[\w ]+, )?$")
 _IMPERATIVE = re.compile(
     r"(?:build|create|make|develop|shape|grow|change|improve|help|love) \w+ (?!with|in|at|for)\w"
 )
+_PUT_TO_USE = re.compile(r"[をがはも][^、。!をが]{0,8}(?:[活生]か[さしすせそ]|役に?立)")
+_ONLY = re.compile("のみ|だけ|限[定りる]|必須")
+_ARTS_AND_SCIENCES = ("文系理系", "理系文系", "文系・理系", "理系・文系")
 _MAX_ACRONYM_CHARS = 3
 # Longer parts of a loanword mostly keep their meaning: オリジナル|グッズ, マーケ|ティング.
 _MAX_CUT_CHARS, _MAX_SUFFIX_CHARS = 5, 3
@@ -54,12 +58,17 @@ def _term(claim: Claim, pair: Comparison) -> Finding:
     said, term = claim.mention, claim.mention.term
     assert term is not None
     facts = list(pair.facts.of_term(term))
+    if term.name == "週休":
+        facts += (days for days in pair.facts.quantities if days.is_weekly_rest)
     found = best_finding(
         claim, facts, lambda f: pair.other_meaning(said, f) or pair.limits(said, f)
     )
     if term.kind == "skill":
         return found
     synonyms = [f for f in facts if f.tokens[0].name == term.name and not is_opposite(said, f)]
+    if term.name == "経験" and _PUT_TO_USE.match(said.after) and not _ONLY.search(said.after):
+        # Experience that isn't required may still be of use.
+        synonyms = [fact for fact in synonyms if _PUT_TO_USE.match(fact.after)]
     return _unless_outweighed(found, synonyms, pair)
 
 
@@ -84,6 +93,8 @@ def _benefit(claim: Claim, pair: Comparison) -> Finding:
         return Finding(claim)  # Part of a job class, as in "Engineer (Non Managerial)".
     if len(said.tokens) > 1 and not pair.facts.document.has(stem(said.tokens[0].text)):
         return absent(claim)
+    if said.text == "文理":
+        facts = chain(facts, *map(pair.facts.of_words, _ARTS_AND_SCIENCES))
     if said.after.startswith("休"):
         facts = (fact for fact in facts if "休" in fact.surroundings)
     found = best_finding(claim, facts, lambda f: pair.polarity(said, f) or pair.limits(said, f))
@@ -119,7 +130,8 @@ def _workplace(claim: Claim, pair: Comparison) -> Finding:
             is_workplace = not is_name or (is_place(said) and not posting.names_its_place)
         if not is_workplace or fact.grammar.is_elsewhere(fact):
             return Reason.OTHER_PARTY
-        if fact.is_flatly_denied or (is_name and fact.is_denied):
+        is_shared_wish = "たくな" in said.after and "たくな" in fact.after
+        if (fact.is_flatly_denied and not is_shared_wish) or (is_name and fact.is_denied):
             return Reason.CONTRADICTED
         return pair.other_job(fact) if fact.sentence.number > 0 and posting.jobs.sections else None
 
@@ -167,7 +179,9 @@ def _word(claim: Claim, pair: Comparison) -> Finding:
     is_of_the_job = ends_clause or precedes_title or not said.sentence.is_japanese
 
     def objection(fact: Mention) -> Reason | None:
-        if fact.is_flatly_denied or (ends_clause and fact.is_denied and not fact.head):
+        is_denied = fact.is_flatly_denied or (ends_clause and fact.is_denied and not fact.head)
+        # 溶接未経験 agrees with 溶接はしたことがない.
+        if is_denied and not (said.after.startswith("未経験") and "こと" in fact.after):
             return Reason.CONTRADICTED
         if _is_part_of_loanword(fact, is_head):
             return Reason.DIFFERENT
