@@ -21,8 +21,9 @@ _MIN_SHARE_FOUND = 1 / 3
 _STEM_CHARS, _MAX_CHARS, _MAX_TITLE_WORDS = 5, 150, 10
 # Signs of a job that the word lists lack, as in CTO候補募集 and "Chief of Staff".
 _HIRES = re.compile(
-    r"募集|採用|求[む人]|インターン|\b(wanted|hiring|head|chief|lead|liaison|counsel|captain|judge"
-    r"|intern|[a-z]{3,}(er|or|ist|ant|ian|ive|ee))\b",
+    r"募集|採用|求[む人]|インターン|スタッフ|バイト|パート|社員|候補|担当|(?-i:[A-Z]{2,4})$"
+    r"|\b(wanted|hiring|head|chief|lead|liaison|counsel|captain|judge|intern"
+    r"|[a-z]{3,}(er|or|ist|ant|ian|ive|ee))\b",
     re.IGNORECASE,
 )
 # JSON, markup, an address, or a character that shows nothing.
