@@ -5,7 +5,7 @@ something else altogether, leave out the job, or take a name from the examples t
 """
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import pairwise
 
 from jobmtl.guards.claims import read_headline
@@ -49,7 +49,13 @@ def ungrounded(
     found = sum(_is_in(token, posting) for token in nouns)
     if not found or found < _MIN_SHARE_FOUND * (found + len(absent)):
         return "It says too little that is in the posting."
-    if borrowed := next(_borrowed(tokens, absent, list(map(_tokens, examples))), None):
+
+    def is_new(token: Token) -> bool:
+        """Jobs, skills and conditions are no names, and the filter has judged them."""
+        is_known = token.term or token.text in free or token.is_in(wording().stock)
+        return not (is_known or _is_in(token, posting))
+
+    if borrowed := next(_borrowed(tokens, is_new, examples), None):
         return f"“{borrowed}” is in an example, and not in the posting."
     return ""
 
@@ -68,7 +74,7 @@ def is_job_title(text: str, posting: Document) -> bool:
 
 def _should_name_a_job(examples: Sequence[str]) -> bool:
     """Unless the board's own headlines seldom do, as a news site's don't."""
-    return 2 * sum(map(_names_a_job, examples)) >= len(examples)
+    return 2 * sum(bool(read_headline(text).job_names) for text in examples) >= len(examples)
 
 
 def _names_a_job(text: str) -> bool:
@@ -78,22 +84,18 @@ def _names_a_job(text: str) -> bool:
 
 
 def _borrowed(
-    tokens: Sequence[Token], absent: Sequence[Token], examples: Sequence[Sequence[Token]]
+    tokens: Sequence[Token], is_new: Callable[[Token], bool], examples: Sequence[str]
 ) -> Iterator[str]:
     """A name may be a dictionary's word, as ミント is, or be made of several, as 楽々配送 is."""
-    # Jobs, skills and conditions are no names, and the filter has judged them.
-    absent = [token for token in absent if token.term is None]
-    words = {token.text for example in examples for token in example}
-    common = starter().jobs.rankers.rarity
-    yield from (t.text for t in absent if t.text in words and t.lemma not in common)
-    pairs = {(a.text, b.text) for example in examples for a, b in pairwise(example)}
+    shown, common = list(map(_tokens, examples)), starter().jobs.rankers.rarity
+    words = {token.text for example in shown for token in example}
+    for token in filter(_says_something, tokens):
+        if token.text in words and token.lemma not in common and is_new(token):
+            yield token.text
+    pairs = {(first.text, second.text) for example in shown for first, second in pairwise(example)}
     for first, second in pairwise(tokens):
-        is_compound = _says_something(first) and _says_something(second)
-        if (
-            is_compound
-            and (first.text, second.text) in pairs
-            and (first in absent or second in absent)
-        ):
+        is_compound = first.pos in ("noun", "prefix", "other") and _says_something(second)
+        if is_compound and (first.text, second.text) in pairs and (is_new(first) or is_new(second)):
             yield first.text + second.text
 
 
