@@ -10,6 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from jobmtl.guards.sentences import fold
 from jobmtl.inference.candidates import Candidate
 from jobmtl.inference.filter import dice
 from jobmtl.inference.quality import quality_of
@@ -18,7 +19,6 @@ from jobmtl.schema import TextTask
 from jobmtl.signals.auxiliary import AuxiliaryModels
 from jobmtl.signals.classifiers import log_softmax
 from jobmtl.signals.retriever import Retrieved
-from jobmtl.spans.analysis import RankedTitle
 from jobmtl.spans.composer import Composer
 from jobmtl.spans.titles import OWN_NARROW_TITLE
 from jobmtl.text.hashing import content_of
@@ -28,7 +28,7 @@ Value = TypeVar("Value")
 Votes = Sequence[tuple[frozenset[str], float]]
 """Some outputs' content words, each with a weight."""
 
-_QUALITY_FLOOR, _TITLE_FLOOR = 1e-3, 0.05
+_QUALITY_FLOOR = 1e-3
 
 
 class CategoryFeatures(NamedTuple, Generic[Value]):
@@ -64,8 +64,6 @@ class CandidateFeatures(NamedTuple):
     copied_bigrams: float
     title_preference: float
     """The title ranker's opinion of a phrase. Zero for a headline, and without that ranker."""
-    title_log_prob: float
-    """Likewise, of its being true. A small board's decoder would write its commonest title."""
 
 
 # Calibration starts from these weights, and is regularised towards them.
@@ -85,7 +83,6 @@ PRIOR_CANDIDATE_WEIGHTS = CandidateFeatures(
     copied_words=0.0,
     copied_bigrams=0.0,
     title_preference=0.3,
-    title_log_prob=0.6,
 )
 
 
@@ -102,6 +99,10 @@ class NBestList:
     """Each headline's chance of being published. None with `decode.spans` off."""
     is_ranked: bool = False
     """A large language model's drafts keep its own order, and have no features."""
+
+    @property
+    def title_preferences(self) -> Floats:
+        return self.features[:, CandidateFeatures._fields.index("title_preference")]
 
     @property
     def log_qualities(self) -> Floats:
@@ -159,9 +160,8 @@ def extract_features(
         rows = [_features(c, request, votes[task], neighbours, others, counts) for c in pool]
         qualities = None
         if task == "phrase" and composer and composer.style.has_titles:
-            rows = list(
-                map(_with_title, rows, (composer.analysis.rank_title(c.text) for c in pool))
-            )
+            preferences = (_title_preference(c, composer, counts) for c in pool)
+            rows = [r._replace(title_preference=p) for r, p in zip(rows, preferences, strict=True)]
         elif task == "headline" and auxiliary and auxiliary.quality:
             estimate = partial(quality_of, model=auxiliary.quality, composer=composer)
             qualities = np.array(list(map(estimate, pool, (r._asdict() for r in rows))), np.float32)
@@ -207,13 +207,20 @@ def _features(
         copied_words=len(content & request.words.key_set) / len(content),
         copied_bigrams=(sum(starmap(request.words.has_pair, pairwise(keys))) + 0.5) / len(keys),
         title_preference=0.0,
-        title_log_prob=0.0,
     )
 
 
-def _with_title(features: CandidateFeatures, title: RankedTitle) -> CandidateFeatures:
-    log_prob = log(max(title.probability, _TITLE_FLOOR)) / 3
-    return features._replace(title_preference=title.preference, title_log_prob=log_prob)
+def _title_preference(
+    phrase: Candidate, composer: Composer, training_counts: Mapping[tuple[str, ...], int]
+) -> float:
+    """Zero for a title that the decoder coined, since the ranker has learnt only of real ones."""
+    analysis = composer.analysis
+    is_real = (
+        tuple(phrase.keys) in training_counts
+        or any(title.text == phrase.text for title in analysis.titles)
+        or analysis.document.has(fold(phrase.text).lower())
+    )
+    return analysis.rank_title(phrase.text).preference if is_real else 0.0
 
 
 def _credited(phrase: Candidate, others: Sequence[Candidate], composer: Composer) -> Candidate:

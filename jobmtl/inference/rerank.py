@@ -36,6 +36,7 @@ _SOFT_FAULT_PENALTY = 0.03
 _DISFLUENCY_PENALTY = 0.1
 _CATEGORY_AGREEMENT_BONUS, _FIXED_CATEGORY_AGREEMENT_BONUS = 0.1, 0.5
 _PHRASE_HEADLINE_OVERLAP_BONUS = 0.05
+DOUBTED_TITLE_PENALTY = 1.0
 
 # A text disagrees with a category that it makes 20 times less likely than some other.
 _MIN_AGREEMENT = 0.05
@@ -61,6 +62,8 @@ class Calibration(BaseModel, extra="forbid"):
     quality_weight: float = 0.25
     """Of a headline's log `quality`, beside the estimated ROUGE-L that keeps the board's style."""
     min_quality: float = 0.55
+    min_title_preference: float = 0.0
+    """A phrase that the title ranker likes less than this is chosen only if no other is left."""
     min_familiarity: float = 0.0
     trade_words: TradeWords | None = None
     min_body_words: int = 0
@@ -199,6 +202,9 @@ class Reranker:
                     for c in candidates
                 ]
                 scores -= [_DISFLUENCY_PENALTY * c.verdict.disfluency for c in candidates]
+            if task == "phrase":
+                is_doubted = nbest.title_preferences < self.calibration.min_title_preference
+                scores -= DOUBTED_TITLE_PENALTY * is_doubted
             is_fixed = options.label is not None
             bonus = _FIXED_CATEGORY_AGREEMENT_BONUS if is_fixed else _CATEGORY_AGREEMENT_BONUS
             scores += agreements * bonus

@@ -86,7 +86,7 @@ def _names_a_job(text: str) -> bool:
 def _borrowed(
     tokens: Sequence[Token], is_new: Callable[[Token], bool], examples: Sequence[str]
 ) -> Iterator[str]:
-    """A name may be a dictionary's word, as ミント is, or be made of several, as 楽々配送 is."""
+    """A name may be a dictionary's word, as ミント is, or be made of several, as 快速配送 is."""
     shown, common = list(map(_tokens, examples)), starter().jobs.rankers.rarity
     words = {token.text for example in shown for token in example}
     for token in filter(_says_something, tokens):

@@ -35,7 +35,12 @@ from jobmtl.spans.fitting import fit_span_model
 from jobmtl.spans.starter import starter
 from jobmtl.text.hashing import content_of
 from jobmtl.text.tokenizer import Tokenizer
-from jobmtl.training.candidate_weights import fit_candidate_weights, fit_quality_fields, with_rouges
+from jobmtl.training.candidate_weights import (
+    fit_candidate_weights,
+    fit_quality_fields,
+    fit_title_fields,
+    with_rouges,
+)
 from jobmtl.training.corpus import Corpus
 from jobmtl.training.events import Trained
 from jobmtl.training.prepare import Prepared
@@ -99,15 +104,16 @@ def _calibrate(predictor: Predictor, corpus: Corpus, searches: SearchCache) -> C
     features = list(predictor.features((corpus.valid[row] for row in rows), searches))
 
     candidate_weights, min_log_probs = {}, {}
-    of_quality: dict[str, Any] = {}
+    of_spans: dict[str, Any] = {}
     for task in predictor.lexicon.outputs:
         pairs = zip(valid, features, strict=True)
         lists = [(row, f.outputs[task]) for row, f in pairs if task in f.outputs]
         if predictor.config.decode.joint:
             scored = with_rouges(task, lists)
             candidate_weights[task] = fit_candidate_weights(scored)
-            if task == "headline" and scored and auxiliary and auxiliary.spans:
-                of_quality = fit_quality_fields(scored, candidate_weights[task])
+            if scored and auxiliary and auxiliary.spans:
+                fit = fit_quality_fields if task == "headline" else fit_title_fields
+                of_spans |= fit(scored, candidate_weights[task])
         best = [max(c.log_prob_per_word for c in nbest.candidates) for _, nbest in lists]
         min_log_probs[task] = float(np.quantile(best or [-100], _LOW_CONFIDENCE_SHARE))
 
@@ -119,7 +125,7 @@ def _calibrate(predictor: Predictor, corpus: Corpus, searches: SearchCache) -> C
     return Calibration(
         **_fit_category_weights(valid, features, predictor),
         candidate_weights=candidate_weights,
-        **of_quality,
+        **of_spans,
         # New postings are always a little less familiar than those of the same export.
         # Beside the trade words, this limit need only catch text that is no posting at all.
         min_familiarity=(0.75 if trade_words else 0.9) * float(familiarity),

@@ -1,6 +1,6 @@
 """Fits how the reranker scores a phrase or a headline, on the validation rows' candidates."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from statistics import fmean
 from typing import NamedTuple
@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jobmtl.evaluation.metrics import RougeTokenizer, language_of, rouge_l_f
-from jobmtl.inference.features import PRIOR_CANDIDATE_WEIGHTS, NBestList
-from jobmtl.inference.rerank import Calibration
+from jobmtl.inference.features import PRIOR_CANDIDATE_WEIGHTS, Floats, NBestList
+from jobmtl.inference.rerank import DOUBTED_TITLE_PENALTY, Calibration
 from jobmtl.schema import Posting, TextTask
 from jobmtl.signals.classifiers import log_softmax
 
@@ -18,7 +18,8 @@ _L2 = 3.0
 # Each posting counts as this many observations in the regression on its candidates.
 _POSTING_WEIGHT = 5
 _QUALITY_WEIGHTS = (1.0, 0.7, 0.5, 0.35, 0.25, 0.18, 0.12, 0.09, 0.07, 0.06, 0.05)
-# What choosing by `quality` may cost in ROUGE-L. Any more, and the board's own style is being lost.
+_TITLE_PREFERENCES = (0.5, 0.2, 0.05, 0.0)
+# What either of these may cost in ROUGE-L. Any more, and the board's own style is being lost.
 _MAX_ROUGE_LOSS = 0.01
 _MAX_FLAGGED_SHARE, _ALWAYS_FLAGGED, _PRIOR_ROWS = 0.35, 0.2, 30
 
@@ -64,17 +65,39 @@ def fit_candidate_weights(scored: Sequence[Scored]) -> dict[str, float]:
 
 def fit_quality_fields(scored: Sequence[Scored], weights: dict[str, float]) -> dict[str, float]:
     """Fields of `Calibration`, for headlines that have a `quality`. `weights` estimate ROUGE-L."""
-    estimates = [nbest.features @ list(weights.values()) for nbest, _ in scored]
-    # The greatest weight on `quality` that costs little ROUGE-L, as far as the rows can tell.
-    for weight in _QUALITY_WEIGHTS:
-        losses, qualities = [], []
-        for (nbest, rouges), estimate in zip(scored, estimates, strict=True):
-            chosen = (estimate + weight * nbest.log_qualities).argmax()
-            losses.append(rouges[estimate.argmax()] - rouges[chosen])
-            qualities.append(np.exp(nbest.log_qualities[chosen]))
-        if np.mean(losses) <= _MAX_ROUGE_LOSS + np.std(losses) / len(losses) ** 0.5:
-            break
+    weight, chosen = _strongest(_QUALITY_WEIGHTS, lambda w, n: w * n.log_qualities, scored, weights)
+    qualities = [np.exp(s.nbest.log_qualities[n]) for s, n in zip(scored, chosen, strict=True)]
     return {"quality_weight": weight, "min_quality": _min_quality(qualities)}
+
+
+def fit_title_fields(scored: Sequence[Scored], weights: dict[str, float]) -> dict[str, float]:
+    """Likewise for phrases. A small board's decoder would write its commonest for any posting."""
+
+    def penalties(least: float, nbest: NBestList) -> Floats:
+        return np.asarray(-DOUBTED_TITLE_PENALTY * (nbest.title_preferences < least), np.float32)
+
+    return {"min_title_preference": _strongest(_TITLE_PREFERENCES, penalties, scored, weights)[0]}
+
+
+def _strongest(
+    settings: Sequence[float],
+    bonus: Callable[[float, NBestList], Floats],
+    scored: Sequence[Scored],
+    weights: dict[str, float],
+) -> tuple[float, list[int]]:
+    """The first setting that costs little ROUGE-L, or else the last, with each row's choice."""
+    estimates = [nbest.features @ list(weights.values()) for nbest, _ in scored]
+    # A handful of rows, perhaps all one company's, is weak evidence against a setting.
+    trust = len(scored) / (len(scored) + _PRIOR_ROWS)
+    for setting in settings:
+        rows = list(zip(scored, estimates, strict=True))
+        chosen = [int((estimate + bonus(setting, s.nbest)).argmax()) for s, estimate in rows]
+        losses = [
+            s.rouges[e.argmax()] - s.rouges[n] for (s, e), n in zip(rows, chosen, strict=True)
+        ]
+        if trust * np.mean(losses) <= _MAX_ROUGE_LOSS + np.std(losses) / len(losses) ** 0.5:
+            break
+    return setting, chosen
 
 
 def _min_quality(qualities: Sequence[float]) -> float:

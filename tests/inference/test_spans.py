@@ -76,6 +76,6 @@ def test_the_title_rankers_doubt_counts_against_a_small_boards_phrases(tmp_path)
         return sum(analysis.rank_title(result.phrase).probability for analysis, result in pairs)
 
     with_doubt = expected_true()
-    # As in a model that was saved without this weight.
-    del model.calibration.candidate_weights["phrase"]["title_log_prob"]
+    # As in a model that was saved without this limit.
+    model.calibration.min_title_preference = 0
     assert with_doubt > expected_true()

@@ -6,7 +6,7 @@ from jobmtl.guards.sentences import Document
 from jobmtl.llm.grounding import ungrounded
 
 POSTING = Document("パン屋の本部で、給与計算をお任せします。勤怠システムの運用もあります。")
-EXAMPLES = ["楽々配送を支えるドライバー募集", "ミントの経理スタッフ", "地域を支える営業を募集"]
+EXAMPLES = ["快速配送を支えるドライバー募集", "ミントの経理スタッフ", "地域を支える営業を募集"]
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ def test_a_paraphrase_may_share_common_words_with_an_example(text):
     ("text", "reason"),
     [
         ("パン屋のミントで給与計算スタッフ", "“ミント” is in an example"),
-        ("パン屋の楽々配送で給与計算スタッフ", "is in an example"),
+        ("パン屋の快速配送で給与計算スタッフ", "is in an example"),
         ("パン屋の本部", "name the job"),
         ("宇宙と深海の神秘を探るスタッフ募集", "too little"),
         ('{"headline": "給与計算スタッフ"}', "plain text"),
