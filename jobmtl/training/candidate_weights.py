@@ -90,11 +90,10 @@ def _strongest(
     # A handful of rows, perhaps all one company's, is weak evidence against a setting.
     trust = len(scored) / (len(scored) + _PRIOR_ROWS)
     for setting in settings:
-        rows = list(zip(scored, estimates, strict=True))
-        chosen = [int((estimate + bonus(setting, s.nbest)).argmax()) for s, estimate in rows]
-        losses = [
-            s.rouges[e.argmax()] - s.rouges[n] for (s, e), n in zip(rows, chosen, strict=True)
-        ]
+        chosen, losses = [], []
+        for (nbest, rouges), estimate in zip(scored, estimates, strict=True):
+            chosen.append(int((estimate + bonus(setting, nbest)).argmax()))
+            losses.append(rouges[estimate.argmax()] - rouges[chosen[-1]])
         if trust * np.mean(losses) <= _MAX_ROUGE_LOSS + np.std(losses) / len(losses) ** 0.5:
             break
     return setting, chosen

@@ -75,6 +75,8 @@ def test_the_title_rankers_doubt_counts_against_a_small_boards_phrases(tmp_path)
         pairs = zip(analyses, model.predict_many(bodies), strict=True)
         return sum(analysis.rank_title(result.phrase).probability for analysis, result in pairs)
 
+    # The limit must hold whatever weight so few validation rows give the ranker.
+    model.calibration.candidate_weights["phrase"]["title_preference"] = 0
     with_doubt = expected_true()
     # As in a model that was saved without this limit.
     model.calibration.min_title_preference = 0
