@@ -51,8 +51,8 @@ class ReplicaDrafter:
 
 def _shared_budget() -> Any:
     """An actor that outlives the replicas, or scaling up and restarting would each lift the cap."""
-    options = {"name": "jobmtl-llm-budget", "get_if_exists": True, "lifetime": "detached"}
-    budget = ray.remote(TokenBudget).options(num_cpus=0, max_restarts=-1, **options).remote()
+    actor = ray.remote(num_cpus=0, max_restarts=-1, lifetime="detached")(TokenBudget)
+    budget = actor.options(name="llm-budget", namespace="jobmtl", get_if_exists=True).remote()
     # Started now, so that no request's time goes on that.
     ray.get(budget.spend.remote(0, None))  # type: ignore[attr-defined]
     return budget

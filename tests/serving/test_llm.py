@@ -29,6 +29,7 @@ def server(japanese_run, tmp_path_factory):
             process.llm = llm
             yield process
     assert llm_stand_in.KEY not in process.log.read_text()
+    assert "namespace" not in process.log.read_text()
 
 
 @pytest.fixture
