@@ -45,8 +45,12 @@ class LlmError(JobmtlError):
     """The large language model gave no answer."""
 
 
+class LlmRequestError(LlmError):
+    """Its server refused one request, perhaps as too long, and may take others."""
+
+
 class LlmAnswerError(LlmError):
-    """The large language model works, but its answer for one posting can't be used."""
+    """The large language model answered, and was paid, but with nothing that can be read."""
 
 
 def suggest(wrong: str, choices: Iterable[str]) -> str:

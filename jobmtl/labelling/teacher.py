@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from jobmtl.config.llm import LlmSettings
 from jobmtl.data.labels import label_key
-from jobmtl.errors import LlmAnswerError
+from jobmtl.errors import LlmAnswerError, LlmRequestError
 from jobmtl.guards.companies import company_key
 from jobmtl.guards.form import FormRules
 from jobmtl.guards.sentences import fold
@@ -108,6 +108,9 @@ class Teacher:
             prompt = replace(question, wanted=_as_wanted(taught.lacking)).prompt(taught.refused)
             try:
                 answer = Paid(self._setup, await chat.ask(prompt))
+            except LlmRequestError as error:
+                # It wasn't paid for, so it stays out of the journal, and a resumed run tries again.
+                return replace(taught, unreadable=str(error))
             except LlmAnswerError as error:
                 answer = Paid(self._setup, error=str(error))
             journal.add(key, answer)

@@ -21,7 +21,7 @@ from pydantic import BaseModel, ValidationError
 
 from jobmtl.config.access import is_loopback
 from jobmtl.config.llm import LlmSettings
-from jobmtl.errors import LlmAnswerError, LlmError
+from jobmtl.errors import LlmAnswerError, LlmError, LlmRequestError
 from jobmtl.llm.prompt import Prompt
 
 Spend = Callable[[int, int | None], Awaitable[bool]]
@@ -165,7 +165,7 @@ class Chat:
             self.failures.append(self._timed_out())
             raise self.failures[-1] from None
         except LlmError as error:
-            if not isinstance(error, LlmAnswerError):
+            if not isinstance(error, LlmRequestError):
                 self.failures.append(error)
             await self._correct_spending(-most)
             raise
@@ -251,8 +251,7 @@ class Chat:
 
 def _status_error(status: int) -> LlmError:
     remedy = _REMEDIES.get(status, "Try again later." if status >= 500 else "Check JOBMTL_LLM_URL.")
-    # These may be about one posting alone, such as one that is too long.
-    kind = LlmAnswerError if status in _BAD_REQUEST else LlmError
+    kind = LlmRequestError if status in _BAD_REQUEST else LlmError
     return kind(f"The large language model's server answered {status}. {remedy}")
 
 

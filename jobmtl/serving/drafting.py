@@ -51,8 +51,11 @@ class ReplicaDrafter:
 
 def _shared_budget() -> Any:
     """An actor that outlives the replicas, or scaling up and restarting would each lift the cap."""
-    actor = ray.remote(num_cpus=0, max_restarts=-1, lifetime="detached")(TokenBudget)
-    budget = actor.options(name="llm-budget", namespace="jobmtl", get_if_exists=True).remote()
+    named = {"name": "llm-budget", "namespace": "jobmtl", "get_if_exists": True}
+    actor = ray.remote(TokenBudget).options(
+        num_cpus=0, max_restarts=-1, lifetime="detached", **named
+    )
+    budget = actor.remote()
     # Started now, so that no request's time goes on that.
     ray.get(budget.spend.remote(0, None))  # type: ignore[attr-defined]
     return budget

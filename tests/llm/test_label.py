@@ -256,6 +256,13 @@ def test_rows_that_the_server_refuses_are_left_empty_and_stop_nothing(label, llm
     assert done.code == 0 and [bool(row.headline) for row in done.rows] == [0, 0, 0, 0, 1, 1]
 
 
+def test_requests_that_were_all_refused_are_sent_again_once_the_server_is_mended(label, llm):
+    llm.answers(failure(400))
+    assert "8,192 tokens" in label(numbered(2)).err
+    llm.answers(GOOD)
+    assert all(row.headline for row in label(numbered(2), "--resume").rows)
+
+
 def test_cut_off_answers_are_asked_for_again_only_with_a_higher_limit(label, llm, monkeypatch):
     llm.answers(completion('{"phrase": "経', "length"))
     assert "JOBMTL_LLM_ANSWER_TOKENS" in label(numbered(3)).err
