@@ -202,10 +202,11 @@ class Reranker:
                     for c in candidates
                 ]
                 scores -= [_DISFLUENCY_PENALTY * c.verdict.disfluency for c in candidates]
-            if task == "phrase":
+            is_fixed = options.label is not None
+            # A caller who fixes the category knows better than the title ranker.
+            if task == "phrase" and not is_fixed:
                 is_doubted = nbest.title_preferences < self.calibration.min_title_preference
                 scores -= DOUBTED_TITLE_PENALTY * is_doubted
-            is_fixed = options.label is not None
             bonus = _FIXED_CATEGORY_AGREEMENT_BONUS if is_fixed else _CATEGORY_AGREEMENT_BONUS
             scores += agreements * bonus
         else:
