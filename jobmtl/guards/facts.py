@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from copy import copy
-from functools import cached_property
 from itertools import chain, islice, pairwise, starmap, tee
 
 from jobmtl.guards.companies import letters
@@ -14,6 +13,7 @@ from jobmtl.guards.ownership import Ownership
 from jobmtl.guards.quantities import NUMBER, Quantity, duration, quantities_in
 from jobmtl.guards.sentences import Document, Sentence
 from jobmtl.guards.wording import Term, any_of, wording
+from jobmtl.text.caching import cached_property
 
 _ENGLISH_ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ing|ed|es|e|s|y|ly|ers?|ors?|ions?|ment)$")
 # 神保町 is a mention of 神保, and 配達員 of 配達.

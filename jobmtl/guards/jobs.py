@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
 
 from jobmtl.guards.mentions import Mention, grammar_of
 from jobmtl.guards.sentences import LINE_OPENING, LIST_NUMBER, Document, Sentence
 from jobmtl.guards.wording import any_of
+from jobmtl.text.caching import cached_property
 
 _MAY_OFFER = any_of(r"""
     募[集りっ] 採用 求[人めム] 探し 迎え 増[員や] 急募 として をお任せ をお願い 仕事です 職種

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Protocol
 
 from jobmtl.guards import english, japanese
@@ -11,6 +10,7 @@ from jobmtl.guards.morphology import is_qualifier
 from jobmtl.guards.sentences import Sentence, Span
 from jobmtl.guards.tokens import Token
 from jobmtl.guards.wording import Term, any_of
+from jobmtl.text.caching import cached_property
 
 _NO = re.compile(
     r"\W*(?:a\W+)?(?:いいえ|ごめん|申し訳|あいにく|残念"

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 from jobmtl.guards.claims import Headline
 from jobmtl.guards.facts import Facts
@@ -13,6 +12,7 @@ from jobmtl.guards.ownership import JobNumbers
 from jobmtl.guards.quantities import Quantity
 from jobmtl.guards.tokens import Token, tokenize
 from jobmtl.guards.wording import any_of, wording
+from jobmtl.text.caching import cached_property
 
 # A term before one of these isn't itself on offer: 正社員登用, 在宅医療, 夜勤手当.
 _OTHER_HEAD = any_of("""

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Set
-from functools import cache, cached_property
+from functools import cache
 
 from jobmtl.guards.jobs import OfferedJobs, jobs_in
 from jobmtl.guards.mentions import Mention, grammar_of
 from jobmtl.guards.quantities import Quantity, quantities_in
 from jobmtl.guards.sentences import LIST_NUMBER, Document, Sentence, Span
 from jobmtl.guards.wording import any_of, wording
+from jobmtl.text.caching import cached_property
 
 JobNumbers = frozenset[int]
 """Positions in a posting's list of distinct jobs."""

@@ -5,12 +5,13 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import accumulate, islice, pairwise
 from operator import attrgetter
 
 from jobmtl.guards.tokens import JAPANESE, Token, tokenize
 from jobmtl.guards.wording import Term
+from jobmtl.text.caching import cached_property
 
 LIST_NUMBER = r"[❶-❾]|[(\[][1-9a-e][)\]]|(?<!\w)[アイウ]\)|^[1-9a-e][.)](?!\d|\w\.)"
 LINE_OPENING = rf"(?:[^\w(\[【<《〈〔≪]|{LIST_NUMBER})*+"

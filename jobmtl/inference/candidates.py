@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import NamedTuple
 
 from jobmtl.inference.filter import Filter, Verdict
@@ -13,6 +12,7 @@ from jobmtl.signals.ngrams import Template
 from jobmtl.signals.retriever import Neighbour
 from jobmtl.spans.composer import Composer
 from jobmtl.text import cleaning
+from jobmtl.text.caching import cached_property
 from jobmtl.text.hashing import content_of
 from jobmtl.text.tokenizer import Tokenizer
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
 
 from jobmtl.guards.facts import Facts
 from jobmtl.schema import Passage
+from jobmtl.text.caching import cached_property
 from jobmtl.text.cleaning import offsets_in_body
 
 # JSON can bring a lone surrogate in, but UTF-8 can't send it back.

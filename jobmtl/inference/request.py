@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -18,6 +18,7 @@ from jobmtl.model.inputs import EncoderInput
 from jobmtl.model.lexicon import Lexicon
 from jobmtl.schema import Options, Passage, TextTask
 from jobmtl.signals.salience import Salience
+from jobmtl.text.caching import cached_property
 from jobmtl.text.cleaning import clean
 from jobmtl.text.hashing import HashedTokens
 from jobmtl.text.tokenizer import Tokenizer

@@ -1,7 +1,7 @@
 """The words that a decoder can write. A "slot" is a word's index in the decoder's distribution."""
 
 from collections.abc import Container, Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ from jobmtl.guards.form import BRACKETS
 from jobmtl.inference.beam import CLOSES, LOOSE, OPENS, PLAIN
 from jobmtl.inference.filter import Guards
 from jobmtl.inference.request import Request
+from jobmtl.text.caching import cached_property
 from jobmtl.text.detokenizer import Detokenizer
 from jobmtl.text.hashing import is_content
 from jobmtl.text.names import is_word

@@ -5,11 +5,12 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from jobmtl.text.caching import cached_property
 from jobmtl.text.names import is_word
 from jobmtl.text.words import PAUSE, key_of
 

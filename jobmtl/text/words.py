@@ -3,7 +3,9 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
+
+from jobmtl.text.caching import cached_property
 
 # The key of a whitespace token: a line end, or a space between two Japanese phrases.
 PAUSE = " "
