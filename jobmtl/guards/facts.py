@@ -13,7 +13,7 @@ from jobmtl.guards.ownership import Ownership
 from jobmtl.guards.quantities import NUMBER, Quantity, duration, quantities_in
 from jobmtl.guards.sentences import Document, Sentence
 from jobmtl.guards.wording import Term, any_of, wording
-from jobmtl.text.caching import cached_property
+from jobmtl.text.caching import cached_property, word_cache
 
 _ENGLISH_ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ing|ed|es|e|s|y|ly|ers?|ors?|ions?|ment)$")
 # 神保町 is a mention of 神保, and 配達員 of 配達.
@@ -152,5 +152,6 @@ class Facts:
         return self._quantities[sentence]
 
 
+@word_cache
 def stem(word: str) -> str:
     return _ENGLISH_ENDING.sub("", word) if len(word) > 4 else word

@@ -5,13 +5,12 @@ import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import accumulate, islice, pairwise
 from operator import attrgetter
 
 from jobmtl.guards.tokens import JAPANESE, Token, tokenize
 from jobmtl.guards.wording import Term
-from jobmtl.text.caching import cached_property
+from jobmtl.text.caching import cached_property, word_cache
 
 LIST_NUMBER = r"[❶-❾]|[(\[][1-9a-e][)\]]|(?<!\w)[アイウ]\)|^[1-9a-e][.)](?!\d|\w\.)"
 LINE_OPENING = rf"(?:[^\w(\[【<《〈〔≪]|{LIST_NUMBER})*+"
@@ -230,7 +229,7 @@ class Document:
         return list(accumulate(map(_folded_length, self.original)))
 
 
-@lru_cache(maxsize=2**14)
+@word_cache
 def _folded_length(character: str) -> int:
     # A half-width voicing mark merges with the kana before it.
     return 0 if character in "ﾞﾟ" else len(fold(character))

@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ import fugashi
 import ipadic
 
 from jobmtl.guards.wording import Term, wording
+from jobmtl.text.caching import word_cache
 
 JAPANESE = re.compile("[\u3041-\u30fa\u4e00-\u9fff]")
 KATAKANA = re.compile("[ァ-ヶー]{2,}")
@@ -108,7 +109,7 @@ def _word(text: str, pos: str = "noun", *tags: str, lemma: str | None = None) ->
     return _Word(text, lemma or text, pos, frozenset(tags), terms.get(lemma or text))
 
 
-@lru_cache(maxsize=2**16)
+@word_cache
 def _english(text: str) -> _Word:
     terms = wording().terms
     lemma = text[:-1] if text not in terms and text[-1] == "s" and text[:-1] in terms else text
@@ -133,7 +134,7 @@ def _japanese(text: str) -> Iterator[Token]:
             yield Token(start, covered, *word)
 
 
-@lru_cache(maxsize=2**16)
+@word_cache
 def _words_in(node: str) -> tuple[_Word, ...]:
     """`node` is a line of MeCab's output."""
     text, _, features = node.partition("\t")

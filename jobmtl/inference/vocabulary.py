@@ -1,8 +1,7 @@
 """The words that a decoder can write. A "slot" is a word's index in the decoder's distribution."""
 
+import struct
 from collections.abc import Container, Iterable, Sequence
-from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from jobmtl.guards.form import BRACKETS
 from jobmtl.inference.beam import CLOSES, LOOSE, OPENS, PLAIN
 from jobmtl.inference.filter import Guards
 from jobmtl.inference.request import Request
-from jobmtl.text.caching import cached_property
+from jobmtl.text.caching import cached_property, word_cache
 from jobmtl.text.detokenizer import Detokenizer
 from jobmtl.text.hashing import is_content
 from jobmtl.text.names import is_word
@@ -39,6 +38,10 @@ class WordTraits(NamedTuple):
     """These two are its `Junction`, or zero where grammar doesn't apply."""
 
 
+# As bytes, so that `join` makes a posting's rows without a Python loop.
+_PACKED_TRAITS = struct.Struct(f"{len(WordTraits._fields)}q")
+
+
 class TargetVocabulary:
     """The words that one decoder can generate without copying."""
 
@@ -51,13 +54,13 @@ class TargetVocabulary:
         self.slots = {key: slot for slot, key in enumerate(keys, FIRST_WORD)}
         self.spellings = dict(zip(keys, spellings, strict=True))
         self.is_free = np.array([not guards or key in guards.free_words for key in self.keys])
-        self._cached_traits = lru_cache(maxsize=2**16)(self._traits)
+        self._packed_traits = word_cache(lambda key: _PACKED_TRAITS.pack(*self._traits(key)))
         self.traits = self.traits_of(self.keys)
 
     def traits_of(self, keys: Sequence[str]) -> NDArray[np.int64]:
         """A row for each word, with the fields of `WordTraits`."""
-        values = chain.from_iterable(map(self._cached_traits, keys))
-        return np.fromiter(values, np.int64).reshape(-1, len(WordTraits._fields))
+        packed = bytearray().join(map(self._packed_traits, keys))
+        return np.frombuffer(packed, np.int64).reshape(-1, len(WordTraits._fields))
 
     def _traits(self, key: str) -> WordTraits:
         kind, never_first = PLAIN, key == PAUSE
@@ -86,7 +89,7 @@ class ExtendedVocabulary:
         self.source_traits = target.traits_of(request.source_keys)
         # The posting's words and the free words. A search's other words would be guesses.
         self.allowed = np.concatenate([target.is_free, np.ones(len(request.source_keys), bool)])
-        self.allowed[[target.slots[k] for k in request.supported_keys if k in target.slots]] = True
+        self.allowed[list(filter(None, map(target.slots.get, request.supported_keys)))] = True
 
     def slots(self, keys: Iterable[str], missing: int = PAD) -> list[int]:
         generated = self._target.slots

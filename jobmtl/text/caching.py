@@ -1,9 +1,12 @@
 """Caches that cost less to use than those of `functools`, for work that takes microseconds."""
 
 import functools
+from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
 Value = TypeVar("Value")
+
+_MAX_WORDS = 2**17
 
 
 class cached_property(functools.cached_property[Value]):
@@ -20,3 +23,21 @@ class cached_property(functools.cached_property[Value]):
                 return self
             value = instance.__dict__[self.attrname] = self.func(instance)
             return value
+
+
+def word_cache(function: Callable[[str], Value]) -> Callable[[str], Value]:
+    """For a function that is mapped over whole bodies. A hit is only a dictionary look-up."""
+    return _WordCache(function).__getitem__
+
+
+class _WordCache(dict[str, Value]):
+    """Starts again when it is full, which is quicker than keeping track of each word's last use."""
+
+    def __init__(self, function: Callable[[str], Value]) -> None:
+        self._function = function
+
+    def __missing__(self, word: str) -> Value:
+        if len(self) >= _MAX_WORDS:
+            self.clear()
+        value = self[word] = self._function(word)
+        return value

@@ -7,12 +7,12 @@ spacing from there; other words take the job board's usual ones, learnt from its
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Container, Sequence
-from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
 
 from pydantic import BaseModel
 
+from jobmtl.text.caching import word_cache
 from jobmtl.text.names import capitalized, is_word
 from jobmtl.text.words import PAUSE, Words, key_of
 
@@ -140,7 +140,7 @@ def _usual_case(examples: Sequence[Words]) -> Case:
     return "title" if sum(word[0].isupper() for word in long) > 0.8 * len(long) else "free"
 
 
-@lru_cache(maxsize=2**16)
+@word_cache
 def _word_class(key: str) -> str:
     if not is_word(key):
         return "pause" if key == PAUSE else key

@@ -5,12 +5,11 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
-from jobmtl.text.caching import cached_property
+from jobmtl.text.caching import cached_property, word_cache
 from jobmtl.text.names import is_word
 from jobmtl.text.words import PAUSE, key_of
 
@@ -33,7 +32,7 @@ class Shape(IntEnum):
     UPPER = 4
 
 
-@lru_cache(maxsize=2**18)
+@word_cache
 def is_content(key: str) -> bool:
     """Whether a word is a content word: neither punctuation nor a function word."""
     return is_word(key) and not (_SHORT_HIRAGANA.fullmatch(key) or _FUNCTION_WORD.fullmatch(key))
@@ -86,7 +85,7 @@ def pair_hashes(hashes: Hashes) -> Hashes:
     return (hashes[:-1] * 1_000_003 + (hashes[1:] >> 5) + hashes[1:] * 31 + 1) & 0xFFFFFFFF
 
 
-@lru_cache(maxsize=2**18)
+@word_cache
 def _hash_and_shape(spelling: str) -> int:
     """Both packed into one int, so that `np.fromiter` reads a text in one pass."""
     # Model folders hold tables under these hashes: changing them needs a new format version.

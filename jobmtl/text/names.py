@@ -1,7 +1,8 @@
 """Names that have punctuation in them, such as C#, C++, .NET and Node.js. Each is one word."""
 
 import re
-from functools import lru_cache
+
+from jobmtl.text.caching import word_cache
 
 _SHARP, _PLUS, _DOT = "[#＃♯]", "[+＋]", "[.．]"
 _LIBRARIES = "node|vue|react|next|nuxt|nest|angular|express|ember|backbone|three|chart|d3"
@@ -32,7 +33,7 @@ def may_have_name(text: str) -> bool:
     return any(mark in text for mark in "#+＃＋♯") or bool(_HINT.search(text))
 
 
-@lru_cache(maxsize=2**18)
+@word_cache
 def is_word(key: str) -> bool:
     """Whether a token's key is a word or a number, and not a mark. Use it in place of `isalnum`."""
     return key.isalnum() or bool(_KEY.fullmatch(key))

@@ -3,15 +3,14 @@
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
-from jobmtl.text.caching import cached_property
+from jobmtl.text.caching import cached_property, word_cache
 
 # The key of a whitespace token: a line end, or a space between two Japanese phrases.
 PAUSE = " "
 
 
-@lru_cache(maxsize=2**18)
+@word_cache
 def key_of(word: str) -> str:
     """A word's normalised form, shared by spellings that differ only in width or case."""
     return "".join(unicodedata.normalize("NFKC", word).lower().split()) or PAUSE
