@@ -1,12 +1,13 @@
 """What an English sentence says of some of its words, from the clause around them."""
 
 import re
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import pairwise
 
 from jobmtl.guards.sentences import Sentence, Span
-from jobmtl.guards.tokens import Token
+from jobmtl.guards.tokens import SENTENCES_CACHED, Token, tokenize
 from jobmtl.guards.wording import any_of, wording
 
 
@@ -197,8 +198,13 @@ def is_advertised(name: Span) -> bool:
 
 def job_names(sentence: Sentence) -> Iterator[tuple[range, range]]:
     """Each run of words up to a job noun, with that noun: "Data [Analyst]"."""
-    tokens = sentence.tokens
-    for run in compounds(sentence):
+    return iter(_job_names(sentence.text))
+
+
+@lru_cache(maxsize=SENTENCES_CACHED)
+def _job_names(text: str) -> list[tuple[range, range]]:
+    tokens, names = tokenize(text), []
+    for run in _compounds(text):
         listed = [i for i in run if (term := tokens[i].term) and term.kind == "job"]
         unlisted = [i for i in run if not (tokens[i].term or tokens[i].is_in(wording().frames))]
         is_place = run.start > 0 and tokens[run.start - 1].text in ("in", "at", "near")
@@ -206,7 +212,8 @@ def job_names(sentence: Sentence) -> Iterator[tuple[range, range]]:
         # "Bar Staff" names its job by its first word.
         is_generic = len(run) > 1 and tokens[run[-1]].is_in(wording().generic_jobs)
         for last in (listed or guessed or (unlisted if is_generic else []))[-1:]:
-            yield range(run.start, last + 1), range(last, last + 1)
+            names.append((range(run.start, last + 1), range(last, last + 1)))
+    return names
 
 
 def clause(span: Span) -> str:
@@ -229,30 +236,31 @@ def modifiers(span: Span) -> Sequence[Token]:
 
 def compounds(sentence: Sentence) -> Iterator[range]:
     """Each run of content words."""
-    start = 0
-    for has_content, run in groupby(sentence.tokens, _is_content):
-        end = start + len(list(run))
-        if has_content:
-            yield range(start, end)
-        start = end
+    return iter(_compounds(sentence.text))
+
+
+@lru_cache(maxsize=SENTENCES_CACHED)
+def _compounds(text: str) -> list[range]:
+    has_content = [t.pos == "noun" and t.text not in _FUNCTION_WORDS for t in tokenize(text)]
+    changes = enumerate(pairwise([False, *has_content, False]))
+    edges = [index for index, (before, after) in changes if before != after]
+    return list(map(range, edges[::2], edges[1::2]))
 
 
 def _last_end(pattern: re.Pattern[str], text: str) -> int:
     return max((match.end() for match in pattern.finditer(text)), default=-1)
 
 
-def _is_content(token: Token) -> bool:
-    return token.pos == "noun" and token.text not in _FUNCTION_WORDS
-
-
 def _clause(span: Span) -> tuple[str, str]:
     """Its clause, before it and after it."""
     text = span.sentence.text
-    start = max((end for _, end in _clause_ends(text) if end <= span.start), default=0)
-    end = min((start for start, _ in _clause_ends(text) if start >= span.end), default=len(text))
+    starts, ends = _clause_edges(text)
+    start, end = starts[bisect_right(starts, span.start) - 1], ends[bisect_left(ends, span.end)]
     return text[start : span.start], text[span.end : end]
 
 
-@lru_cache(maxsize=64)
-def _clause_ends(text: str) -> list[tuple[int, int]]:
-    return [match.span() for match in _CLAUSE_END.finditer(text)]
+@lru_cache(maxsize=SENTENCES_CACHED)
+def _clause_edges(text: str) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """Where each clause starts, and where each ends."""
+    breaks = list(_CLAUSE_END.finditer(text))
+    return (0, *(b.end() for b in breaks)), (*(b.start() for b in breaks), len(text))

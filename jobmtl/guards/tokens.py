@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -29,6 +29,8 @@ _WEEKEND = re.compile(
 )
 _AFTER_A_NOUN = frozenset([*"はもがのを!/|】)", "なし", "あり"])
 _MAX_LISTED_TOKENS = 6
+# An employer's postings repeat sentences, and both the filter and `spans` read each posting's.
+SENTENCES_CACHED = 2**12
 _PARTS_OF_SPEECH = {
     "名詞": "noun",
     "接頭詞": "prefix",
@@ -87,13 +89,17 @@ class _Taggers(threading.local):
 _taggers = cache(_Taggers)
 
 
+@lru_cache(maxsize=SENTENCES_CACHED)
 def tokenize(text: str) -> list[Token]:
-    """`text` is folded and in lower case. A listed expression, such as 土日祝, is one token."""
+    """`text` is folded and in lower case. A listed expression, such as 土日祝, is one token.
+
+    Equal sentences share their tokens, so callers must not change them.
+    """
     if JAPANESE.search(text):
         text = _CROSS.sub("無", text)
         tokens = _with_verbal_nouns(list(_japanese(text)))
     else:
-        tokens = [Token(m.start(), m.end(), *_english(m[0])) for m in _ENGLISH.finditer(text)]
+        tokens = _english_tokens(text)
     return list(_with_listed_joined(tokens, text))
 
 
@@ -107,6 +113,21 @@ def _word(text: str, pos: str = "noun", *tags: str, lemma: str | None = None) ->
     if lemma not in (None, text) and text in terms and lemma not in terms:
         pos, lemma = "noun", text  # MeCab takes まかない for a verb.
     return _Word(text, lemma or text, pos, frozenset(tags), terms.get(lemma or text))
+
+
+def _english_tokens(text: str) -> list[Token]:
+    tokens, offset = [], 0
+    for chunk in text.split(" "):
+        for start, end, (spelling, lemma, pos, tags, term) in _english_words_in(chunk):
+            tokens.append(Token(offset + start, offset + end, spelling, lemma, pos, tags, term))
+        offset += len(chunk) + 1
+    return tokens
+
+
+@word_cache
+def _english_words_in(chunk: str) -> tuple[tuple[int, int, _Word], ...]:
+    """What lies between two spaces is read alike wherever it stands."""
+    return tuple((*match.span(), _english(match[0])) for match in _ENGLISH.finditer(chunk))
 
 
 @word_cache
