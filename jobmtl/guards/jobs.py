@@ -9,12 +9,14 @@ from jobmtl.guards.sentences import LINE_OPENING, LIST_NUMBER, Document, Sentenc
 from jobmtl.guards.wording import any_of
 from jobmtl.text.caching import cached_property
 
-_MAY_OFFER = any_of(r"""
+_WHOM, _IS_NAMED = r"(s?_(an?|one|two)|ed)\b", r"(_(of|is)\b|s?_?[:\n|])"
+# This scans whole bodies, so no alternative starts with a group or a set: see `any_of`.
+_MAY_OFFER = any_of(rf"""
     募[集りっ] 採用 求[人めム] 探し 迎え 増[員や] 急募 として をお任せ をお願い 仕事です 職種
-    ポジション が足り [をも]\d名 \bhir(e|ing)\b \bseek (look|search)ing_for
-    \b(need|want)(s?_(an?|one|two)|ed)\b recruit opening vacanc \bas_an?\b
-    (position|role|post|title)_(of|is)\b \badding appoint taking_on hear_from
-    (position|role|job|title|post)s?_?(:|\n|\|)
+    ポジション が足り を\d名 も\d名 \bhir(e|ing)\b \bseek looking_for searching_for
+    \bneed{_WHOM} \bwant{_WHOM} recruit opening vacanc \bas_an?\b
+    \badding appoint taking_on hear_from jobs?_?[:\n|]
+    position{_IS_NAMED} role{_IS_NAMED} post{_IS_NAMED} title{_IS_NAMED}
 """)
 _HIRES_ANYONE = any_of("""
     (スタッフ|バイト|パート|方|員|担当)(さん)?を?大?募 求めているのは お任せするのは
@@ -60,6 +62,8 @@ _LISTED = re.compile(
     rf"(?P<marker>{LIST_NUMBER}) ?(?P<marked>[a-z][a-z ]{{1,30}}[a-z]|\w{{2,20}})(?=$|[ ,、:(])"
     r"|(?<![^\Wは])(?P<paid>[^\W\dはがを]{2,16})[はがを](?:[時日月]給|年収)?[\d,]+万?円"
 )
+# Far quicker to rule out than `_LISTED`: 円, or the end of a list number such as (a) or "1.".
+_MAY_LIST = re.compile(r"[円❶-❾)\].](?<!\w\w[)\]])(?<!..\.)")
 _MAX_TITLE_CHARS, _MAX_JOBS = 60, 40
 
 
@@ -124,6 +128,8 @@ class OfferedJobs:
 
     def _listed(self) -> Iterator[Mention]:
         """Names that a later line refers to by their marker, and those that take an amount."""
+        if not _MAY_LIST.search(self._posting.text):
+            return
         seen = set[str]()
         for sentence in self._posting.sentences_matching(_LISTED):
             for match in _LISTED.finditer(sentence.text):

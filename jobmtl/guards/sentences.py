@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, islice, pairwise
 from operator import attrgetter
@@ -19,6 +19,7 @@ LINE_OPENING = rf"(?:[^\w(\[【<《〈〔≪]|{LIST_NUMBER})*+"
 # NFKC would turn ① into a digit, and lower case would make İ longer.
 _BEFORE_FOLDING = dict(zip("①②③④⑤⑥⑦⑧⑨〜−–—İ", "❶❷❸❹❺❻❼❽❾~---I", strict=True))
 _TO_REPLACE = re.compile(f"[{''.join(_BEFORE_FOLDING)}]")
+_MAY_FOLD = re.compile("[^\x00-\x7fぁ-ゖァ-ヺ一-鿿]")
 _BOUNDARY = re.compile(
     r"(?=[\n。!?.•●■◆▼★◎♪❶-❾【])(?:\n\s*|[。!?]++(?![」』)])\s*"
     r"|\.(?<!\b[a-z]\.)(?<!\b(?:no|st|dr|mr|ms|sr|jr|co)\.)(?<!\binc\.)(?<!\.\.)(?<!^\d\.)\s+"
@@ -33,7 +34,7 @@ _LABEL = re.compile(
 )
 _LIST_ITEM = re.compile(r"[・•*✓✔-]")
 _STATES_SOMETHING = re.compile(r"\d(?![a-z.)\]])|(?:あり|有り?|可|ok|支給|完備)$")
-_QUESTION = re.compile(r"(?<!ません)(?<!ない)か[。?]?$|(?<!か)\?$")
+_QUESTION = re.compile(r"か(?<!ませんか)(?<!ないか)[。?]?$|\?(?<!か\?)$")
 # These limits keep the time linear in a text that has no punctuation, or one word throughout.
 _MAX_CHARS, _MAX_SENTENCES_READ = 400, 200
 _HEADING_REACH, _LABEL_REACH = 12, 2
@@ -225,7 +226,9 @@ class Document:
             offset = self._unhyphenated.find(word, self._edges[following])
 
     @cached_property
-    def _folded_ends(self) -> list[int]:
+    def _folded_ends(self) -> Sequence[int]:
+        if all(_folded_length(character) == 1 for character in _MAY_FOLD.findall(self.original)):
+            return range(1, len(self.original) + 1)
         return list(accumulate(map(_folded_length, self.original)))
 
 

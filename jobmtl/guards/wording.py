@@ -10,6 +10,8 @@ import yaml
 
 TermKind = Literal["employment", "day", "condition", "skill", "job", "work", "degree"]
 
+_BOUNDARY_AND_LETTER = re.compile(r"^\\b([a-z])(?![?*+{])")
+
 
 class Term(NamedTuple):
     """What one spelling means."""
@@ -65,7 +67,9 @@ def wording() -> Wording:
 
 def any_of(alternatives: str) -> re.Pattern[str]:
     """A pattern from regular expressions that are separated by spaces. `_` stands for a space."""
-    return re.compile(f"(?:{'|'.join(_spellings(alternatives))})")
+    # `re` skips quickly through a text only if every alternative starts with a plain character.
+    patterns = (_BOUNDARY_AND_LETTER.sub(r"\1(?<!\\w.)", p) for p in _spellings(alternatives))
+    return re.compile(f"(?:{'|'.join(patterns)})")
 
 
 def _read_terms(kinds: dict[TermKind, str]) -> dict[str, Term]:

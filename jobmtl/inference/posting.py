@@ -32,7 +32,7 @@ class PostingText:
     def passages(self, spans: Iterable[tuple[int, int]]) -> list[Passage]:
         """Spans of the cleaned body, as spans of the caller's own text."""
         edges = [edge for span in spans if span[1] <= len(self.cleaned) for edge in span]
-        offsets = offsets_in_body(self.body, edges)
+        offsets = edges if self.body == self.cleaned else offsets_in_body(self.body, edges)
         return [
             Passage(start=start, end=end, text=_SURROGATE.sub("\ufffd", self.body[start:end]))
             for start, end in zip(offsets[::2], offsets[1::2], strict=True)
