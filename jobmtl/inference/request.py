@@ -128,8 +128,10 @@ class Request:
     @cached_property
     def salience(self) -> dict[str, float]:
         """The highest salience of each source word."""
-        scores = self.encoder_input.salience.tolist()
-        return dict(sorted(zip(self.source_keys, scores, strict=True)))
+        scores = self.encoder_input.salience
+        rising = scores.argsort()
+        keys = map(self.source_keys.__getitem__, rising.tolist())
+        return dict(zip(keys, scores[rising].tolist(), strict=True))
 
     def passages(self) -> list[Passage]:
         """The runs of words that the network reads, as spans of the caller's own text."""

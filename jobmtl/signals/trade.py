@@ -16,6 +16,7 @@ from pydantic import BaseModel
 
 from jobmtl.guards.wording import wording
 from jobmtl.schema import Posting
+from jobmtl.text.caching import word_cache
 from jobmtl.text.hashing import is_content, is_number
 from jobmtl.text.tokenizer import Tokenizer, open_tagger
 
@@ -39,7 +40,7 @@ class _Body(NamedTuple):
 
     @classmethod
     def of(cls, keys: Iterable[str]) -> Self:
-        counts = {k: n for k, n in Counter(keys).items() if is_content(k) and not is_number(k)}
+        counts = {k: n for k, n in Counter(keys).items() if _is_counted(k)}
         length, latin = sum(counts.values()), sum(n for k, n in counts.items() if k.isascii())
         return cls(counts, length, latin > _LATIN_SHARE * length)
 
@@ -82,6 +83,11 @@ class TradeWords(BaseModel, extra="forbid"):
     def is_other_trade(self, keys: Iterable[str]) -> bool:
         body = _Body.of(keys)
         return body.is_latin == self.is_latin and body.score(self.weights) < self.min_score
+
+
+@word_cache
+def _is_counted(key: str) -> bool:
+    return is_content(key) and not is_number(key)
 
 
 def _titled_rows(

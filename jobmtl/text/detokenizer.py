@@ -49,7 +49,7 @@ class Detokenizer(BaseModel):
 
     def write(self, output: Sequence[str], posting: Words) -> str:
         """Join the words that a decoder chose, given in any spelling."""
-        keys = [key_of(word) for word in output]
+        keys = list(map(key_of, output))
         sources = _align(keys, posting)
         text = ""
         for index, source in enumerate(sources):
@@ -109,23 +109,23 @@ def _spelling_key(keys: Sequence[str], index: int) -> str:
 
 def _align(keys: Sequence[str], posting: Words) -> list[int | None]:
     """Each key's position in the posting. Prefers the longest run, then the commonest spelling."""
-
-    def run_length(index: int, start: int) -> int:
-        limit, length = min(len(keys) - index, len(posting.keys) - start), 1
-        while length < limit and keys[index + length] == posting.keys[start + length]:
-            length += 1
-        return length
-
     sources: list[int | None] = []
     while (index := len(sources)) < len(keys):
-        if starts := posting.positions(keys[index]):
-            counts = Counter(posting.pieces[start] for start in starts)
-            ranks = [(run_length(index, start), counts[posting.pieces[start]]) for start in starts]
-            start = starts[ranks.index(max(ranks))]
-            sources += range(start, start + max(ranks)[0])
-        else:
-            sources.append(None)
+        sources += _longest_run(keys[index:], posting) or [None]
     return sources
+
+
+def _longest_run(keys: Sequence[str], posting: Words) -> range:
+    """The positions in the posting of as many of the first keys as it has in a row."""
+    if not (starts := posting.positions(keys[0])):
+        return range(0)
+    length, total = 1, len(posting.keys)
+    for key in keys[1:]:
+        longer = [at for at in starts if at + length < total and posting.keys[at + length] == key]
+        if not longer:
+            break
+        starts, length = longer, length + 1
+    return range(starts[0], starts[0] + length)
 
 
 def _usual_case(examples: Sequence[Words]) -> Case:

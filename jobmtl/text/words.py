@@ -1,6 +1,7 @@
 """A tokenized text. Each word has a normalised key for look-up and a span for its spelling."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -30,16 +31,26 @@ class Words:
         return list(map(key_of, self.pieces))
 
     @cached_property
+    def key_counts(self) -> Counter[str]:
+        return Counter(self.keys)
+
+    @cached_property
     def key_set(self) -> frozenset[str]:
-        return frozenset(self.keys)
+        return frozenset(self.key_counts)
 
     def positions(self, key: str) -> list[int]:
-        """Where `key` occurs. Computed lazily, since few of a long body's words are looked up."""
+        """Where `key` occurs: in its commonest spelling first, and otherwise in order.
+
+        Computed lazily, since few of a long body's words are looked up.
+        """
         if key not in self._positions:
             positions, position = [], -1
-            for _ in range(self.keys.count(key) if key in self.key_set else 0):
+            for _ in range(self.key_counts[key]):
                 position = self.keys.index(key, position + 1)
                 positions.append(position)
+            if len(positions) > 2:
+                spellings = Counter(self.pieces[position] for position in positions)
+                positions.sort(key=lambda position: -spellings[self.pieces[position]])
             self._positions[key] = positions
         return self._positions[key]
 
