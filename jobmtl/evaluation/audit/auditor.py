@@ -1,7 +1,7 @@
 """Runs every claim check on a headline, ignoring a job board's own labels such as 【PICKUP】."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 
 from jobmtl.evaluation.audit.conditions import reversed_claims, unsupported_conditions
@@ -35,8 +35,7 @@ class Auditor:
 
     def findings(self, headline: str, body: str) -> list[Finding]:
         """Unsupported claims in headline order. Where two overlap, the more specific one wins."""
-        claim, source = Body(nfkc(headline[:_MAX_CHARS]), self.analyzer), Body(body, self.analyzer)
-        words = self.analyzer.words(claim.text)
+        claim, words, source = self._read(headline, body)
         found = [*self._unsupported(claim, words, source), *misattributed(claim, words, source)]
         if own := without_other_jobs(claim, source):
             found += [f._replace(kind="party") for f in self._unsupported(claim, words, own)]
@@ -45,6 +44,14 @@ class Auditor:
                 for term in TERM.finditer(claim.folded)
                 if source.mentions(term[0]) and not own.mentions(term[0])
             )
+        return self._reported(found)
+
+    def _read(self, headline: str, body: str) -> tuple[Body, list[Word], Body]:
+        claim = Body(nfkc(headline[:_MAX_CHARS]), self.analyzer)
+        return claim, self.analyzer.words(claim.text), Body(body, self.analyzer)
+
+    def _reported(self, found: Iterable[Finding]) -> list[Finding]:
+        """Without the board's labels, and without findings that overlap an earlier one."""
         kept: list[Finding] = []
         for finding in found:
             if not any(finding.start < other.end and other.start < finding.end for other in kept):
@@ -55,6 +62,10 @@ class Auditor:
         return sorted(claims, key=lambda finding: finding.start)
 
     def _unsupported(self, headline: Body, words: list[Word], body: Body) -> Iterator[Finding]:
+        yield from self._absent(headline, words, body)
+        yield from reversed_claims(headline, body)
+
+    def _absent(self, headline: Body, words: list[Word], body: Body) -> Iterator[Finding]:
         yield from unsupported_companies(headline.text, words, body, self.companies, self.usage)
         yield from unsupported_conditions(headline, body)
         yield from unsupported_numbers(headline, words, body)
@@ -64,7 +75,6 @@ class Auditor:
             )
         else:
             yield from unsupported_english_names(headline.text, body, self.usage)
-        yield from reversed_claims(headline, body)
 
     def recurring_labels(self, train: Sequence[Posting]) -> list[str]:
         """The board's own labels: terms that many headlines have and their bodies lack.
@@ -72,10 +82,12 @@ class Auditor:
         Most uses must be unsupported, or a popular skill that a few bodies omit would count too.
         """
         rows = [(posting.headline, posting.body) for posting in train if posting.headline]
+        # The later checks take most of the time, and can neither find a label nor displace one.
+        absent = (self._reported(self._absent(*self._read(*row))) for row in rows)
         unsupported = Counter(
             key
-            for row in rows
-            for key in {letters(f.text) for f in self.findings(*row) if f.kind in _MAY_BE_LABELS}
+            for findings in absent
+            for key in {letters(f.text) for f in findings if f.kind in _MAY_BE_LABELS}
         )
         headlines = [Body(headline, self.analyzer) for headline, _ in rows]
         return sorted(

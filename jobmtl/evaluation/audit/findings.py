@@ -20,6 +20,7 @@ TERM = re.compile(r"[一-鿿ァ-ヺー々]{2,}|[a-z][a-z-]{2,}")
 """A compound noun or an English word, in folded text."""
 
 _NOT_LETTERS = re.compile(r"[^\w+#]|_")
+_WORD_START, _WORD_END = re.compile("(?<![a-z])"), re.compile("s?(?![a-z])")
 _STRINGS_KEPT = 50
 _SENTENCE_END = re.compile(r"[。!?;\n]|\.(?: |$)")
 # Only this much on each side of a mention is read, which keeps the time linear.
@@ -74,10 +75,15 @@ class Body:
 
     def find_word(self, word: str) -> Iterator[Mention]:
         """Mentions of a folded word. An English one may be plural, but not part of another."""
-        whole = (
-            rf"(?<![a-z]){re.escape(word)}(?=s?(?![a-z]))" if word.isascii() else re.escape(word)
-        )
-        return self.find(re.compile(whole)) if word in self.folded else iter(())
+        # Compiling a pattern for each word would take longer than the search.
+        text, position = self.folded, 0
+        while (start := text.find(word, position)) >= 0:
+            end, position = start + len(word), start + 1
+            if not word.isascii() or (
+                _WORD_START.match(text, start) and _WORD_END.match(text, end)
+            ):
+                yield self.mention(start, end)
+                position = max(position, end)
 
     def finding(self, kind: Kind, start: int, end: int) -> Finding:
         """For a headline, which must be in NFKC for its offsets to be those of `folded`."""

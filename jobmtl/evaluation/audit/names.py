@@ -11,6 +11,7 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 from jobmtl.evaluation.audit.findings import Body, Finding, Kind, letters
 from jobmtl.evaluation.audit.morphology import Analyzer, Word, fold, nfkc
 from jobmtl.schema import Posting
+from jobmtl.text.caching import word_cache
 
 # Saved in sorted order, so that equal models give equal files.
 _WordSet = Annotated[frozenset[str], PlainSerializer(lambda words: sorted(words))]
@@ -236,6 +237,7 @@ def _english_kind(match: re.Match[str], usage: WordUsage) -> Kind | None:
     return "name" if usage.is_name(word) and match.end() != len(first_part) else None
 
 
+@word_cache
 def _stem(word: str) -> str:
     """Strips an English suffix, so that "inspections" and "Inspector" count as one word."""
     return _SUFFIX.sub("", word.lower())
