@@ -38,7 +38,7 @@ class WordTraits(NamedTuple):
     """These two are its `Junction`, or zero where grammar doesn't apply."""
 
 
-# As bytes, so that `join` makes a posting's rows without a Python loop.
+# Traits are cached as bytes, so that `join` makes a posting's rows without a Python loop.
 _PACKED_TRAITS = struct.Struct(f"{len(WordTraits._fields)}q")
 
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 Value = TypeVar("Value")
 
-_MAX_WORDS = 2**17
+# The second limit is for text without spaces, whose "words" are whole passages.
+_MAX_WORDS, _MAX_CHARS = 2**17, 2**21
 
 
 class cached_property(functools.cached_property[Value]):
@@ -34,10 +35,12 @@ class _WordCache(dict[str, Value]):
     """Starts again when it is full, which is quicker than keeping track of each word's last use."""
 
     def __init__(self, function: Callable[[str], Value]) -> None:
-        self._function = function
+        self._function, self._chars = function, 0
 
     def __missing__(self, word: str) -> Value:
-        if len(self) >= _MAX_WORDS:
+        if len(self) >= _MAX_WORDS or self._chars >= _MAX_CHARS:
             self.clear()
+            self._chars = 0
+        self._chars += len(word)
         value = self[word] = self._function(word)
         return value
