@@ -4,10 +4,10 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
+from itertools import groupby
 
-from jobmtl.guards.sentences import Sentence, Span
-from jobmtl.guards.tokens import SENTENCES_CACHED, Token, tokenize
+from jobmtl.guards.sentences import Sentence, Span, cached_by_text
+from jobmtl.guards.tokens import SENTENCES_CACHED, Token
 from jobmtl.guards.wording import any_of, wording
 
 
@@ -196,15 +196,11 @@ def is_advertised(name: Span) -> bool:
     return name.words == (names if name.words.start == 0 else listed or names)[0]
 
 
+@cached_by_text
 def job_names(sentence: Sentence) -> Iterator[tuple[range, range]]:
     """Each run of words up to a job noun, with that noun: "Data [Analyst]"."""
-    return iter(_job_names(sentence.text))
-
-
-@lru_cache(maxsize=SENTENCES_CACHED)
-def _job_names(text: str) -> list[tuple[range, range]]:
-    tokens, names = tokenize(text), []
-    for run in _compounds(text):
+    tokens = sentence.tokens
+    for run in compounds(sentence):
         listed = [i for i in run if (term := tokens[i].term) and term.kind == "job"]
         unlisted = [i for i in run if not (tokens[i].term or tokens[i].is_in(wording().frames))]
         is_place = run.start > 0 and tokens[run.start - 1].text in ("in", "at", "near")
@@ -212,8 +208,7 @@ def _job_names(text: str) -> list[tuple[range, range]]:
         # "Bar Staff" names its job by its first word.
         is_generic = len(run) > 1 and tokens[run[-1]].is_in(wording().generic_jobs)
         for last in (listed or guessed or (unlisted if is_generic else []))[-1:]:
-            names.append((range(run.start, last + 1), range(last, last + 1)))
-    return names
+            yield range(run.start, last + 1), range(last, last + 1)
 
 
 def clause(span: Span) -> str:
@@ -234,21 +229,23 @@ def modifiers(span: Span) -> Sequence[Token]:
     return span.sentence.tokens[max(span.words.start - 1, 0) : span.words.stop + 1]
 
 
+@cached_by_text
 def compounds(sentence: Sentence) -> Iterator[range]:
     """Each run of content words."""
-    return iter(_compounds(sentence.text))
-
-
-@lru_cache(maxsize=SENTENCES_CACHED)
-def _compounds(text: str) -> list[range]:
-    has_content = [t.pos == "noun" and t.text not in _FUNCTION_WORDS for t in tokenize(text)]
-    changes = enumerate(pairwise([False, *has_content, False]))
-    edges = [index for index, (before, after) in changes if before != after]
-    return list(map(range, edges[::2], edges[1::2]))
+    start = 0
+    for has_content, run in groupby(sentence.tokens, _is_content):
+        end = start + len(list(run))
+        if has_content:
+            yield range(start, end)
+        start = end
 
 
 def _last_end(pattern: re.Pattern[str], text: str) -> int:
     return max((match.end() for match in pattern.finditer(text)), default=-1)
+
+
+def _is_content(token: Token) -> bool:
+    return token.pos == "noun" and token.text not in _FUNCTION_WORDS
 
 
 def _clause(span: Span) -> tuple[str, str]:

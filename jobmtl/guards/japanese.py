@@ -14,7 +14,7 @@ from jobmtl.guards.morphology import (
     predicate_of,
 )
 from jobmtl.guards.morphology import compounds as compounds
-from jobmtl.guards.sentences import Sentence, Span
+from jobmtl.guards.sentences import Sentence, Span, cached_by_text
 from jobmtl.guards.tokens import Token
 from jobmtl.guards.wording import any_of, wording
 
@@ -252,6 +252,7 @@ def is_advertised(name: Span) -> bool:
     return bool(_ADVERTISED.match(name.after))
 
 
+@cached_by_text
 def job_names(sentence: Sentence) -> Iterator[tuple[range, range]]:
     """Each compound that names a job, with the word that says which: 「調理」担当."""
     tokens = sentence.tokens

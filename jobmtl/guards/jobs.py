@@ -10,7 +10,7 @@ from jobmtl.guards.wording import any_of
 from jobmtl.text.caching import cached_property
 
 _WHOM, _IS_NAMED = r"(s?_(an?|one|two)|ed)\b", r"(_(of|is)\b|s?_?[:\n|])"
-# This scans whole bodies, so no alternative starts with a group or a set: see `any_of`.
+# `_MAY_OFFER` scans whole bodies, so no alternative starts with a group or a set: see `any_of`.
 _MAY_OFFER = any_of(rf"""
     募[集りっ] 採用 求[人めム] 探し 迎え 増[員や] 急募 として をお任せ をお願い 仕事です 職種
     ポジション が足り を\d名 も\d名 \bhir(e|ing)\b \bseek looking_for searching_for

@@ -3,14 +3,18 @@
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import wraps
 from itertools import accumulate, islice, pairwise
 from operator import attrgetter
+from typing import TypeVar
 
-from jobmtl.guards.tokens import JAPANESE, Token, tokenize
+from jobmtl.guards.tokens import JAPANESE, SENTENCES_CACHED, Token, tokenize
 from jobmtl.guards.wording import Term
 from jobmtl.text.caching import cached_property, word_cache
+
+Item = TypeVar("Item")
 
 LIST_NUMBER = r"[❶-❾]|[(\[][1-9a-e][)\]]|(?<!\w)[アイウ]\)|^[1-9a-e][.)](?!\d|\w\.)"
 LINE_OPENING = rf"(?:[^\w(\[【<《〈〔≪]|{LIST_NUMBER})*+"
@@ -18,8 +22,8 @@ LINE_OPENING = rf"(?:[^\w(\[【<《〈〔≪]|{LIST_NUMBER})*+"
 
 # NFKC would turn ① into a digit, and lower case would make İ longer.
 _BEFORE_FOLDING = dict(zip("①②③④⑤⑥⑦⑧⑨〜−–—İ", "❶❷❸❹❺❻❼❽❾~---I", strict=True))
-_TO_REPLACE = re.compile(f"[{''.join(_BEFORE_FOLDING)}]")
-_MAY_FOLD = re.compile("[^\x00-\x7fぁ-ゖァ-ヺ一-鿿]")
+# All but the common characters that folding leaves alone.
+_MAY_FOLD = re.compile("[^\x00-\x7fぁ-ゖァ-ヺ一-鿿、。「」・ー]")
 _BOUNDARY = re.compile(
     r"(?=[\n。!?.•●■◆▼★◎♪❶-❾【])(?:\n\s*|[。!?]++(?![」』)])\s*"
     r"|\.(?<!\b[a-z]\.)(?<!\b(?:no|st|dr|mr|ms|sr|jr|co)\.)(?<!\binc\.)(?<!\.\.)(?<!^\d\.)\s+"
@@ -42,7 +46,8 @@ _HEADING_REACH, _LABEL_REACH = 12, 2
 
 def fold(text: str) -> str:
     """One spelling for each width, tilde and dash."""
-    return unicodedata.normalize("NFKC", _TO_REPLACE.sub(lambda m: _BEFORE_FOLDING[m[0]], text))
+    # NFKC is slow on Japanese unless it has nothing left to do. So it gets only marks to join.
+    return unicodedata.normalize("NFKC", _MAY_FOLD.sub(lambda match: _folded(match[0]), text))
 
 
 @dataclass(eq=False)
@@ -135,6 +140,23 @@ class Sentence:
     @cached_property
     def _label_match(self) -> re.Match[str] | None:
         return _LABEL.match(self.text)
+
+
+def cached_by_text(
+    read: Callable[[Sentence], Iterator[Item]],
+) -> Callable[[Sentence], Iterator[Item]]:
+    """For what is read from a sentence's own words alone, whatever document it is in."""
+    found: dict[str, tuple[Item, ...]] = {}
+
+    @wraps(read)
+    def cached(sentence: Sentence) -> Iterator[Item]:
+        if (items := found.get(sentence.text)) is None:
+            if len(found) >= SENTENCES_CACHED:
+                found.clear()
+            items = found[sentence.text] = tuple(read(sentence))
+        return iter(items)
+
+    return cached
 
 
 @dataclass(eq=False)
@@ -233,6 +255,11 @@ class Document:
 
 
 @word_cache
+def _folded(character: str) -> str:
+    return unicodedata.normalize("NFKC", _BEFORE_FOLDING.get(character, character))
+
+
+@word_cache
 def _folded_length(character: str) -> int:
     # A half-width voicing mark merges with the kana before it.
-    return 0 if character in "ﾞﾟ" else len(fold(character))
+    return 0 if character in "ﾞﾟ" else len(_folded(character))

@@ -68,6 +68,7 @@ def wording() -> Wording:
 def any_of(alternatives: str) -> re.Pattern[str]:
     """A pattern from regular expressions that are separated by spaces. `_` stands for a space."""
     # `re` skips quickly through a text only if every alternative starts with a plain character.
+    # So a leading word boundary is tested after the first letter.
     patterns = (_BOUNDARY_AND_LETTER.sub(r"\1(?<!\\w.)", p) for p in _spellings(alternatives))
     return re.compile(f"(?:{'|'.join(patterns)})")
 
