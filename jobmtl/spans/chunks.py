@@ -6,8 +6,9 @@ are sometimes wrong, so they only limit which spans are tried; a ranker judges t
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from jobmtl.guards.sentences import Document, Sentence
@@ -33,6 +34,7 @@ _WORD_CLASSES = [
     "形容動詞語幹",
     "unknown",
 ]
+_CONTENT = frozenset(["noun", "verb", "adjective"])
 
 _QUOTES = {"「": "」", "『": "』", "“": "”", '"': '"'}
 _ASIDES = {"(": ")", "<": ">"}
@@ -50,7 +52,7 @@ _ADDRESS = re.compile(r"https?://[!-~]+")
 _FIRST_CHARS, _LAST_CHARS = 4000, 2500
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Chunk:
     kind: Kind
     words: list[Token]
@@ -64,35 +66,31 @@ class Chunk:
     """How it attaches to its head: its particles, or its inflected form."""
     head: int = 0
     """A position in its segment. It is the segment's length if no later chunk fits."""
+    pending: Sequence["Chunk"] = ()
+    """The earlier chunks that depend on it or on a later one. A span from here may lose them."""
 
-    @cached_property
-    def text(self) -> str:
-        return self.stem + self.ending + "、" * self.has_comma
+    # Every span over the chunk reads these, so `complete` works them out once.
+    text: str = field(init=False)
+    link_with_comma: str = field(init=False)
+    content: list[Token] = field(init=False)
+    classes: list[str] = field(init=False)
+    """Each word's `word_class`."""
+    lemma: str = field(init=False)
+    """The word that says what it is: アプリ in 家計簿アプリ「X」, and 開発 in 開発する."""
 
-    @cached_property
-    def link_with_comma(self) -> str:
-        return self.link + "、" * self.has_comma
-
-    @cached_property
-    def content(self) -> list[Token]:
-        return content_words(self.words)
-
-    @cached_property
-    def classes(self) -> list[str]:
-        return [f"has {word_class(word)}" for word in self.words]
+    def complete(self, link: str) -> None:
+        """Once it has all its words and endings."""
+        comma = "、" * self.has_comma
+        self.link, self.link_with_comma = link, link + comma
+        self.text = self.stem + self.ending + comma
+        self.content = content_words(self.words)
+        self.classes = list(map(word_class, self.words))
+        self.lemma = _lemma(self)
 
     @property
     def dictionary_form(self) -> str:
         """Of a verb."""
         return self.stem.removesuffix(self.words[-1].text) + self.words[-1].lemma
-
-    @cached_property
-    def lemma(self) -> str:
-        """The word that says what it is: アプリ in 家計簿アプリ「X」, and 開発 in 開発する."""
-        for word in reversed(self.words):
-            if word.lemma != "する" and "quoted" not in word.tags:
-                return word.lemma
-        return "する" if self.kind == "verb" else "「」"
 
     @property
     def is_named(self) -> bool:
@@ -112,13 +110,21 @@ class Segment(NamedTuple):
 
 
 def content_words(tokens: Sequence[Token]) -> list[Token]:
-    words = (token for token in tokens if token.pos in ("noun", "verb", "adjective"))
-    return [word for word in words if "非自立" not in word.tags and word.lemma != "する"]
+    return [
+        token
+        for token in tokens
+        if token.pos in _CONTENT and "非自立" not in token.tags and token.lemma != "する"
+    ]
 
 
 def word_class(token: Token) -> str:
     """The most telling of its tags."""
-    return next((tag for tag in _WORD_CLASSES if tag in token.tags), token.pos)
+    return _most_telling(token.tags) or token.pos
+
+
+@lru_cache(maxsize=2**12)
+def _most_telling(tags: frozenset[str]) -> str | None:
+    return next((tag for tag in _WORD_CLASSES if tag in tags), None)
 
 
 def read_document(body: str) -> Document:
@@ -139,6 +145,7 @@ def segments_of(sentence: Sentence) -> Iterator[Segment]:
     for run in (tokens, *quotations):
         for chunks in _chunked(sentence, run):
             _attach(chunks)
+            _list_pending(chunks)
             yield Segment(sentence, chunks, is_quoted=run is not tokens)
 
 
@@ -168,17 +175,17 @@ def _chunked(sentence: Sentence, tokens: Sequence[Token]) -> Iterator[list[Chunk
     chunks: list[Chunk] = []
     for index, token in enumerate(tokens):
         last = chunks[-1] if chunks else None
-        previous, following = tokens[max(index - 1, 0)], tokens[index + 1 : index + 2]
-        is_spaced = cased[previous.end : token.start].isspace()
+        previous, is_mark = tokens[index - 1] if index else token, token.pos == "mark"
+        is_spaced = previous.end < token.start and cased[previous.end : token.start].isspace()
         is_latin_gap = is_spaced and previous.pos == token.pos == "noun"
-        joins = bool(last and _is_joining_mark(token, last, following))
-        is_break = token.pos == "mark" and not joins and token.text not in _COMMAS
+        joins = token.text in _JOINING_MARKS and _joins(token, last, tokens[index + 1 : index + 2])
+        is_break = is_mark and not joins and token.text not in _COMMAS
         if is_break or (is_spaced and _is_japanese(previous) and _is_japanese(token)):
             if chunks:
                 yield chunks
             chunks, last = [], None
         spelling = " " * is_latin_gap + _spelling(token, cased)
-        if token.pos == "mark" and not joins:
+        if is_mark and not joins:
             if last:
                 last.has_comma = True
         elif last and (joins or _continues_stem(token, last)):
@@ -207,13 +214,13 @@ def _is_japanese(token: Token) -> bool:
     return not token.text.isascii() and token.pos != "mark" and "quoted" not in token.tags
 
 
-def _is_joining_mark(token: Token, chunk: Chunk, following: Sequence[Token]) -> bool:
-    """One inside a compound: 開発・運営, iOS/Android, 1,000, 90%."""
-    if token.text not in _JOINING_MARKS or chunk.endings or chunk.kind != "noun":
+def _joins(mark: Token, chunk: Chunk | None, following: Sequence[Token]) -> bool:
+    """Whether a mark is inside a compound: 開発・運営, iOS/Android, 1,000, 90%."""
+    if chunk is None or chunk.endings or chunk.kind != "noun":
         return False
-    if token.text == "%":
+    if mark.text == "%":
         return chunk.words[-1].is_number
-    if token.text in ",→~":
+    if mark.text in ",→~":
         return any(word.is_number for word in chunk.words[-2:]) and _starts_with_digit(following)
     return any(word.pos in ("noun", "prefix") for word in following)
 
@@ -254,9 +261,8 @@ def _attach(chunks: list[Chunk]) -> None:
     noun = predicate = main = len(chunks)
     for position in reversed(range(len(chunks))):
         chunk = chunks[position]
-        chunk.link = _link(chunk)
-        if chunk.link == ATTRIBUTIVE and position == len(chunks) - 1:
-            chunk.link = FINAL
+        link = _link(chunk)
+        chunk.complete(FINAL if link == ATTRIBUTIVE and position == len(chunks) - 1 else link)
         is_listed = chunk.kind == "noun" and chunk.link in (BARE, "と") and noun == position + 1
         if chunk.modifies_a_noun or (is_listed and "副詞可能" not in chunk.words[-1].tags):
             chunk.head = noun
@@ -266,18 +272,31 @@ def _attach(chunks: list[Chunk]) -> None:
             chunk.head = predicate
         if chunk.kind == "noun":
             noun = position
-        is_copula = any(
-            ending.pos == "auxiliary" and ending.text != "な" for ending in chunk.endings
-        )
-        if chunk.kind == "verb" or is_copula or _takes_arguments(chunk, chunks[:position]):
+        if chunk.kind == "verb" or _is_copula(chunk) or _takes_arguments(chunks, position):
             predicate = position
             main = position if chunk.link != ATTRIBUTIVE or main == len(chunks) else main
 
 
-def _takes_arguments(adjective: Chunk, before: Sequence[Chunk]) -> bool:
+def _list_pending(chunks: Sequence[Chunk]) -> None:
+    for position, (before, chunk) in enumerate(pairwise(chunks), 1):
+        chunk.pending = [c for c in (*before.pending, before) if c.head >= position]
+
+
+def _is_copula(chunk: Chunk) -> bool:
+    return any(ending.pos == "auxiliary" and ending.text != "な" for ending in chunk.endings)
+
+
+def _takes_arguments(chunks: Sequence[Chunk], position: int) -> bool:
     """As 少ない does in 情報が少ない地域. In 課題を新しい方法で解く, 新しい takes none."""
-    is_adjective = adjective.kind == "adjective" or adjective.ending == "な"
-    return is_adjective and any(chunk.ending in ("が", "に") for chunk in before[-1:])
+    is_adjective = chunks[position].kind == "adjective" or chunks[position].ending == "な"
+    return is_adjective and position > 0 and chunks[position - 1].ending in ("が", "に")
+
+
+def _lemma(chunk: Chunk) -> str:
+    for word in reversed(chunk.words):
+        if word.lemma != "する" and "quoted" not in word.tags:
+            return word.lemma
+    return "する" if chunk.kind == "verb" else "「」"
 
 
 def _link(chunk: Chunk) -> str:

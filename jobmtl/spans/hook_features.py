@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from jobmtl.guards.morphology import is_negative
 from jobmtl.guards.sentences import Sentence
-from jobmtl.spans.chunks import ATTRIBUTIVE, BARE, Chunk, Segment, content_words, word_class
+from jobmtl.spans.chunks import ATTRIBUTIVE, BARE, Chunk, Segment, content_words
 from jobmtl.spans.linear import Features, indicators
 from jobmtl.spans.sentence_features import position_features
 
@@ -41,28 +41,28 @@ def start_features(chunks: Sequence[Chunk], start: int, end: int, kind: str) -> 
     """A span reads as cut off if it starts after something that its words need."""
     first, before = chunks[start], chunks[start - 1] if start else None
     after = before.link_with_comma if before else "nothing"
-    lost = (chunk for chunk in chunks[:start] if start <= chunk.head <= end)
-    return indicators(
+    features = indicators(
         f"after {after}",
         f"after {after} starts {first.kind} {first.link if start < end else kind}",
         f"first word {first.words[0].lemma}",
-        f"first class {word_class(first.words[0])} {min(len(first.words), 3)}",
-        *(
-            f"{kind} loses {c.link} of {chunks[c.head].kind} {c.head == end} {c is before}"
-            for c in lost
-        ),
+        f"first class {first.classes[0]} {min(len(first.words), 3)}",
     )
+    for lost in first.pending:
+        if lost.head <= end:
+            loss = f"{lost.link} of {chunks[lost.head].kind} {lost.head == end} {lost is before}"
+            features[f"{kind} loses {loss}"] = 1.0
+    return features
 
 
 def end_features(chunks: Sequence[Chunk], end: int, kind: str) -> Features:
     """What follows a span tells what it is: the object of 運営する is the company's product."""
     head = chunks[end]
     governor = chunks[head.head] if head.head < len(chunks) else None
-    following = word_class(chunks[end + 1].words[0]) if end + 1 < len(chunks) else None
+    following = chunks[end + 1].classes[0] if end + 1 < len(chunks) else None
     describes_a_name = head.link in (ATTRIBUTIVE, BARE) and bool(governor and governor.is_named)
     return indicators(
         f"{kind} head {head.lemma}",
-        f"{kind} head class {word_class(head.words[-1])} {min(len(head.words), 4)}",
+        f"{kind} head class {head.classes[-1]} {min(len(head.words), 4)}",
         f"{kind} link {head.link_with_comma}",
         f"{kind} ending {head.ending}",
         f"{kind} from end {min(len(chunks) - 1 - end, 4)}",
@@ -76,18 +76,22 @@ def end_features(chunks: Sequence[Chunk], end: int, kind: str) -> Features:
 def wording_features(text: str, kind: str, chunks: Sequence[Chunk]) -> Features:
     links = [chunk.link_with_comma for chunk in chunks[:-1]]
     lemmas = [word.lemma for chunk in chunks for word in chunk.content]
-    features = indicators(
-        f"{kind} chars {len(text) // 4}",
-        f"{kind} links {' '.join(links[-3:])}",
-        f"{kind} chunks {min(len(chunks), 7)}",
-        *(f"{kind} has {link}" for link in links),
-        *(name for chunk in chunks for name in chunk.classes),
-        *(f"inner {chunk.kind} {chunk.link}" for chunk in chunks[:-1]),
-    )
-    features |= dict.fromkeys((f"word {lemma}" for lemma in lemmas), max(len(lemmas), 1) ** -0.5)
-    return features | {
+    features = {
+        f"{kind} chars {len(text) // 4}": 1.0,
+        f"{kind} links {' '.join(links[-3:])}": 1.0,
+        f"{kind} chunks {min(len(chunks), 7)}": 1.0,
         "repeats a word": len(set(lemmas)) < len(lemmas),
         "names employer": bool(_EMPLOYER.search(text)),
         "ends in name": text[-1] in "」』",
         "has の twice": links.count("の") > 1,
     }
+    for chunk in chunks[:-1]:
+        features[f"{kind} has {chunk.link_with_comma}"] = 1.0
+        features[f"inner {chunk.kind} {chunk.link}"] = 1.0
+    for chunk in chunks:
+        for word_class in chunk.classes:
+            features[f"has {word_class}"] = 1.0
+    share = (len(lemmas) or 1) ** -0.5
+    for lemma in lemmas:
+        features[f"word {lemma}"] = share
+    return features

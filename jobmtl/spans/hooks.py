@@ -117,7 +117,7 @@ class HookFinder:
                     return
             if len(text) > self.MAX_CHARS or _POINTS_BACK.match(chunk.stem):
                 return
-            loses_object = any(c.link == "を" and start <= c.head <= end for c in chunks[:start])
+            loses_object = any(c.link == "を" and c.head <= end for c in chunk.pending)
             if _can_start(chunk) and not loses_object:
                 yield start, text
 

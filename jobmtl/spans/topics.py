@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import product
 from math import log, log1p
 from typing import NamedTuple
 
 from jobmtl.guards.sentences import Document, Sentence
 from jobmtl.guards.tokens import Token
 from jobmtl.guards.wording import any_of
-from jobmtl.spans.linear import Features, bucket
+from jobmtl.spans.linear import Features, bucket, indicators
 
 _ABOUT_THE_JOB = any_of("""
     業務 仕事 お任せ おまかせ 担当 募集 必須 応募 経験 スキル 求め 探し いただ お願い 資格 免許
@@ -54,8 +55,11 @@ def place_of(sentence: Sentence, section: range) -> str:
 class _Word(NamedTuple):
     rarity: float
     log_count: float
-    parts: int
-    """How many fifths of the text have it."""
+    topicality: float
+    spread: float
+    """Its rarity, times the log of how many fifths of the text have it."""
+    rarity_in_focus: float
+    """Zero if it isn't there."""
     is_in_focus: bool
 
 
@@ -69,38 +73,51 @@ class Topics:
         self._names = set(_QUOTED_NAME.findall(document.text))
         self._names_in_focus = {name for name in self._names if name in self._focus_text}
         self._words: dict[str, _Word] = {}
+        self._naming = {
+            case: self._naming_features(*case) for case in product((False, True), repeat=2)
+        }
 
     def features(self, text: str, tokens: Sequence[Token]) -> Features:
         """Of a span and its content words. Most false headlines quote the wrong product."""
         words = [self._words.get(token.text) or self._word(token) for token in tokens]
-        rarities = [word.rarity for word in words]
-        topical = [word.rarity * word.log_count for word in words]
-        in_focus = [word.rarity for word in words if word.is_in_focus]
-        lower, is_named = text.lower(), "「" in text or "『" in text
-        has_its_name = any(name in lower for name in self._names_in_focus)
+        rarities, log_counts, topicalities, spreads, in_focus, _ = zip(*words, strict=True)
+        total_rarity, lower = sum(rarities), text.lower()
+        is_named = "「" in text or "『" in text
+        has_its_name = any(map(lower.__contains__, self._names_in_focus))
         return {
-            "mean rarity": sum(rarities) / len(words),
+            "mean rarity": total_rarity / len(words),
             "top rarity": max(rarities),
-            "total rarity": log1p(sum(rarities)),
-            "mean count": sum(word.log_count for word in words) / len(words),
-            "top topicality": max(topical),
-            "total topicality": log1p(sum(topical)),
-            "spread": max(word.rarity * log(word.parts) for word in words),
-            "repeated": log(max(self._document.text.count(lower[:-1]), 1)),
-            "share in focus": sum(in_focus) / max(sum(rarities), 0.1),
-            "rarest in focus": max(in_focus, default=0),
+            "total rarity": log1p(total_rarity),
+            "mean count": sum(log_counts) / len(words),
+            "top topicality": max(topicalities),
+            "total topicality": log1p(sum(topicalities)),
+            "spread": max(spreads),
+            "repeated": log(self._document.text.count(lower[:-1]) or 1),
+            "share in focus": sum(in_focus) / max(total_rarity, 0.1),
+            "rarest in focus": max(in_focus),
             "head in focus": words[-1].is_in_focus,
-            f"named {is_named} in focus {has_its_name} of {min(len(self._names_in_focus), 2)}": 1,
-            f"named {is_named} in focus {has_its_name} among {bucket(len(self._names))}": 1,
+            **self._naming[is_named, has_its_name],
         }
+
+    def _naming_features(self, is_named: bool, has_its_name: bool) -> Features:
+        case = f"named {is_named} in focus {has_its_name}"
+        return indicators(
+            f"{case} of {min(len(self._names_in_focus), 2)}",
+            f"{case} among {bucket(len(self._names))}",
+        )
 
     def _word(self, token: Token) -> _Word:
         """It is counted as text, so that the rest of the document needn't be parsed."""
         text = token.text[1:-1].partition("(")[0] if "quoted" in token.tags else token.text
+        rarity, count = self._rarity.get(token.lemma, 1.0), self._document.text.count(text)
+        parts = sum([text in part for part in self._parts]) if count > 1 else 1
+        log_count, is_in_focus = log(count or 1), text in self._focus_text
         self._words[token.text] = word = _Word(
-            self._rarity.get(token.lemma, 1.0),
-            log(self._document.text.count(text) or 1),
-            sum(text in part for part in self._parts) or 1,
-            text in self._focus_text,
+            rarity,
+            log_count,
+            topicality=rarity * log_count,
+            spread=rarity * log(parts or 1),
+            rarity_in_focus=rarity * is_in_focus,
+            is_in_focus=is_in_focus,
         )
         return word
