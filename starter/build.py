@@ -15,15 +15,16 @@ from typing import Literal
 from pydantic import BaseModel
 
 from jobmtl.data.postings import read_postings
-from jobmtl.guards.sentences import Document, fold
+from jobmtl.guards.sentences import Document, Sentence, fold
 from jobmtl.sample import SAMPLE_PATH
 from jobmtl.spans.analysis import Analysis, RankedHook, Rankers, hook_finder
 from jobmtl.spans.chunks import read_document
 from jobmtl.spans.composer import SpanModel
 from jobmtl.spans.fitting import rarity_in
+from jobmtl.spans.hooks import HookFinder
 from jobmtl.spans.internship import internship_features
 from jobmtl.spans.job_names import title_key
-from jobmtl.spans.linear import Features, fit_listwise, fit_logistic
+from jobmtl.spans.linear import Features, fit_listwise, fit_logistic, merged
 from jobmtl.spans.overlap import overlap
 from jobmtl.spans.quality import (
     BESIDE_REFERENCE,
@@ -98,13 +99,12 @@ class Example:
     @cached_property
     def _hooks_by_sentence(self) -> list[tuple[Features, list[tuple[Features, bool]]]]:
         finder = hook_finder(self.document, self.rarity, self.labels.kind == "article")
-        return [
-            (
-                features,
-                [(hook.features, self._is_good(hook.text)) for hook in finder.hooks([sentence])],
-            )
-            for sentence, features in finder.sentences()
-        ]
+        return [(own, self._hooks_in(sentence, finder)) for sentence, own in finder.sentences()]
+
+    def _hooks_in(self, sentence: Sentence, finder: HookFinder) -> list[tuple[Features, bool]]:
+        hooks = list(finder.hooks([sentence]))
+        described = zip(hooks, finder.features(hooks), strict=True)
+        return [(merged(parts), self._is_good(hook.text)) for hook, parts in described]
 
     @property
     def sentences(self) -> list[tuple[Features, bool]]:

@@ -12,7 +12,15 @@ from jobmtl.guards.sentences import Document, Sentence
 from jobmtl.spans.hooks import Hook, HookFinder
 from jobmtl.spans.internship import internship_features
 from jobmtl.spans.job_names import names_an_internship, title_key
-from jobmtl.spans.linear import Features, Weights, probability, score
+from jobmtl.spans.linear import (
+    FeatureParts,
+    Features,
+    Weights,
+    merged,
+    probability,
+    score,
+    score_each,
+)
 from jobmtl.spans.statements import StatementFinder
 from jobmtl.spans.titles import OWN_NARROW_TITLE, Title, TitleFinder
 
@@ -52,6 +60,11 @@ class RankedHook(NamedTuple):
     score: float
     log_prob: float
     """Of being the posting's best hook."""
+    parts: FeatureParts
+
+    @property
+    def features(self) -> Features:
+        return merged(self.parts)
 
 
 class RankedTitle(NamedTuple):
@@ -73,16 +86,17 @@ class Analysis:
     @cached_property
     def hooks(self) -> list[RankedHook]:
         """Best first, each text once."""
-        weights = self.rankers.hooks
         finder = hook_finder(self.document, self.rankers.rarity, self.is_article)
-        found = finder.hooks(best_sentences(finder, self.rankers.sentences))
-        scored = sorted(((score(weights, h.features), h) for h in found), key=lambda s: -s[0])
-        if not scored:
+        hooks = list(finder.hooks(best_sentences(finder, self.rankers.sentences)))
+        if not hooks:
             return []
-        log_total = scored[0][0] + log(sum(exp(value - scored[0][0]) for value, _ in scored))
+        parts = list(finder.features(hooks))
+        scores = list(score_each(self.rankers.hooks, parts))
+        best = max(scores)
+        log_total = best + log(sum(exp(value - best) for value in scores))
         ranked: dict[str, RankedHook] = {}
-        for value, hook in scored:
-            ranked.setdefault(hook.text, RankedHook(hook, value, value - log_total))
+        for value, hook, own in sorted(zip(scores, hooks, parts, strict=True), key=lambda s: -s[0]):
+            ranked.setdefault(hook.text, RankedHook(hook, value, value - log_total, own))
         return list(ranked.values())
 
     @cached_property

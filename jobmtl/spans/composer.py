@@ -165,5 +165,5 @@ def _with_leads(
     for lead in others:
         text = lead.hook.text + ("！" if lead.hook.kind == "statement" else "　") + hook.text
         shorter, longer = sorted([lead.hook.text, hook.text], key=len)
-        if len(text) <= max_chars and share_found(shorter, longer) <= _MAX_REPEATED:
+        if len(text) <= max_chars and share_found(bigrams(shorter), longer) <= _MAX_REPEATED:
             yield lead, text

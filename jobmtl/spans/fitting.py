@@ -1,7 +1,7 @@
 """Refines the starter on a board's rows. Its weights are the prior, so more rows outweigh them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from math import log
 from random import Random
 
@@ -13,8 +13,8 @@ from jobmtl.spans.composer import SpanModel
 from jobmtl.spans.frames import MIN_EMPLOYERS, Style, parts_of
 from jobmtl.spans.hooks import HookFinder
 from jobmtl.spans.job_names import is_within, job_names, title_key, trade_of, without_employment
-from jobmtl.spans.linear import Features, Weights, fit_listwise, fit_logistic
-from jobmtl.spans.overlap import overlap, share_found
+from jobmtl.spans.linear import Features, Weights, fit_listwise, fit_logistic, merged
+from jobmtl.spans.overlap import bigrams, dice, share_found
 from jobmtl.spans.starter import starter
 from jobmtl.spans.titles import TitleFinder
 
@@ -29,6 +29,8 @@ _MIN_DOCUMENTS, _MAX_BOARD_TITLES = 3, 200
 _PRIOR_ROWS = 1000
 # On a board of many trades, about this share of postings are the only one of theirs.
 _USUAL_NOVELTY = 0.3
+
+_Labelled = list[tuple[Features, bool]]
 
 
 def fit_span_model(postings: Sequence[Posting]) -> SpanModel:
@@ -93,22 +95,10 @@ def _hook_rankers(
     answers = [
         (hooks, f) for row, f in zip(rows, finders, strict=True) if (hooks := _hooks_of(row))
     ]
-    of_sentences = (
-        _closest(
-            (features, max(share_found(hook, sentence.text) for hook in hooks))
-            for sentence, features in finder.sentences()
-        )
-        for hooks, finder in answers
-    )
+    of_sentences = (_sentence_list(finder, hooks) for hooks, finder in answers)
     fitted = fit_listwise(of_sentences, _HOOK_L2, prior.sentences)
     sentences = _blended(prior.sentences, fitted, share, missing=0)
-    of_hooks = (
-        _closest(
-            (h.features, max(overlap(hook, h.text.lower()) for hook in hooks))
-            for h in finder.hooks(best_sentences(finder, sentences))
-        )
-        for hooks, finder in answers
-    )
+    of_hooks = (_hook_list(finder, sentences, hooks) for hooks, finder in answers)
     fitted = fit_listwise(of_hooks, _HOOK_L2, prior.hooks)
     return {"sentences": sentences, "hooks": _blended(prior.hooks, fitted, share, missing=0)}
 
@@ -123,11 +113,30 @@ def _hooks_of(row: Posting) -> list[str]:
     return [fold(hook).lower() for hook in hooks]
 
 
-def _closest(items: Iterable[tuple[Features, float]]) -> list[tuple[Features, bool]]:
+def _sentence_list(finder: HookFinder, answers: Sequence[str]) -> _Labelled:
+    wanted = list(map(bigrams, answers))
+    is_good = _closest(
+        [max(share_found(pairs, s.text) for pairs in wanted) for s in finder.quotable]
+    )
+    # Many headlines quote nothing and so teach nothing, and features take most of the time.
+    if not any(is_good):
+        return []
+    return list(zip((features for _, features in finder.sentences()), is_good, strict=True))
+
+
+def _hook_list(finder: HookFinder, of_sentences: Weights, answers: Sequence[str]) -> _Labelled:
+    hooks = list(finder.hooks(best_sentences(finder, of_sentences)))
+    found, wanted = [bigrams(hook.text.lower()) for hook in hooks], list(map(bigrams, answers))
+    is_good = _closest([max(dice(own, pairs) for pairs in wanted) for own in found])
+    if not any(is_good):
+        return []
+    return list(zip(map(merged, finder.features(hooks)), is_good, strict=True))
+
+
+def _closest(closeness: Sequence[float]) -> list[bool]:
     """Marks those that are about as close to the answer as any, if that is close enough."""
-    listed = list(items)
-    least = max(_NEARLY_BEST * max((value for _, value in listed), default=0), _MIN_OVERLAP)
-    return [(features, value >= least) for features, value in listed]
+    least = max(_NEARLY_BEST * max(closeness, default=0), _MIN_OVERLAP)
+    return [value >= least for value in closeness]
 
 
 def _title_rankers(

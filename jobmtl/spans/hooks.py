@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from itertools import chain
+from itertools import chain, groupby
+from operator import attrgetter
 from typing import Literal
 
 from jobmtl.guards.morphology import is_negative
@@ -17,8 +17,8 @@ from jobmtl.spans.hook_features import (
     start_features,
     wording_features,
 )
-from jobmtl.spans.linear import Features
-from jobmtl.spans.sentence_features import quotable_sentences
+from jobmtl.spans.linear import FeatureParts, Features
+from jobmtl.spans.sentence_features import is_quotable, sentence_features
 from jobmtl.spans.topics import Topics, job_section
 
 HookKind = Literal["noun", "clause", "statement"]
@@ -38,17 +38,26 @@ _HIRING = any_of("募集 採用 応募 歓迎 求める")
 _U_TO_I = str.maketrans("うくぐすつぬぶむる", "いきぎしちにびみり")
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Hook:
     text: str
     """A clause ends in its verb's dictionary form."""
     kind: HookKind
-    chunks: Sequence[Chunk]
-    features: Features
+    segment: Segment
+    start: int
+    end: int
+    """The positions of its first and last chunks in the segment, leaving aside `subject`."""
+    subject: range = range(0)
+    """Those of the earlier chunks that a statement takes for its subject."""
+
+    @property
+    def chunks(self) -> list[Chunk]:
+        chunks, subject = self.segment.chunks, self.subject
+        return chunks[subject.start : subject.stop] + chunks[self.start : self.end + 1]
 
     @property
     def head(self) -> Chunk:
-        return self.chunks[-1]
+        return self.segment.chunks[self.end]
 
     @property
     def continuative(self) -> str:
@@ -60,13 +69,13 @@ class Hook:
             return self.text[:-2] + ("し" if verb.lemma[-2] == "す" else "じ")
         return self.text[:-2] + "き" if verb.lemma == "くる" else self.text[:-1]
 
-    @cached_property
+    @property
     def words(self) -> frozenset[str]:
         return frozenset(word.lemma for chunk in self.chunks for word in chunk.content)
 
 
 class HookFinder:
-    """Lists one posting's hooks, each with the features that the hook ranker weighs."""
+    """Lists one posting's hooks, and gives the features that the hook ranker weighs."""
 
     MAX_CHARS = 28
     """This leaves room for the job title."""
@@ -75,37 +84,49 @@ class HookFinder:
 
     def __init__(self, document: Document, rarity: Mapping[str, float]) -> None:
         self._document = document
+        self.quotable = list(filter(is_quotable, document))
         self._topics = Topics(document, rarity, self.focus(document))
 
     def sentences(self) -> Iterator[tuple[Sentence, Features]]:
-        return quotable_sentences(self._document, self._topics.focus)
+        features = sentence_features(self._document, self.quotable, self._topics.focus)
+        return zip(self.quotable, features, strict=True)
 
     def hooks(self, sentences: Iterable[Sentence]) -> Iterator[Hook]:
         for segment in chain.from_iterable(map(segments_of, sentences)):
-            yield from self.hooks_in(segment, segment_features(segment, self._topics.focus))
+            yield from self.hooks_in(segment)
+
+    def features(self, hooks: Iterable[Hook]) -> Iterator[FeatureParts]:
+        """Of each hook. Neighbours share the parts for what they have in common."""
+        for segment, in_segment in groupby(hooks, attrgetter("segment")):
+            of_segment = segment_features(segment, self._topics.focus)
+            for (end, kind), with_end in groupby(in_segment, attrgetter("end", "kind")):
+                of_end = end_features(segment.chunks, end, kind)
+                for start, with_edges in groupby(with_end, attrgetter("start")):
+                    of_start = start_features(segment.chunks, start, end, kind)
+                    for hook in with_edges:
+                        yield of_segment, of_end, of_start, self.own_features(hook)
+
+    def own_features(self, hook: Hook) -> Features:
+        chunks = hook.chunks
+        words = [word for chunk in chunks for word in chunk.content] or hook.head.words
+        features = wording_features(hook.text, hook.kind, chunks)
+        features |= self._topics.features(hook.text, words)
+        return features
 
     def focus(self, document: Document) -> range:
         """The sentences that a hook should concern."""
         return job_section(document)
 
-    def hooks_in(self, segment: Segment, of_sentence: Features) -> Iterator[Hook]:
+    def hooks_in(self, segment: Segment) -> Iterator[Hook]:
         for end, head in enumerate(segment.chunks):
             if (kind := kind_of(head)) and not _HIRING.fullmatch(head.lemma):
-                yield from self.hooks_ending(segment.chunks, end, kind, of_sentence)
+                yield from self.hooks_ending(segment, end, kind)
 
-    def hooks_ending(
-        self, chunks: Sequence[Chunk], end: int, kind: HookKind, of_sentence: Features
-    ) -> Iterator[Hook]:
-        spans = [
-            (start, text)
-            for tail in _tails(chunks[end], kind)
-            for start, text in self.spans(chunks, end, tail)
-            if len(text) >= _MIN_CHARS and (kind == "noun" or start < end)
-        ]
-        of_end = of_sentence | end_features(chunks, end, kind) if spans else {}
-        for start, text in spans:
-            of_edges = of_end | start_features(chunks, start, end, kind)
-            yield self.hook(text, kind, chunks[start : end + 1], of_edges)
+    def hooks_ending(self, segment: Segment, end: int, kind: HookKind) -> Iterator[Hook]:
+        for tail in _tails(segment.chunks[end], kind):
+            for start, text in self.spans(segment.chunks, end, tail):
+                if len(text) >= _MIN_CHARS and (kind == "noun" or start < end):
+                    yield Hook(text, kind, segment, start, end)
 
     def spans(self, chunks: Sequence[Chunk], end: int, text: str) -> Iterator[tuple[int, str]]:
         """Grows the last chunk's `text` leftwards, while all that it gains depends on it."""
@@ -120,11 +141,6 @@ class HookFinder:
             loses_object = any(c.link == "を" and c.head <= end for c in chunk.pending)
             if _can_start(chunk) and not loses_object:
                 yield start, text
-
-    def hook(self, text: str, kind: HookKind, chunks: Sequence[Chunk], of_edges: Features) -> Hook:
-        words = [word for chunk in chunks for word in chunk.content] or chunks[-1].words
-        of_span = wording_features(text, kind, chunks) | self._topics.features(text, words)
-        return Hook(text, kind, chunks, of_edges | of_span)
 
 
 def kind_of(head: Chunk) -> HookKind | None:

@@ -1,16 +1,20 @@
 """Linear models over named features. Each is fitted from a prior, which more rows outweigh."""
 
 from array import array
-from collections.abc import Callable, Iterable, Sequence
-from itertools import repeat
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import reduce
+from itertools import count, repeat
 from math import exp, log
-from operator import mul
+from operator import ior, mul
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 Features = dict[str, float]
+FeatureParts = tuple[Features, ...]
+"""One item's features, in parts with no name in common. Other items may share a part."""
 Weights = dict[str, float]
 Floats = NDArray[np.float64]
 
@@ -30,6 +34,17 @@ def bucket(count: float) -> int:
 
 def score(weights: Weights, features: Features) -> float:
     return float(sum(map(mul, map(weights.get, features, repeat(0.0)), features.values())))
+
+
+def score_each(weights: Weights, items: Sequence[FeatureParts]) -> Iterator[float]:
+    """A part that several items share is weighed once."""
+    parts = {id(part): part for item in items for part in item}
+    of_part = {key: score(weights, part) for key, part in parts.items()}
+    return (sum(map(of_part.__getitem__, map(id, item))) for item in items)
+
+
+def merged(parts: FeatureParts) -> Features:
+    return reduce(ior, parts, {})
 
 
 def sigmoid(logit: float) -> float:
@@ -104,11 +119,11 @@ def _fit(
 
 def _matrix(rows: Iterable[Features]) -> tuple[csr_matrix, list[str]]:
     """Reads one row at a time, since dicts take many times the memory of the matrix."""
-    numbers: dict[str, int] = {}
+    numbers = defaultdict[str, int](count().__next__)
     columns, values, offsets = array("i"), array("f"), array("i", [0])
     for features in rows:
-        columns.extend([numbers.setdefault(name, len(numbers)) for name in features])
-        values.extend(features.values())
+        columns.fromlist(list(map(numbers.__getitem__, features)))
+        values.fromlist(list(features.values()))
         offsets.append(len(columns))
     shape = len(offsets) - 1, len(numbers)
     return csr_matrix((values, columns, offsets), shape=shape, dtype=float), list(numbers)

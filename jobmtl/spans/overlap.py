@@ -1,8 +1,10 @@
 """How much two texts share, by pairs of characters, so that neither needs to be parsed."""
 
+from operator import add
+
 
 def bigrams(text: str) -> set[str]:
-    return {text[start : start + 2] for start in range(len(text) - 1)}
+    return set(map(add, text, text[1:]))
 
 
 def dice(one: set[str], other: set[str]) -> float:
@@ -13,6 +15,5 @@ def overlap(one: str, other: str) -> float:
     return dice(bigrams(one), bigrams(other))
 
 
-def share_found(text: str, within: str) -> float:
-    pairs = bigrams(text)
-    return sum(pair in within for pair in pairs) / max(len(pairs), 1)
+def share_found(pairs: set[str], within: str) -> float:
+    return sum(map(within.__contains__, pairs)) / max(len(pairs), 1)

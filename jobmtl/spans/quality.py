@@ -45,7 +45,7 @@ class Quality(BaseModel, extra="forbid"):
 
 def hook_features(ranked: RankedHook) -> Features:
     # The ranker has weighed each word already, on more postings than were rated.
-    own = {name: value / 2 for name, value in ranked.hook.features.items()}
+    own = {name: value / 2 for name, value in ranked.features.items()}
     return own | {
         "bias": 1,
         BESIDE_REFERENCE: 1,
@@ -56,7 +56,7 @@ def hook_features(ranked: RankedHook) -> Features:
 
 def lead_features(lead: RankedHook, ranked: RankedHook) -> Features:
     """Of an article's headline in two parts, in which `lead` comes before the main hook."""
-    own = {f"lead {name}": value / 2 for name, value in lead.hook.features.items()}
+    own = {f"lead {name}": value / 2 for name, value in lead.features.items()}
     return (
         own
         | {"lead log prob": lead.log_prob / 2}
@@ -70,9 +70,9 @@ def lead_features(lead: RankedHook, ranked: RankedHook) -> Features:
 
 def link_features(ranked: RankedHook, link: str, title: RankedTitle) -> Features:
     """Whether the link suits the hook before it and the title after it."""
-    hook, head = ranked.hook, ranked.hook.head
+    hook, head, features = ranked.hook, ranked.hook.head, ranked.features
     frame = f"{hook.kind}+{link}"
-    governor = next((name for name in hook.features if " governor " in name), "")
+    governor = next((name for name in features if " governor " in name), "")
     key = title_key(title.text)
     return indicators(
         frame,
@@ -84,7 +84,7 @@ def link_features(ranked: RankedHook, link: str, title: RankedTitle) -> Features
         f"{frame} trade {trade_of(title.text)}",
         f"{frame} after {hook.chunks[-2].link if len(hook.chunks) > 1 else None}",
         f"{frame} has を {'を' in hook.text} が {'が' in hook.text}",
-        f"{frame} in focus {hook.features['share in focus'] > 0.5}",
+        f"{frame} in focus {features['share in focus'] > 0.5}",
         f"link repeats {len(link) > 2 and link[1:3] in hook.text + title.text}",
         f"{frame} title repeats {any(len(word) > 1 and word in key for word in hook.words)}",
         f"title in hook {key[-4:] in hook.text.lower()}",

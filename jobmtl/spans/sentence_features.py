@@ -5,7 +5,8 @@ It reads characters and not words, since MeCab's analysis of a whole posting is 
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from math import log
 
 from jobmtl.guards.sentences import Document, Sentence
@@ -17,27 +18,37 @@ _TERM = re.compile("[一-鿿]{2}|[ァ-ヶー]{3,}|[a-z]{2,}")
 _MIN_CHARS = 6
 
 
-def quotable_sentences(document: Document, focus: range) -> Iterator[tuple[Sentence, Features]]:
+def is_quotable(sentence: Sentence) -> bool:
+    return len(sentence.text) >= _MIN_CHARS and sentence.is_japanese and not sentence.is_cut
+
+
+def sentence_features(
+    document: Document, sentences: Iterable[Sentence], focus: range
+) -> Iterator[Features]:
+    """Of each of some of the document's `sentences`."""
     terms = [_TERM.findall(sentence.text) for sentence in document]
-    counts = Counter(term for own in terms for term in set(own))
-    in_focus = {term for own in terms[focus.start : focus.stop] for term in own}
-    for sentence, own in zip(document, terms, strict=True):
-        if len(text := sentence.text) < _MIN_CHARS or not sentence.is_japanese or sentence.is_cut:
-            continue
+    counts = Counter(chain.from_iterable(map(set, terms)))
+    in_focus = set(chain.from_iterable(terms[focus.start : focus.stop]))
+    for sentence in sentences:
+        text, own = sentence.text, terms[sentence.number]
         repeats = [log(counts[term]) for term in own] or [0]
-        features = position_features(sentence, focus) | indicators(
-            f"chars {bucket(len(text))}",
-            f"starts {text[:2]}",
-            f"ends {text[-3:]}",
-            f"ends {text[-7:]}",
-            f"quotes {'「' in text or '『' in text}",
-            f"has object {'を' in text}",
-            *(f"label {term}" for term in _TERM.findall(sentence.labels)),
-        )
-        features |= dict.fromkeys((f"term {term}" for term in own), len(repeats) ** -0.5)
+        features = position_features(sentence, focus)
+        features |= {
+            f"chars {bucket(len(text))}": 1.0,
+            f"starts {text[:2]}": 1.0,
+            f"ends {text[-3:]}": 1.0,
+            f"ends {text[-7:]}": 1.0,
+            f"quotes {'「' in text or '『' in text}": 1.0,
+            f"has object {'を' in text}": 1.0,
+        }
+        for term in _TERM.findall(sentence.labels):
+            features[f"label {term}"] = 1.0
+        share = len(repeats) ** -0.5
+        for term in own:
+            features[f"term {term}"] = share
         features["most repeated"], features["repeated"] = max(repeats), sum(repeats) / len(repeats)
-        features["share in focus"] = sum(term in in_focus for term in own) / len(repeats)
-        yield sentence, features
+        features["share in focus"] = sum(map(in_focus.__contains__, own)) / len(repeats)
+        yield features
 
 
 def position_features(sentence: Sentence, focus: range) -> Features:

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from jobmtl.guards.morphology import is_negative
 from jobmtl.guards.sentences import Document
 from jobmtl.guards.wording import any_of
-from jobmtl.spans.chunks import ATTRIBUTIVE, FINAL, Chunk, Segment, word_class
-from jobmtl.spans.hook_features import end_features, start_features
+from jobmtl.spans.chunks import ATTRIBUTIVE, FINAL, Chunk, Segment
+from jobmtl.spans.hook_features import start_features
 from jobmtl.spans.hooks import Hook, HookFinder, kind_of
 from jobmtl.spans.linear import Features, bucket, indicators
 
@@ -27,32 +27,32 @@ class StatementFinder(HookFinder):
     def focus(self, document: Document) -> range:
         return range(_LEAD_SENTENCES)
 
-    def hooks_in(self, segment: Segment, of_sentence: Features) -> Iterator[Hook]:
+    def hooks_in(self, segment: Segment) -> Iterator[Hook]:
         chunks = segment.chunks
         subjects = list(self._subjects(chunks))
         for end, head in enumerate(chunks):
             if kind_of(head) == "noun":
-                yield from self.hooks_ending(chunks, end, "noun", of_sentence)
+                yield from self.hooks_ending(segment, end, "noun")
             if (tail := _predicate(head)) is None:
                 continue
-            of_end = of_sentence | end_features(chunks, end, "statement")
             for start, clause in self.spans(chunks, end, tail):
-                of_clause = of_end | start_features(chunks, start, end, "statement")
-                span = chunks[start : end + 1]
                 if len(clause) >= _MIN_CHARS:
-                    has_subject = any(c.link == "が" and c.head == end for c in span)
-                    own = indicators(f"own subject {has_subject} {head.kind}")
-                    yield self.hook(clause, "statement", span, of_clause | own)
-                for first, last, subject in [s for s in subjects if s[1] < start][
-                    -_SUBJECTS_TRIED:
-                ]:
+                    yield Hook(clause, "statement", segment, start, end)
+                earlier = [subject for subject in subjects if subject[1] < start]
+                for first, last, subject in earlier[-_SUBJECTS_TRIED:]:
                     text = subject + ("が" if chunks[last].link == "が" else "、") + clause
                     is_listed_already = last + 1 == start and chunks[last].link_with_comma == "が"
                     if _MIN_CHARS <= len(text) <= self.MAX_CHARS and not is_listed_already:
-                        own = _subject_features(chunks, first, last, start, end)
-                        yield self.hook(
-                            text, "statement", [*chunks[first : last + 1], *span], of_clause | own
-                        )
+                        yield Hook(text, "statement", segment, start, end, range(first, last + 1))
+
+    def own_features(self, hook: Hook) -> Features:
+        features = super().own_features(hook)
+        if hook.subject:
+            features |= _subject_features(hook)
+        elif hook.kind == "statement":
+            has_subject = any(c.link == "が" and c.head == hook.end for c in hook.chunks)
+            features[f"own subject {has_subject} {hook.head.kind}"] = 1.0
+        return features
 
     def _subjects(self, chunks: Sequence[Chunk]) -> Iterator[tuple[int, int, str]]:
         """The first and last chunk of each, and its text without the particle."""
@@ -86,10 +86,9 @@ def _predicate(head: Chunk) -> str | None:
     return None if is_modal or is_passive else head.dictionary_form
 
 
-def _subject_features(
-    chunks: Sequence[Chunk], first: int, last: int, start: int, end: int
-) -> Features:
+def _subject_features(hook: Hook) -> Features:
     """Whether the subject is whole, and is really this predicate's."""
+    chunks, first, last, end = hook.segment.chunks, hook.subject[0], hook.subject[-1], hook.end
     subject, between = chunks[last], chunks[last + 1 : end]
     link = subject.link_with_comma
     rivals = sorted({chunk.link for chunk in between if chunk.link in ("は", "が", "も")})
@@ -98,6 +97,6 @@ def _subject_features(
         f"subject {link} governed {subject.head == end} final {end == len(chunks) - 1}",
         f"subject {link} rivals {rivals}",
         f"subject head {subject.lemma}",
-        f"subject class {word_class(subject.words[-1])} {'人名' in subject.words[0].tags}",
-        f"subject {subject.link} gap {bucket(start - last - 1)}",
+        f"subject class {subject.classes[-1]} {'人名' in subject.words[0].tags}",
+        f"subject {subject.link} gap {bucket(hook.start - last - 1)}",
     )

@@ -74,9 +74,7 @@ def test_most_held_out_titles_share_their_job_with_the_writers(held_out):
 
 def test_the_starter_has_weights_for_the_features_that_the_code_makes(held_out):
     model = starter().jobs
-    hooks = [
-        ranked.hook for row in held_out[:10] for ranked in model.composer(row.body).analysis.hooks
-    ]
+    hooks = [ranked for row in held_out[:10] for ranked in model.composer(row.body).analysis.hooks]
     names = [name for hook in hooks for name, value in hook.features.items() if value]
     assert sum(name in model.rankers.hooks for name in names) > 0.75 * len(names)
 
