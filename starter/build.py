@@ -15,7 +15,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from jobmtl.data.postings import read_postings
-from jobmtl.guards.sentences import Document, Sentence, fold
+from jobmtl.guards.sentences import Sentence, fold
 from jobmtl.sample import SAMPLE_PATH
 from jobmtl.spans.analysis import Analysis, RankedHook, Rankers, hook_finder
 from jobmtl.spans.chunks import read_document
@@ -38,6 +38,7 @@ from jobmtl.spans.quality import (
 )
 from jobmtl.spans.starter import STARTER_PATH, Starter
 from jobmtl.spans.titles import TitleFinder
+from jobmtl.spans.topics import SectionedDocument
 from jobmtl.text.tokenizer import Language
 
 FOLDER = Path(__file__).parent
@@ -81,7 +82,7 @@ class Labels(BaseModel, extra="forbid"):
 
 @dataclass
 class Example:
-    document: Document
+    document: SectionedDocument
     labels: Labels
     rarity: dict[str, float]
     """Of all the texts of its kind."""

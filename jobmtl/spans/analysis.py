@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from jobmtl.guards.sentences import Document, Sentence
+from jobmtl.guards.sentences import Sentence
 from jobmtl.spans.hooks import Hook, HookFinder
 from jobmtl.spans.internship import internship_features
 from jobmtl.spans.job_names import names_an_internship, title_key
@@ -23,6 +23,7 @@ from jobmtl.spans.linear import (
 )
 from jobmtl.spans.statements import StatementFinder
 from jobmtl.spans.titles import OWN_NARROW_TITLE, Title, TitleFinder
+from jobmtl.spans.topics import SectionedDocument
 
 # A title's preference is multiplied by its probability of being true, to this power.
 _TRUTH_EXPONENT = 3.0
@@ -30,7 +31,9 @@ _TRUTH_EXPONENT = 3.0
 _OWN_TITLE_BONUS = 1.5
 
 
-def hook_finder(document: Document, rarity: Mapping[str, float], is_article: bool) -> HookFinder:
+def hook_finder(
+    document: SectionedDocument, rarity: Mapping[str, float], is_article: bool
+) -> HookFinder:
     return (StatementFinder if is_article else HookFinder)(document, rarity)
 
 
@@ -79,7 +82,7 @@ class RankedTitle(NamedTuple):
 
 @dataclass(frozen=True)
 class Analysis:
-    document: Document
+    document: SectionedDocument
     rankers: Rankers
     is_article: bool = False
 

@@ -11,9 +11,10 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from jobmtl.guards.sentences import Document, Sentence
+from jobmtl.guards.sentences import Sentence
 from jobmtl.guards.tokens import Token
 from jobmtl.guards.wording import any_of
+from jobmtl.spans.topics import SectionedDocument
 
 Kind = Literal["noun", "verb", "adjective", "adverb"]
 
@@ -127,7 +128,7 @@ def _most_telling(tags: frozenset[str]) -> str | None:
     return next((tag for tag in _WORD_CLASSES if tag in tags), None)
 
 
-def read_document(body: str) -> Document:
+def read_document(body: str) -> SectionedDocument:
     """Without web addresses, and with the lines of each sentence joined."""
     if len(body) > _FIRST_CHARS + _LAST_CHARS:
         first, last = body[:_FIRST_CHARS], body[-_LAST_CHARS:]
@@ -135,7 +136,7 @@ def read_document(body: str) -> Document:
         end = max(map(first.rfind, "\n。")) + 1 or len(first)
         body = first[:end] + re.sub(r"\A[^\n。]*。?", "\n", last)
     # A document must have a sentence, even if the body is only an address.
-    return Document(_BROKEN_LINE.sub(r"\1", _ADDRESS.sub("", body)).strip() or body)
+    return SectionedDocument(_BROKEN_LINE.sub(r"\1", _ADDRESS.sub("", body)).strip() or body)
 
 
 def segments_of(sentence: Sentence) -> Iterator[Segment]:

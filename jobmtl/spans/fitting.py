@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import log
 from random import Random
 
-from jobmtl.guards.sentences import Document, fold
+from jobmtl.guards.sentences import fold
 from jobmtl.schema import Posting
 from jobmtl.spans.analysis import Rankers, best_sentences, hook_finder
 from jobmtl.spans.chunks import content_words, read_document
@@ -17,6 +17,7 @@ from jobmtl.spans.linear import Features, Weights, fit_listwise, fit_logistic, m
 from jobmtl.spans.overlap import bigrams, dice, share_found
 from jobmtl.spans.starter import starter
 from jobmtl.spans.titles import TitleFinder
+from jobmtl.spans.topics import SectionedDocument
 
 # Parsing takes about 20 ms a row, and more rows than this barely change the weights.
 _MAX_ROWS = 1200
@@ -56,7 +57,7 @@ def fit_span_model(postings: Sequence[Posting]) -> SpanModel:
     )
 
 
-def rarity_in(documents: Sequence[Document]) -> dict[str, float]:
+def rarity_in(documents: Sequence[SectionedDocument]) -> dict[str, float]:
     """Each word's idf, from 0 to 1. A word in too few documents to tell is left out."""
     counts = Counter(
         lemma
@@ -140,7 +141,7 @@ def _closest(closeness: Sequence[float]) -> list[bool]:
 
 
 def _title_rankers(
-    rows: Sequence[Posting], documents: Sequence[Document], prior: Rankers
+    rows: Sequence[Posting], documents: Sequence[SectionedDocument], prior: Rankers
 ) -> dict[str, object]:
     """Fields of `Rankers`. Where a row has no phrase, its title is the one in its headline."""
     answers = [

@@ -8,7 +8,7 @@ from operator import attrgetter
 from typing import Literal
 
 from jobmtl.guards.morphology import is_negative
-from jobmtl.guards.sentences import Document, Sentence
+from jobmtl.guards.sentences import Sentence
 from jobmtl.guards.wording import any_of
 from jobmtl.spans.chunks import FINAL, Chunk, Segment, segments_of
 from jobmtl.spans.hook_features import (
@@ -19,7 +19,7 @@ from jobmtl.spans.hook_features import (
 )
 from jobmtl.spans.linear import FeatureParts, Features
 from jobmtl.spans.sentence_features import is_quotable, sentence_features
-from jobmtl.spans.topics import Topics, job_section
+from jobmtl.spans.topics import SectionedDocument, Topics
 
 HookKind = Literal["noun", "clause", "statement"]
 
@@ -82,7 +82,7 @@ class HookFinder:
     SENTENCES = 12
     """How many are parsed. More gave no better hooks."""
 
-    def __init__(self, document: Document, rarity: Mapping[str, float]) -> None:
+    def __init__(self, document: SectionedDocument, rarity: Mapping[str, float]) -> None:
         self._document = document
         self.quotable = list(filter(is_quotable, document))
         self._topics = Topics(document, rarity, self.focus(document))
@@ -113,9 +113,9 @@ class HookFinder:
         features |= self._topics.features(hook.text, words)
         return features
 
-    def focus(self, document: Document) -> range:
+    def focus(self, document: SectionedDocument) -> range:
         """The sentences that a hook should concern."""
-        return job_section(document)
+        return document.section
 
     def hooks_in(self, segment: Segment) -> Iterator[Hook]:
         for end, head in enumerate(segment.chunks):

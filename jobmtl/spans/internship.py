@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from math import log1p
 
-from jobmtl.guards.sentences import Document, Sentence
+from jobmtl.guards.sentences import Sentence
 from jobmtl.guards.wording import any_of
 from jobmtl.spans.linear import Features, indicators
-from jobmtl.spans.topics import job_section, place_of
+from jobmtl.spans.topics import SectionedDocument, place_of
 
 _INTERN = re.compile("インターン(?:シップ)?|学生")
 _OF_STUDENTS = any_of(r"""
@@ -25,8 +25,8 @@ _IN_PASSING = any_of(
 )
 
 
-def internship_features(document: Document) -> Features:
-    section, counts, features = job_section(document), Counter[str](), indicators("bias")
+def internship_features(document: SectionedDocument) -> Features:
+    section, counts, features = document.section, Counter[str](), indicators("bias")
     for sentence in document:
         place = place_of(sentence, section)
         for who, pattern in (("students", _OF_STUDENTS), ("employees", _OF_EMPLOYEES)):

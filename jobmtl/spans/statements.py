@@ -6,12 +6,12 @@ This is compression by deletion (Filippova et al., 2015), with one gap.
 from collections.abc import Iterator, Sequence
 
 from jobmtl.guards.morphology import is_negative
-from jobmtl.guards.sentences import Document
 from jobmtl.guards.wording import any_of
 from jobmtl.spans.chunks import ATTRIBUTIVE, FINAL, Chunk, Segment
 from jobmtl.spans.hook_features import start_features
 from jobmtl.spans.hooks import Hook, HookFinder, kind_of
 from jobmtl.spans.linear import Features, bucket, indicators
+from jobmtl.spans.topics import SectionedDocument
 
 # 映画が公開 is passive without saying so, but 選手が告訴 would make the accused the accuser.
 _DONE_TO_THINGS = any_of("公開 発売 発表 開催 決定 解禁 配信 放送 上映 実施 開始 リリース 更新")
@@ -24,7 +24,7 @@ class StatementFinder(HookFinder):
 
     MAX_CHARS, SENTENCES = 46, 8
 
-    def focus(self, document: Document) -> range:
+    def focus(self, document: SectionedDocument) -> range:
         return range(_LEAD_SENTENCES)
 
     def hooks_in(self, segment: Segment) -> Iterator[Hook]:

@@ -12,7 +12,7 @@ from math import log1p
 from jobmtl.guards.japanese import is_offer
 from jobmtl.guards.jobs import Job, OfferedJobs, jobs_in
 from jobmtl.guards.mentions import Mention
-from jobmtl.guards.sentences import Document, Sentence
+from jobmtl.guards.sentences import Sentence
 from jobmtl.guards.tokens import Token
 from jobmtl.guards.wording import any_of
 from jobmtl.spans.chunks import word_class
@@ -27,7 +27,7 @@ from jobmtl.spans.job_names import (
     without_employment,
 )
 from jobmtl.spans.linear import Features, bucket, indicators
-from jobmtl.spans.topics import is_about_the_job, job_section, place_of
+from jobmtl.spans.topics import SectionedDocument, is_about_the_job, place_of
 
 OWN_NARROW_TITLE = "narrowed stated with 0 others"
 """The feature of a known job with a modifier, if that is the only job said to be on offer."""
@@ -74,8 +74,8 @@ def _is_one_name(left: Token, right: Token) -> bool:
 
 
 class TitleFinder:
-    def __init__(self, document: Document) -> None:
-        self._document, self._section = document, job_section(document)
+    def __init__(self, document: SectionedDocument) -> None:
+        self._document, self._section = document, document.section
         self._cues = Cues(document, self._section)
         self._spellings: dict[str, str] = {}
         self._mentions: defaultdict[str, list[Mention]] = defaultdict(list)

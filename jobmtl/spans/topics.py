@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import product
 from math import log, log1p
 from typing import NamedTuple
@@ -15,9 +16,10 @@ _ABOUT_THE_JOB = any_of("""
     業務 仕事 お任せ おまかせ 担当 募集 必須 応募 経験 スキル 求め 探し いただ お願い 資格 免許
     もらい
 """)
+# Each alternative starts with a plain character, which lets a search skip to the likely places.
 _SURELY_THE_JOB = any_of("""
-    募集 お任せ 業務内容 仕事内容 必須 歓迎 応募 求め[るて] 探して ていただきます の?経験$
-    [るたいな]方$
+    募集 お任せ 業務内容 仕事内容 必須 歓迎 応募 求め[るて] 探して ていただきます 経験$
+    る方$ た方$ い方$ な方$
 """)
 _OPTIONAL = any_of("歓迎 尚可 なお可 あれば 環境 技術スタック ツール")
 _QUOTED_NAME = re.compile(r"[「『]([^「『」』をがはに]{2,20})[」』]")
@@ -45,6 +47,14 @@ def job_section(document: Document) -> range:
     reach = min(_HEADING_REACH, len(document) // _PARTS)
     earlier = range(max(best.start - reach, 0), best.start)
     return range(next((n for n in earlier if document[n].is_heading), best.start), best.stop)
+
+
+class SectionedDocument(Document):
+    """Hooks, titles and internships all need the job's section, so it is found once."""
+
+    @cached_property
+    def section(self) -> range:
+        return job_section(self)
 
 
 def place_of(sentence: Sentence, section: range) -> str:
