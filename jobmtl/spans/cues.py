@@ -32,7 +32,9 @@ class Cues:
         for sentence in document:
             matches = _cue_pattern().finditer(sentence.text)
             cues = [m[0] for m in matches if not _NOT_THIS_JOB.match(sentence.text, m.end())]
-            is_duty = bool(cues) and is_about_the_job(sentence)
+            if not cues:
+                continue
+            is_duty = is_about_the_job(sentence)
             weight = _WEIGHTS[place_of(sentence, section)] * (2 if is_duty else 1)
             pairs = [(job, cue) for cue in cues for job in _jobs_by_cue()[cue]]
             for job, cue in pairs:
@@ -42,12 +44,18 @@ class Cues:
                 in_duties[job] += is_duty and sentence.number in section
         different = {job: sum(weights.values()) for job, weights in self._strongest.items()}
         self._scores = {"cues": everywhere, "duty cues": in_duties, "different cues": different}
+        self._features: dict[str, Features] = {}
 
     def likeliest(self, count: int) -> list[str]:
         return [job for job, _ in Counter(self._scores["different cues"]).most_common(count)]
 
     def features(self, job: str) -> Features:
         """Its own score, its trade's against other trades', and its own against its siblings'."""
+        if job not in self._features:
+            self._features[job] = self._compared(job)
+        return self._features[job]
+
+    def _compared(self, job: str) -> Features:
         names = job_names()
         lineage = (job, *names[job].wider)
         in_trade = {
@@ -82,7 +90,11 @@ def _jobs_by_cue() -> dict[str, list[str]]:
 
 @cache
 def _cue_pattern() -> re.Pattern[str]:
-    cues = sorted(_jobs_by_cue(), key=len, reverse=True)
-    latin = "|".join(re.escape(cue) for cue in cues if cue.isascii())
-    japanese = "|".join(re.escape(cue) for cue in cues if not cue.isascii())
-    return re.compile(f"{japanese}|(?<![a-z])(?:{latin})(?![a-z])")
+    """Grouped by first character, so that a search needn't try every cue at every place."""
+    rests = defaultdict(list)
+    for cue in sorted(_jobs_by_cue(), key=lambda cue: (cue.isascii(), -len(cue))):
+        rest = re.escape(cue[1:])
+        # A Latin cue must be a whole word.
+        rests[cue[0]].append(f"(?<![a-z].){rest}(?![a-z])" if cue.isascii() else rest)
+    groups = (f"{re.escape(first)}(?:{'|'.join(own)})" for first, own in rests.items())
+    return re.compile("|".join(groups))
