@@ -1,7 +1,7 @@
 """The hook and title rankers, and what they find in one posting."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import exp, log
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from jobmtl.spans.linear import (
     score_each,
 )
 from jobmtl.spans.statements import StatementFinder
-from jobmtl.spans.titles import OWN_NARROW_TITLE, Title, TitleFinder
+from jobmtl.spans.titles import OWN_NARROW_TITLE, TitleFinder
 from jobmtl.spans.topics import SectionedDocument
 
 # A title's preference is multiplied by its probability of being true, to this power.
@@ -80,11 +80,19 @@ class RankedTitle(NamedTuple):
     features: Features
 
 
+class _WeighedTitle(NamedTuple):
+    features: Features
+    probability: float
+    """Of being true of the job."""
+    score: float
+
+
 @dataclass(frozen=True)
 class Analysis:
     document: SectionedDocument
     rankers: Rankers
     is_article: bool = False
+    _weighed_titles: dict[str, _WeighedTitle] = field(default_factory=dict, init=False)
 
     @cached_property
     def hooks(self) -> list[RankedHook]:
@@ -105,11 +113,11 @@ class Analysis:
     @cached_property
     def titles(self) -> list[RankedTitle]:
         """Best first. An internship's all say so."""
-        texts = [title.text for title in self._found_titles]
+        texts = list(self._found_titles.values())
         if self._internship > 0.5:
             says_so = self.document.has("インターン")
             texts = [f"{text}インターン" if says_so else f"学生{text}" for text in texts]
-        ranked = map(self._ranked, texts, (title.features for title in self._found_titles))
+        ranked = map(self._ranked, texts, self._found_titles)
         if 2 * sum(sentence.is_japanese for sentence in self.document) > len(self.document):
             return sorted(ranked, key=lambda title: -title.preference)
         # The rankers can't read a posting in English, so only its safest title is offered.
@@ -117,28 +125,34 @@ class Analysis:
 
     def rank_title(self, text: str) -> RankedTitle:
         """Scores a title from any source, such as the network or the caller."""
-        return self._ranked(text, self._title_finder.features(title_key(text)))
+        return self._ranked(text, title_key(text))
 
-    def _ranked(self, text: str, features: Features) -> RankedTitle:
-        is_internship = names_an_internship(text)
+    def _ranked(self, text: str, key: str) -> RankedTitle:
+        title, is_internship = self._weighed(key), names_an_internship(text)
         employment_chance = self._internship if is_internship else 1 - self._internship
-        chance = probability(self.rankers.true_titles, features) * employment_chance
-        preference = exp(min(self._title_score(features) - self._best_title_score, 0))
-        return RankedTitle(text, chance, preference * min(2 * employment_chance, 1), features)
+        chance = title.probability * employment_chance
+        preference = exp(min(title.score - self._best_title_score, 0))
+        return RankedTitle(text, chance, preference * min(2 * employment_chance, 1), title.features)
 
-    def _title_score(self, features: Features) -> float:
-        """A narrow title that is in doubt loses to a wider one that is certainly true."""
-        chance = probability(self.rankers.true_titles, features)
-        bonus = _OWN_TITLE_BONUS * features.get(OWN_NARROW_TITLE, 0)
-        return score(self.rankers.best_titles, features) + bonus + _TRUTH_EXPONENT * log(chance)
+    def _weighed(self, key: str) -> _WeighedTitle:
+        """Once for each title, since most of a posting's candidates name the same few."""
+        if key not in self._weighed_titles:
+            features = self._title_finder.features(key)
+            chance = probability(self.rankers.true_titles, features)
+            bonus = _OWN_TITLE_BONUS * features.get(OWN_NARROW_TITLE, 0)
+            preferred = score(self.rankers.best_titles, features) + bonus
+            # A narrow title that is in doubt loses to a wider one that is certainly true.
+            total = preferred + _TRUTH_EXPONENT * log(chance)
+            self._weighed_titles[key] = _WeighedTitle(features, chance, total)
+        return self._weighed_titles[key]
 
     @cached_property
     def _best_title_score(self) -> float:
-        return max((self._title_score(title.features) for title in self._found_titles), default=0)
+        return max((self._weighed(key).score for key in self._found_titles), default=0)
 
     @cached_property
-    def _found_titles(self) -> list[Title]:
-        return self._title_finder.titles(self.rankers.board_titles)
+    def _found_titles(self) -> dict[str, str]:
+        return self._title_finder.spellings(self.rankers.board_titles)
 
     @cached_property
     def _title_finder(self) -> TitleFinder:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -61,7 +62,9 @@ class Parts(NamedTuple):
     has_hook: bool
 
 
+@lru_cache(maxsize=2**12)
 def parts_of(headline: str) -> Parts | None:
+    """Cached, since `quality` asks twice, and retrieved headlines recur in many postings."""
     document = Document(_WANTED.sub("", headline))
     found = [named for sentence in document for named in mentioned_titles(sentence)]
     advertised = [(text, name) for text, name in found if name.grammar.is_advertised(name)]

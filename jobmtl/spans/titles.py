@@ -97,7 +97,13 @@ class TitleFinder:
         return sentence.is_japanese and (is_placed or bool(_MAY_OFFER.search(sentence.context)))
 
     def titles(self, others: Sequence[str] = ()) -> list[Title]:
-        """`others` are the board's. Its commonest is always tried, and the rest if they appear."""
+        return [Title(text, self.features(key)) for key, text in self.spellings(others).items()]
+
+    def spellings(self, others: Sequence[str]) -> dict[str, str]:
+        """Each title to try, under its key.
+
+        `others` are the board's. Its commonest is always tried, and the rest if they appear.
+        """
         known = job_names()
         cued = self._cues.likeliest(_MAX_CUED)
         cued += filter(None, map(known_name, sorted(self._stated)))
@@ -110,11 +116,7 @@ class TitleFinder:
         has = self._document.has
         spellings |= {key: text for text in others if has((key := title_key(text))[:3])}
         spellings |= {title_key(text): text for text in others[:1]}
-        return [
-            Title(text, self.features(key))
-            for key, text in spellings.items()
-            if 1 < len(text) <= _MAX_CHARS
-        ]
+        return {key: text for key, text in spellings.items() if 1 < len(text) <= _MAX_CHARS}
 
     def features(self, key: str) -> Features:
         known, work = known_name(key), key.removesuffix("スタッフ")
@@ -170,18 +172,19 @@ def _mention_features(mention: Mention, section: range) -> Features:
     sentence, grammar = mention.sentence, mention.grammar
     tokens, words = sentence.tokens, mention.words
     following = [token.text for token in tokens[words.stop : words.stop + 2]]
+    place, offers = place_of(sentence, section), grammar.is_offer(mention)
     return indicators(
         f"before {' '.join(following[:1])}",
         f"before two {' '.join(following)}",
         f"after {tokens[words.start - 1].text if words.start else ''}",
         f"in fifth {5 * sentence.start // len(sentence.document.text)}",
-        f"{place_of(sentence, section)} section",
-        f"{place_of(sentence, section)} section {sentence.is_heading} {grammar.is_offer(mention)}",
+        f"{place} section",
+        f"{place} section {sentence.is_heading} {offers}",
         f"in first line {sentence.number == 0}",
         f"in heading {sentence.is_heading}",
         f"starts with {word_class(mention.tokens[0])}",
         f"ends with {mention.tokens[-1].term.kind if mention.tokens[-1].term else None}",
-        f"offer {grammar.is_offer(mention)}",
+        f"offer {offers}",
         f"role {grammar.is_role(mention)}",
         f"colleague {grammar.is_colleague(mention)}",
         f"denied {mention.is_denied}",
