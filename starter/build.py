@@ -34,6 +34,8 @@ from jobmtl.spans.quality import (
     hook_features,
     lead_features,
     link_features,
+    pairing_features,
+    sequel_features,
     title_features,
 )
 from jobmtl.spans.starter import STARTER_PATH, Starter
@@ -179,8 +181,13 @@ def composed_features(rating: Rating, hooks: dict[str, RankedHook], analysis: An
         return features | NO_HOOK
     features |= hook_features(hook := hooks[rating.hook])
     if rating.lead:
-        features |= lead_features(hooks[rating.lead], hook)
-    return features | link_features(hook, rating.link, title) if title else features
+        lead = hooks[rating.lead]
+        features |= lead_features(lead) | sequel_features(lead.hook, hook.hook)
+    if title:
+        (of_link,) = link_features(hook, [rating.link])
+        (of_pairing,) = pairing_features(hook.hook, [rating.link], title.text)
+        features |= of_link | of_pairing
+    return features
 
 
 def read_signals(language: Language) -> Iterator[tuple[Features, Rating]]:

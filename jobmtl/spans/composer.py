@@ -1,8 +1,10 @@
 """Puts a posting's best hooks and titles into the frames that suit them."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from itertools import islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -11,6 +13,7 @@ from jobmtl.guards.sentences import fold
 from jobmtl.spans.analysis import Analysis, RankedHook, RankedTitle, Rankers
 from jobmtl.spans.chunks import read_document
 from jobmtl.spans.frames import Style, parts_of
+from jobmtl.spans.linear import Features
 from jobmtl.spans.overlap import bigrams, dice, share_found
 from jobmtl.spans.quality import (
     NO_HOOK,
@@ -19,6 +22,8 @@ from jobmtl.spans.quality import (
     hook_features,
     lead_features,
     link_features,
+    pairing_features,
+    sequel_features,
     title_features,
 )
 
@@ -58,6 +63,7 @@ class Composer:
     analysis: Analysis
     style: Style
     quality: Quality
+    _known_logits: dict[tuple[object, str], Logits] = field(default_factory=dict, init=False)
 
     def plain(self, title: RankedTitle, max_chars: int | None) -> Composed:
         """The title alone, with the board's ending."""
@@ -78,11 +84,12 @@ class Composer:
             return
         limit, taken = self._limit(max_chars), list[frozenset[str]]()
         room = limit - min((len(title.text) for title in titles), default=0)
+        of_titles = [(title.text, self.quality.logits(title_features(title))) for title in titles]
         for page in self._pages(room):
             framed = [
-                (max(found, key=lambda composed: composed.quality), ranked.hook.words)
-                for ranked, logits in page
-                if (found := list(self._framed(ranked, logits, titles, limit)))
+                (max(found, key=attrgetter("quality")), ranked.hook.words)
+                for ranked in page
+                if (found := list(self._framed(ranked, of_titles, limit)))
             ]
             for composed, words in sorted(framed, key=lambda pair: -pair[0].quality):
                 if all(len(words & w) <= _MAX_SHARED_WORDS * len(words | w) for w in taken):
@@ -96,57 +103,75 @@ class Composer:
         """
         limit, wanted = self._limit(max_chars), [bigrams(fold(draft)) for draft in drafts]
 
+        @cache
         def closeness(text: str) -> float:
             own = bigrams(text)
-            return sum(dice(own, draft) for draft in wanted) / len(wanted)
+            return sum([dice(own, draft) for draft in wanted]) / len(wanted)
 
         hooks = [ranked for ranked in self.analysis.hooks if len(ranked.hook.text) <= limit]
         hooks.sort(key=lambda r: -closeness(r.hook.text) - _RANKER_WEIGHT * r.log_prob)
         best = []
         for ranked in hooks[:_HOOKS_FRAMED]:
-            hook_logits = self.quality.logits(hook_features(ranked))
             leads = sorted(
                 _with_leads(ranked, hooks[:_HOOKS_SCORED], limit),
                 key=lambda pair: -closeness(pair[1]),
             )
-            found = self._articles(ranked, hook_logits, leads[:_LEADS])
+            found = self._articles(ranked, leads[:_LEADS])
             best.append(max((closeness(c.text) + _QUALITY_WEIGHT * c.quality, c) for c in found))
         return (composed for _, composed in sorted(best, reverse=True))
 
-    def _pages(self, max_chars: int) -> Iterator[list[tuple[RankedHook, Logits]]]:
+    def _pages(self, max_chars: int) -> Iterator[list[RankedHook]]:
         """The hooks that fit, a few at a time, since most callers need only the first few."""
         hooks = [ranked for ranked in self.analysis.hooks if len(ranked.hook.text) <= max_chars]
         for start in range(0, len(hooks), _HOOKS_SCORED):
             some = hooks[start : start + _HOOKS_SCORED]
-            scored = [(ranked, self.quality.logits(hook_features(ranked))) for ranked in some]
-            scored.sort(key=lambda pair: -self.quality.chance(pair[1]))
-            yield from (scored[n : n + _HOOKS_FRAMED] for n in range(0, len(scored), _HOOKS_FRAMED))
+            some.sort(key=lambda ranked: -self.quality.chance(self._logits(hook_features, ranked)))
+            yield from (some[n : n + _HOOKS_FRAMED] for n in range(0, len(some), _HOOKS_FRAMED))
 
     def _framed(
-        self, ranked: RankedHook, hook_logits: Logits, titles: Sequence[RankedTitle], limit: int
+        self, ranked: RankedHook, titles: Sequence[tuple[str, Logits]], limit: int
     ) -> Iterator[Composed]:
         if self.analysis.is_article:
             leads = _with_leads(ranked, self.analysis.hooks[:_HOOKS_SCORED], limit)
-            yield from self._articles(ranked, hook_logits, islice(leads, _LEADS))
-        for title in titles:
-            both_logits = self.quality.logits(title_features(title), hook_logits)
-            repeat = _WITH_REPEAT if _repeats(title.text, ranked.hook.text) else 1
-            for link in self.style.links_after(ranked.hook):
-                unended = self.style.joined(ranked.hook, link) + title.text
-                if ended := self.style.ended(unended, limit):
-                    logits = self.quality.logits(link_features(ranked, link, title), both_logits)
+            return self._articles(ranked, islice(leads, _LEADS))
+        return self._with_titles(ranked, titles, limit)
+
+    def _with_titles(
+        self, ranked: RankedHook, titles: Sequence[tuple[str, Logits]], limit: int
+    ) -> Iterator[Composed]:
+        """A hook before each title, with each link that fits."""
+        hook, links = ranked.hook, self.style.links_after(ranked.hook)
+        of_hook = self._logits(hook_features, ranked)
+        openings = [
+            (self.style.joined(hook, link), self.quality.logits(features, of_hook))
+            for link, features in zip(links, link_features(ranked, links), strict=True)
+        ]
+        for title, of_title in titles:
+            repeat = _WITH_REPEAT if _repeats(title, hook.text) else 1
+            pairings = pairing_features(hook, links, title)
+            for (opening, of_opening), features in zip(openings, pairings, strict=True):
+                if ended := self.style.ended(unended := opening + title, limit):
+                    logits = self.quality.logits(features, of_opening, of_title)
                     lacks_ending = ended == unended and self.style.endings[0] != ""
                     discount = repeat * (_WITHOUT_ENDING if lacks_ending else 1)
                     yield Composed(ended, discount * self.quality.chance(logits))
 
     def _articles(
-        self, ranked: RankedHook, hook_logits: Logits, leads: Iterable[tuple[RankedHook, str]]
+        self, ranked: RankedHook, leads: Iterable[tuple[RankedHook, str]]
     ) -> Iterator[Composed]:
         """A hook alone, and after each lead."""
-        yield Composed(ranked.hook.text, self.quality.chance(hook_logits))
+        of_hook = self._logits(hook_features, ranked)
+        yield Composed(ranked.hook.text, self.quality.chance(of_hook))
         for lead, text in leads:
-            logits = self.quality.logits(lead_features(lead, ranked), hook_logits)
+            of_lead = self._logits(lead_features, lead)
+            logits = self.quality.logits(sequel_features(lead.hook, ranked.hook), of_hook, of_lead)
             yield Composed(text, self.quality.chance(logits))
+
+    def _logits(self, features: Callable[[RankedHook], Features], ranked: RankedHook) -> Logits:
+        """Worked out once, since the same few hooks are tried in many headlines."""
+        if (key := (features, ranked.hook.text)) not in self._known_logits:
+            self._known_logits[key] = self.quality.logits(features(ranked))
+        return self._known_logits[key]
 
     def _limit(self, max_chars: int | None) -> int:
         return min(max_chars or self.style.max_chars, self.style.max_chars)
@@ -164,6 +189,8 @@ def _with_leads(
     hook = ranked.hook
     for lead in others:
         text = lead.hook.text + ("！" if lead.hook.kind == "statement" else "　") + hook.text
+        if len(text) > max_chars:
+            continue
         shorter, longer = sorted([lead.hook.text, hook.text], key=len)
-        if len(text) <= max_chars and share_found(bigrams(shorter), longer) <= _MAX_REPEATED:
+        if share_found(bigrams(shorter), longer) <= _MAX_REPEATED:
             yield lead, text

@@ -137,8 +137,10 @@ class Style(BaseModel, extra="forbid"):
 
     def ended(self, text: str, max_chars: int) -> str | None:
         """With the commonest ending that fits, or with none. None if even that is too long."""
-        endings = (ending for ending in (*self.endings, "") if len(text + ending) <= max_chars)
-        return next((text + ending for ending in endings), None)
+        for ending in (*self.endings, ""):
+            if len(text) + len(ending) <= max_chars:
+                return text + ending
+        return None
 
 
 def _employers(uses: Iterable[tuple[str, str]]) -> Counter[str]:

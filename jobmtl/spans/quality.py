@@ -1,12 +1,13 @@
 """The chance that an editor publishes a headline unchanged, fitted on model-rated headlines."""
 
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from jobmtl.spans.analysis import Analysis, RankedHook, RankedTitle
-from jobmtl.spans.chunks import word_class
 from jobmtl.spans.frames import parts_of
+from jobmtl.spans.hooks import Hook
 from jobmtl.spans.job_names import job_names, title_key, trade_of
 from jobmtl.spans.linear import Features, indicators, logit, score, sigmoid
 
@@ -31,12 +32,12 @@ class Quality(BaseModel, extra="forbid"):
     appealing: dict[str, float] = {}
     """That a sound one is published."""
 
-    def logits(self, features: Features, other_logits: tuple[float, float] = (0, 0)) -> Logits:
-        """Logits add up, so a hook is scored once for all its frames."""
-        sound, appealing = other_logits
-        return Logits(
-            sound + score(self.sound, features), appealing + score(self.appealing, features)
-        )
+    def logits(self, features: Features, *others: Logits) -> Logits:
+        """Logits add up, so each part of a headline is scored once for all that have it."""
+        sound, appealing = score(self.sound, features), score(self.appealing, features)
+        for other in others:
+            sound, appealing = sound + other.sound, appealing + other.appealing
+        return Logits(sound, appealing)
 
     def chance(self, logits: Logits, may_be_plain: bool = False) -> float:
         """`may_be_plain` on a board whose own headlines are little more than a job title."""
@@ -54,41 +55,56 @@ def hook_features(ranked: RankedHook) -> Features:
     }
 
 
-def lead_features(lead: RankedHook, ranked: RankedHook) -> Features:
+def lead_features(lead: RankedHook) -> Features:
     """Of an article's headline in two parts, in which `lead` comes before the main hook."""
     own = {f"lead {name}": value / 2 for name, value in lead.features.items()}
-    return (
-        own
-        | {"lead log prob": lead.log_prob / 2}
-        | indicators(
-            f"{lead.hook.kind} leads {ranked.hook.kind}",
-            f"lead ends in name {lead.hook.head.is_named} {ranked.hook.head.is_named}",
-            f"lead shares {min(len(lead.hook.words & ranked.hook.words), 2)}",
-        )
-    )
+    return own | {"lead log prob": lead.log_prob / 2}
 
 
-def link_features(ranked: RankedHook, link: str, title: RankedTitle) -> Features:
-    """Whether the link suits the hook before it and the title after it."""
-    hook, head, features = ranked.hook, ranked.hook.head, ranked.features
-    frame = f"{hook.kind}+{link}"
-    governor = next((name for name in features if " governor " in name), "")
-    key = title_key(title.text)
+def sequel_features(lead: Hook, hook: Hook) -> Features:
+    """Whether the main hook follows well from the lead."""
     return indicators(
-        frame,
-        f"{frame} head {head.lemma}",
-        f"{frame} class {word_class(head.words[-1])}",
-        f"{frame} ends {hook.text[-1]}",
-        f"{frame} link {head.link}",
-        f"{frame} {governor}",
-        f"{frame} trade {trade_of(title.text)}",
-        f"{frame} after {hook.chunks[-2].link if len(hook.chunks) > 1 else None}",
-        f"{frame} has を {'を' in hook.text} が {'が' in hook.text}",
-        f"{frame} in focus {features['share in focus'] > 0.5}",
-        f"link repeats {len(link) > 2 and link[1:3] in hook.text + title.text}",
-        f"{frame} title repeats {any(len(word) > 1 and word in key for word in hook.words)}",
-        f"title in hook {key[-4:] in hook.text.lower()}",
+        f"{lead.kind} leads {hook.kind}",
+        f"lead ends in name {lead.head.is_named} {hook.head.is_named}",
+        f"lead shares {min(len(lead.words & hook.words), 2)}",
     )
+
+
+def link_features(ranked: RankedHook, links: Sequence[str]) -> Iterator[Features]:
+    """Whether each link suits the hook before it."""
+    hook, head, features = ranked.hook, ranked.hook.head, ranked.features
+    traits = (
+        f"head {head.lemma}",
+        f"class {head.classes[-1]}",
+        f"ends {hook.text[-1]}",
+        f"link {head.link}",
+        next((name for name in features if " governor " in name), ""),
+        f"after {hook.chunks[-2].link if len(hook.chunks) > 1 else None}",
+        f"has を {'を' in hook.text} が {'が' in hook.text}",
+        f"in focus {features['share in focus'] > 0.5}",
+    )
+    for link in links:
+        frame = _frame(hook, link)
+        yield indicators(frame, *[f"{frame} {trait}" for trait in traits])
+
+
+def pairing_features(hook: Hook, links: Sequence[str], title: str) -> Iterator[Features]:
+    """Whether each link suits the title after it, and whether the parts repeat one another."""
+    key, trade = title_key(title), trade_of(title)
+    title_repeats = any(len(word) > 1 and word in key for word in hook.words)
+    in_hook = f"title in hook {key[-4:] in hook.text.lower()}"
+    for link in links:
+        frame = _frame(hook, link)
+        yield indicators(
+            f"{frame} trade {trade}",
+            f"link repeats {len(link) > 2 and link[1:3] in hook.text + title}",
+            f"{frame} title repeats {title_repeats}",
+            in_hook,
+        )
+
+
+def _frame(hook: Hook, link: str) -> str:
+    return f"{hook.kind}+{link}"
 
 
 def title_features(title: RankedTitle) -> Features:
