@@ -19,12 +19,16 @@ MAX_SCOPE = 30
 
 def compounds(sentence: Sentence) -> Iterator[range]:
     """Each run of nouns."""
-    tokens, index = sentence.tokens, 0
-    while index < len(tokens):
-        end = compound_end(tokens, index + 1)
-        if is_noun(tokens[index]):
-            yield range(index, end)
-        index = end
+    tokens, start = sentence.tokens, None
+    for index, token in enumerate(tokens):
+        may_join = is_noun(token)
+        if start is not None and not (may_join and tokens[index - 1].end == token.start):
+            yield range(start, index)
+            start = None
+        if may_join and start is None:
+            start = index
+    if start is not None:
+        yield range(start, len(tokens))
 
 
 def is_noun(token: Token) -> bool:

@@ -48,11 +48,9 @@ class Title:
 
 def mentioned_titles(sentence: Sentence) -> Iterator[tuple[str, Mention]]:
     """Each job that a sentence names, in full: iOS/Androidエンジニア, 調理スタッフ."""
-    tokens = sentence.tokens
+    tokens, known = sentence.tokens, job_names()
     # The guards don't know abbreviations such as CTO and SRE for jobs.
-    short = (
-        range(n, n + 1) for n, t in enumerate(tokens) if t.text in job_names() and "latin" in t.tags
-    )
+    short = [range(n, n + 1) for n, t in enumerate(tokens) if t.text in known and "latin" in t.tags]
     for job in [
         *jobs_in(sentence),
         *(Job(Mention(sentence, w), Mention(sentence, w)) for w in short),
