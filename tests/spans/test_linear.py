@@ -1,6 +1,6 @@
 import pytest
 
-from jobmtl.spans.linear import fit_listwise, fit_logistic, probability
+from jobmtl.spans.linear import fit_listwise, fit_logistic, merged, probability, score, score_each
 
 
 def test_logistic_regression_finds_the_share_of_true_rows():
@@ -17,3 +17,11 @@ def test_the_prior_holds_against_few_rows_and_fades_against_many():
 
 def test_lists_with_no_good_item_teach_nothing():
     assert fit_listwise([[({"a": 1}, False)], []], 1, {"a": 0.5}) == {"a": 0.5}
+
+
+def test_items_in_shared_parts_score_as_their_merged_features_do():
+    weights, shared = {"a": 2.0, "b": -1.0, "c": 0.5}, {"a": 1.0}
+    items = [(shared, {"b": 3.0}), (shared, {"c": 1.0, "unseen": 1.0}), ({"a": 2.0}, {})]
+    expected = [score(weights, merged(parts)) for parts in items]
+    assert list(score_each(weights, items)) == expected == [-1.0, 2.5, 4.0]
+    assert shared == {"a": 1.0}

@@ -1,5 +1,7 @@
 """What the shipped starter makes of model-written postings that it never saw."""
 
+import gc
+
 import pytest
 
 from jobmtl.config import load_config
@@ -148,3 +150,8 @@ def test_a_body_of_only_an_address_can_be_learnt_from_and_composed_for():
     model = fit_span_model([Posting(1, "https://example.com/job", "書店を支える経理募集")])
     composer = model.composer("https://example.com/job")
     assert list(composer.headlines(composer.analysis.titles, None)) == []
+
+
+def test_fitting_leaves_the_garbage_collector_running():
+    fit_span_model([Posting(1, COMPANY, "書店を支える経理募集")])
+    assert gc.isenabled()
