@@ -14,6 +14,7 @@ from jobmtl.storage import StoragePath
 from tests.support import english
 
 ABSENT = ["numpy", "scipy", "pydantic", "yaml", "httpx", "fugashi", "safetensors", "ray", "sklearn"]
+ABSENT += ["numba", "threadpoolctl"]
 
 
 def test_the_network_is_timed_with_torch_alone_and_no_compiler(tmp_path):

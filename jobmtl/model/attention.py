@@ -6,7 +6,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from jobmtl.model.kernels.attention import sigmoid_scores
+from jobmtl.model.kernels import is_compiled_for
 from jobmtl.model.kernels.layers import Linear
 
 # Stands for log 0. Unlike -inf it gives zero gradients, not NaN, where every choice is impossible.
@@ -34,10 +34,7 @@ class Attention(nn.Module, ABC):
 
 
 class AdditiveAttention(Attention):
-    """Eq. 4, with the coverage term of See et al.
-
-    The factors of 2 come from computing tanh(x) as 2σ(2x) − 1; the softmax ignores the −1.
-    """
+    """Eq. 4, with the coverage term of See et al."""
 
     def __init__(self, size: int) -> None:
         super().__init__()
@@ -48,14 +45,21 @@ class AdditiveAttention(Attention):
 
     def keys(self, states_BSH: Tensor) -> Tensor:
         keys_BSH: Tensor = self.key(states_BSH)
-        return 2 * keys_BSH.float()
+        return keys_BSH.float()
 
     def queries(self, hidden_BQH: Tensor, keys_BSH: Tensor) -> Tensor:
         queries_BQH: Tensor = self.query(hidden_BQH)
-        return 2 * queries_BQH.float()
+        return queries_BQH.float()
 
     def scores(self, queries: Tensor, keys_BSH: Tensor, coverage_BQS: Tensor) -> Tensor:
-        return sigmoid_scores(keys_BSH, queries, coverage_BQS, 2 * self.coverage, 2 * self.score)
+        if is_compiled_for(keys_BSH):
+            from jobmtl.model.kernels.additive import additive_scores
+
+            return additive_scores(keys_BSH, queries, coverage_BQS, self.coverage, self.score)
+        joined_BQSH = keys_BSH[:, None] + queries[:, :, None]
+        terms_BQSH = joined_BQSH.addcmul(coverage_BQS[..., None], self.coverage).tanh()
+        # Not a matrix product, which autocast would round to bf16.
+        return (terms_BQSH * self.score).sum(dim=-1)
 
 
 class DotAttention(Attention):

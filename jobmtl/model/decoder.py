@@ -15,8 +15,8 @@ from torch import Tensor, nn
 from jobmtl.model.attention import IMPOSSIBLE
 from jobmtl.model.batch import NO_LABEL
 from jobmtl.model.encoder import EMBEDDING_STD, EncoderOutput
+from jobmtl.model.kernels import is_compiled_for
 from jobmtl.model.kernels.layers import Linear, log_softmax_at
-from jobmtl.model.kernels.packed import PackedGRU, PackedLinear
 from jobmtl.text.vocabulary import FIRST_WORD, PAD, START, UNKNOWN
 
 # The output index of a word outside the decoder's output vocabulary.
@@ -82,16 +82,11 @@ class Decoder(nn.Module, ABC):
     def for_search(self, shortlist: int | None) -> Self:
         """A copy for beam search: packed layers, and only the first `shortlist` output words."""
         words_O = self.output_words_O[: None if shortlist is None else FIRST_WORD + shortlist]
-        packed: dict[nn.Module, nn.Module] = {
-            self.output: PackedLinear.of(self.output, len(words_O))
-        }
+        packed: dict[nn.Module, nn.Module] = {}
         for module in self.modules():
-            if isinstance(module, nn.Embedding):
-                packed[module] = module
-            elif isinstance(module, nn.GRU):
-                packed[module] = PackedGRU(module)
-            elif isinstance(module, Linear | nn.Linear) and module not in packed:
-                packed[module] = PackedLinear.of(module)
+            if isinstance(module, nn.Embedding | nn.GRU | Linear | nn.Linear):
+                units = len(words_O) if module is self.output else None
+                packed[module] = _for_search(module, units)
         # deepcopy takes an object that is in its memo as already copied, which swaps the layers.
         decoder = copy.deepcopy(self, {id(module): new for module, new in packed.items()})
         decoder._set_output_words(words_O)
@@ -128,6 +123,31 @@ class Decoder(nn.Module, ABC):
         index_V[words_O] = torch.arange(len(words_O), device=words_O.device)
         self.register_buffer("output_words_O", words_O, persistent=False)
         self.register_buffer("output_index_V", index_V, persistent=False)
+
+
+def _for_search(layer: nn.Embedding | nn.GRU | Linear | nn.Linear, units: int | None) -> nn.Module:
+    """For a search, a GRU takes one step, and a linear layer keeps its first `units`."""
+    if isinstance(layer, nn.Embedding):
+        return layer
+    if isinstance(layer, nn.GRU):
+        if is_compiled_for(layer.all_weights[0][0]):
+            from jobmtl.model.kernels.packed import PackedGRU
+
+            return PackedGRU(layer)
+        cell = nn.GRUCell(layer.input_size, layer.hidden_size, device="meta")
+        cell.weight_ih, cell.weight_hh, cell.bias_ih, cell.bias_hh = layer.all_weights[0]
+        return cell
+    weight_OI = (layer.weight.T if isinstance(layer, Linear) else layer.weight)[:units].detach()
+    bias_O = None if layer.bias is None else layer.bias[:units].detach()
+    if is_compiled_for(weight_OI):
+        from jobmtl.model.kernels.packed import PackedLinear
+
+        return PackedLinear(weight_OI, bias_O)
+    plain = nn.Linear(weight_OI.shape[1], len(weight_OI), bias=False, device="meta")
+    plain.weight = nn.Parameter(weight_OI)
+    if bias_O is not None:
+        plain.bias = nn.Parameter(bias_O)
+    return plain
 
 
 class Hints(nn.Module):

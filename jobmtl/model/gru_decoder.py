@@ -12,7 +12,7 @@ from jobmtl.model.attention import ATTENTIONS
 from jobmtl.model.decoder import Decoder, DecoderOutput, Hints, TeacherForced
 from jobmtl.model.encoder import EncoderOutput, WordEmbedding
 from jobmtl.model.kernels.layers import Dropout, Linear
-from jobmtl.model.recurrent import run_grus
+from jobmtl.model.recurrent import run_gru
 from jobmtl.text.vocabulary import FIRST_WORD
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class GruDecoder(Decoder):
         states = inputs_BTE.transpose(0, 1)
         for depth, (layer, initial_BH) in enumerate(zip(self.layers, initial, strict=True)):
             inputs = self.dropout(states) if depth > 0 else states
-            (states,) = run_grus([cast(nn.GRU, layer)], [inputs], initial_BH[None])
+            states = run_gru(cast(nn.GRU, layer), inputs, initial_BH)
         return states.transpose(0, 1).contiguous()
 
     def _attend_with_coverage(
@@ -118,7 +118,7 @@ class GruState(NamedTuple):
             inputs_BKE = inputs_BKE + hints_B1E
         hidden, top = [], inputs_BKE
         for layer, state_BKH in zip(decoder.layers, self.hidden_BKH, strict=True):
-            top = layer(top, state_BKH)
+            top = layer(top.flatten(0, 1), state_BKH.flatten(0, 1)).view_as(state_BKH)
             hidden.append(top)
         queries = decoder.attention.queries(top, keys_BSH)
         scores = decoder.attention.masked_scores(queries, keys_BSH, coverage_BKS, self.padding_BS)

@@ -1,6 +1,7 @@
 """The network's inputs: the words selected from a body, and a dataset of ids to make batches of."""
 
 import math
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -79,16 +80,21 @@ class EncoderInput:
 class Ragged:
     """Rows of different lengths, concatenated."""
 
-    values: NDArray[np.int32]
+    values: NDArray[np.signedinteger]
     offsets: NDArray[np.int64]
 
     @classmethod
     def of(cls, rows: Iterable[ArrayLike]) -> "Ragged":
-        arrays = [np.asarray(row, dtype=np.int32) for row in rows]
-        return cls(np.concatenate(arrays), np.cumsum([0, *map(len, arrays)]))
+        builder = RaggedBuilder()
+        for row in rows:
+            builder.append(row)
+        return builder.build()
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
+
+    def __getitem__(self, row: int) -> NDArray[np.signedinteger]:
+        return self.values[self.offsets[row] : self.offsets[row + 1]]
 
     def rows(self) -> list[list[int]]:
         return [self.values[start:end].tolist() for start, end in pairwise(self.offsets)]
@@ -104,6 +110,22 @@ class Ragged:
         matrix = np.full(inside.shape, fill, dtype=np.int64)
         matrix[inside] = self.values[(self.offsets[rows, None] + columns)[inside]]
         return matrix
+
+
+class RaggedBuilder:
+    """Grows one buffer, since joining a list of rows at the end would hold them all twice."""
+
+    def __init__(self, largest: int = 2**31 - 1) -> None:
+        """No value may be above `largest`. A small one halves the memory."""
+        self._type = np.dtype(np.int16 if largest < 2**15 else np.int32)
+        self._values, self._offsets = bytearray(), array("q", [0])
+
+    def append(self, row: ArrayLike) -> None:
+        self._values += np.asarray(row, dtype=self._type).tobytes()
+        self._offsets.append(len(self._values) // self._type.itemsize)
+
+    def build(self) -> Ragged:
+        return Ragged(np.frombuffer(self._values, self._type), np.array(self._offsets))
 
 
 @dataclass(frozen=True)

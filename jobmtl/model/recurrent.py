@@ -1,14 +1,12 @@
-"""Recurrent layers over padded batches. Shapes: see `batch.py`; `_DBH` starts with directions."""
+"""Recurrent layers over padded batches. Shapes: see `batch.py`."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
+from jobmtl.model.kernels import is_compiled_for
 from jobmtl.model.kernels.layers import linear
-from jobmtl.model.kernels.scan import gru_scan
 
 
 class BidirectionalGRU(nn.Module):
@@ -21,46 +19,29 @@ class BidirectionalGRU(nn.Module):
 
     def forward(self, inputs_SBE: Tensor, lengths_B: Tensor) -> tuple[Tensor, Tensor]:
         """Each word's state, and the two directions' final states concatenated."""
-        reverse = reverse_padded(lengths_B, len(inputs_SBE))
-        initial_DBH = inputs_SBE.new_zeros(2, len(lengths_B), self.forwards.hidden_size)
-        both = [inputs_SBE, reverse(inputs_SBE)]
-        forwards, backwards = run_grus([self.forwards, self.backwards], both, initial_DBH)
-        backwards = reverse(backwards)
+        initial_BH = inputs_SBE.new_zeros(len(lengths_B), self.forwards.hidden_size)
+        forwards = run_gru(self.forwards, inputs_SBE, initial_BH)
+        backwards = run_gru(self.backwards, inputs_SBE, initial_BH, ends_B=lengths_B)
         last_BH = forwards.gather(0, (lengths_B - 1)[None, :, None].expand_as(forwards[:1]))[0]
         return torch.cat([forwards, backwards], dim=-1), torch.cat([last_BH, backwards[0]], dim=-1)
 
 
-def run_grus(
-    grus: Sequence[nn.GRU], inputs_TBE: Sequence[Tensor], initial_DBH: Tensor
-) -> Sequence[Tensor]:
-    """Run independent one-layer GRUs of equal size: by `gru_scan` on a CPU, or else by torch."""
-    return (run_scan if initial_DBH.is_cpu else run_torch)(grus, inputs_TBE, initial_DBH)
+def run_gru(
+    gru: nn.GRU, inputs_TBE: Tensor, initial_BH: Tensor, ends_B: Tensor | None = None
+) -> Tensor:
+    """A one-layer GRU's state at each step. With `ends_B`, each row runs backwards from there."""
+    if is_compiled_for(inputs_TBE):
+        from jobmtl.model.kernels.scan import gru_scan
 
-
-def run_torch(
-    grus: Sequence[nn.GRU], inputs_TBE: Sequence[Tensor], initial_DBH: Tensor
-) -> Sequence[Tensor]:
-    # Autocast may run cuDNN's GRU in fp16, whose gradients underflow with no loss scaling.
-    with torch.autocast("cuda", enabled=False):
-        return [
-            gru(inputs.float(), initial[None].float().contiguous())[0]
-            for gru, inputs, initial in zip(grus, inputs_TBE, initial_DBH, strict=True)
-        ]
-
-
-def run_scan(
-    grus: Sequence[nn.GRU], inputs_TBE: Sequence[Tensor], initial_DBH: Tensor
-) -> Sequence[Tensor]:
-    projected, new_biases = [], []
-    weights: list[Tensor] = []
-    for gru, inputs in zip(grus, inputs_TBE, strict=True):
         weight_in, weight, bias_in, bias = gru.all_weights[0]
-        gates_bias, new_bias = bias.split_with_sizes([2 * gru.hidden_size, gru.hidden_size])
-        # Only the new gate's recurrent bias, which the reset gate scales, can't be added up front.
-        projected.append(linear(inputs, weight_in, bias_in + F.pad(gates_bias, (0, len(new_bias)))))
-        weights.append(weight)
-        new_biases.append(new_bias)
-    return gru_scan(projected, initial_DBH, weights, new_biases)
+        return gru_scan(linear(inputs_TBE, weight_in, bias_in), initial_BH, weight, bias, ends_B)
+    if ends_B is not None:
+        reverse = reverse_padded(ends_B, len(inputs_TBE))
+        return reverse(run_gru(gru, reverse(inputs_TBE), initial_BH))
+    # Autocast may run cuDNN's GRU in fp16, whose gradients underflow with no loss scaling.
+    with torch.autocast("cpu" if inputs_TBE.is_cpu else "cuda", enabled=False):
+        states_TBH: Tensor = gru(inputs_TBE.float(), initial_BH[None].float().contiguous())[0]
+    return states_TBH
 
 
 class StackedBiLSTM(nn.Module):
@@ -92,21 +73,4 @@ def reverse_padded(lengths_B: Tensor, width: int) -> Callable[[Tensor], Tensor]:
     times_S1 = torch.arange(width, device=lengths_B.device)[:, None]
     reversed_SB = torch.where(times_S1 < lengths_B, lengths_B - 1 - times_S1, times_S1)
     order = (reversed_SB * len(rows_B) + rows_B).flatten()
-    return lambda states_SBH: _ReversePadded.apply(states_SBH, order)  # type: ignore[no-untyped-call]
-
-
-class _ReversePadded(torch.autograd.Function):
-    """A reordering that is its own inverse, so that its gradient needs no scatter."""
-
-    @staticmethod
-    def forward(ctx: Any, states_SBH: Tensor, order: Tensor) -> Tensor:
-        ctx.save_for_backward(order)
-        return _reordered(states_SBH, order)
-
-    @staticmethod
-    def backward(ctx: Any, *grad_outputs: Tensor) -> tuple[Tensor, None]:
-        return _reordered(grad_outputs[0], *ctx.saved_tensors), None
-
-
-def _reordered(states_SBH: Tensor, order: Tensor) -> Tensor:
-    return states_SBH.flatten(0, 1).index_select(0, order).view(states_SBH.shape)
+    return lambda states_SBH: states_SBH.flatten(0, 1).index_select(0, order).view_as(states_SBH)

@@ -3,6 +3,8 @@
 import ctypes
 import os
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Literal
 
 import torch
@@ -52,3 +54,17 @@ def dedicate_process(threads: int | None = None) -> None:
     if platform.libc_ver()[0] == "glibc":
         for option, value in _MALLOC_OPTIONS.items():
             ctypes.CDLL(None).mallopt(option, value)
+
+
+@contextmanager
+def dedicated_process(threads: int) -> Iterator[None]:
+    """`dedicate_process` in a caller's process, which gets its threads and its memory back."""
+    before = torch.get_num_threads()
+    dedicate_process(threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+        torch.set_flush_denormal(False)
+        if platform.libc_ver()[0] == "glibc":
+            ctypes.CDLL(None).malloc_trim(0)

@@ -8,12 +8,14 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from jobmtl.model import recurrent
+from jobmtl.model import kernels
 from jobmtl.model.attention import AdditiveAttention
-from jobmtl.model.kernels import attention as additive
+from jobmtl.model.kernels import layers
 from jobmtl.model.kernels.layers import Dropout, Linear, linear, log_softmax_at
 from jobmtl.model.kernels.packed import PackedGRU, PackedLinear
-from jobmtl.model.kernels.scan import tanh_
+from jobmtl.model.recurrent import BidirectionalGRU, run_gru
+
+both_paths = pytest.mark.parametrize("is_compiled", [True, False], ids=["cpu", "gpu"])
 
 
 def leaf(*shape):
@@ -35,17 +37,17 @@ def seeded():
     torch.manual_seed(0)
 
 
-@pytest.mark.parametrize("path", [recurrent.run_scan, recurrent.run_torch], ids=["cpu", "gpu"])
+@both_paths
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=4))
-def test_both_gru_paths_equal_a_packed_bidirectional_gru(path, lengths):
+def test_both_gru_paths_equal_a_packed_bidirectional_gru(is_compiled, lengths):
     torch.manual_seed(0)
-    fast, plain = recurrent.BidirectionalGRU(5, 6), nn.GRU(5, 3, bidirectional=True)
+    fast, plain = BidirectionalGRU(5, 6), nn.GRU(5, 3, bidirectional=True)
     for plain_weight, fast_weight in zip(plain.parameters(), fast.parameters(), strict=True):
         plain_weight.data.copy_(fast_weight)
     inputs, lengths = leaf(9, len(lengths), 5), torch.tensor(lengths)
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(recurrent, "run_grus", path)
+        patch.setattr(kernels, "HAS_NUMBA", is_compiled)
         states, last = fast(inputs, lengths)
     real = (torch.arange(9)[:, None] < lengths)[..., None]
     packed, ends = plain(pack_padded_sequence(inputs, lengths, enforce_sorted=False))
@@ -56,33 +58,59 @@ def test_both_gru_paths_equal_a_packed_bidirectional_gru(path, lengths):
     )
 
 
-@pytest.mark.parametrize(("length", "size"), [(1, 6), (7, 6), (30, 128)])
-def test_the_scan_and_the_step_equal_nn_gru_from_a_given_state(length, size):
-    layer, inputs, initial = nn.GRU(size, size), leaf(length, 3, size), leaf(1, 3, size)
+@pytest.fixture
+def three_threads():
+    torch.set_num_threads(3)
+    yield
+    torch.set_num_threads(1)
+
+
+# Sizes below, at and past whole vectors, and rows that leave a part of a tile or of a thread.
+@pytest.mark.parametrize(("length", "rows", "size"), [(1, 1, 6), (7, 14, 70), (30, 5, 128)])
+@pytest.mark.usefixtures("three_threads")
+def test_the_scan_and_the_step_equal_nn_gru_from_a_given_state(length, rows, size):
+    layer, inputs, initial = nn.GRU(size, size), leaf(length, rows, size), leaf(rows, size)
     leaves = [inputs, initial, *layer.parameters()]
-    expected = with_gradients([layer(inputs, initial)[0]], leaves)
-    assert_same(
-        with_gradients(recurrent.run_scan([layer], [inputs], initial), leaves), expected, 1e-4
-    )
+    expected = with_gradients([layer(inputs, initial[None])[0]], leaves)
+    assert_same(with_gradients([run_gru(layer, inputs, initial)], leaves), expected, 1e-4)
     with torch.no_grad():
-        assert_same(PackedGRU(layer)(inputs[0], initial[0]), expected[0][0], 1e-3)
-        assert_same(recurrent.run_scan([layer], [inputs], initial)[0], expected[0])
+        assert_same(PackedGRU(layer)(inputs[0], initial), expected[0][0], 1e-3)
+        assert_same(run_gru(layer, inputs, initial), expected[0])
 
 
-@pytest.mark.parametrize("engine", torch.backends.quantized.supported_engines)
-def test_a_packed_linear_matches_the_layer_whatever_else_is_in_the_batch(engine, monkeypatch):
-    monkeypatch.setattr(torch.backends.quantized, "engine", engine)
-    layer, inputs = Linear(64, 96), torch.randn(40, 4, 64)
+def test_the_scan_in_bf16_stays_near_fp32():
+    layer, inputs, initial = nn.GRU(70, 70), leaf(40, 5, 70), leaf(5, 70)
+    leaves = [inputs, initial, *layer.parameters()]
+    with torch.autocast("cpu", torch.bfloat16):
+        states = run_gru(layer, inputs, initial)
+    expected = with_gradients([layer(inputs, initial[None])[0]], leaves)
+    for fast, plain in zip(with_gradients([states.float()], leaves), expected, strict=True):
+        assert (fast - plain).norm() < 0.02 * plain.norm()
+
+
+def test_the_scan_saturates_as_torch_does_and_keeps_a_nan():
+    layer, initial = nn.GRU(3, 3), torch.zeros(200, 3)
+    inputs = (torch.linspace(-100, 100, 600) ** 3 / 1000).view(1, 200, 3)
+    with torch.no_grad():
+        assert_same(run_gru(layer, inputs, initial), layer(inputs, initial[None])[0])
+        assert run_gru(layer, inputs * torch.nan, initial).isnan().all()
+
+
+@pytest.mark.usefixtures("three_threads")
+def test_a_packed_linear_matches_the_layer_whatever_else_is_in_the_batch():
+    layer, inputs = Linear(64, 90), torch.randn(13, 3, 64)
     nn.init.normal_(layer.bias)
-    packed = PackedLinear.of(layer, 50)
-    assert_same(packed(inputs), layer(inputs)[..., :50].detach(), 1e-3)
-    assert_same(packed(inputs[:1, :1]), packed(inputs)[:1, :1], 1e-6)
+    packed = PackedLinear(layer.weight.T, layer.bias)
+    assert_same(packed(inputs), layer(inputs).detach(), 1e-3)
+    assert torch.equal(packed(inputs[:1, :1]), packed(inputs)[:1, :1])
 
 
-@pytest.mark.parametrize("count", [10, 10_000])
-def test_tanh_equals_torchs(count):
-    values = torch.linspace(-100, 100, count) ** 3 / 10_000
-    assert_same(tanh_(values.clone()), values.tanh(), 1e-6)
+@pytest.mark.parametrize("changed", [lambda *_: torch.zeros(2, 4), lambda: None])
+def test_a_private_operator_that_torch_has_changed_is_not_used(monkeypatch, changed):
+    monkeypatch.setattr(layers, "_product", changed)
+    monkeypatch.setattr(layers, "_has_onednn_product", layers._has_onednn_product.__wrapped__)
+    inputs, weight = torch.randn(300, 64), torch.randn(96, 64)
+    assert torch.equal(linear(inputs, weight, None), F.linear(inputs, weight))
 
 
 @pytest.mark.parametrize("has_bias", [True, False])
@@ -98,13 +126,14 @@ def test_a_large_linear_equals_torchs(has_bias, transposed):
     assert_same(with_gradients([fast], leaves), with_gradients([plain], leaves), 1e-3)
 
 
-@pytest.mark.parametrize("buffer", [1, 200, 2**20])
+@both_paths
+@pytest.mark.parametrize("size", [6, 70])
 @pytest.mark.parametrize("queries", [1, 2])
-def test_additive_attention_equals_equation_4(monkeypatch, buffer, queries):
-    monkeypatch.setattr(additive, "_CPU_BUFFER", buffer)
-    attention = AdditiveAttention(6)
+def test_additive_attention_equals_equation_4(monkeypatch, is_compiled, size, queries):
+    monkeypatch.setattr(kernels, "HAS_NUMBA", is_compiled)
+    attention = AdditiveAttention(size)
     nn.init.normal_(attention.coverage)
-    states, hidden, coverage = leaf(5, 7, 6), leaf(5, queries, 6), leaf(5, queries, 7)
+    states, hidden, coverage = leaf(5, 7, size), leaf(5, queries, size), leaf(5, queries, 7)
     padding = torch.arange(7) >= torch.tensor([7, 1, 4, 7, 2])[:, None]
     leaves = [states, hidden, coverage, *attention.parameters()]
 

@@ -1,5 +1,6 @@
 """Linear, dropout and log-softmax layers that are quicker on a CPU than torch's own."""
 
+from functools import cache
 from typing import Any
 
 import torch
@@ -10,7 +11,6 @@ from torch import Tensor, nn
 # fast on AMD's as on Intel's, so `linear` uses it for large ones.
 # Below this many multiplications, oneDNN's call overhead outweighs its speed.
 _MIN_PRODUCT = 2**19
-_HAS_ONEDNN = torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()
 # Dropout's random numbers have 16 bits.
 _LEVELS = 2**16
 
@@ -30,11 +30,11 @@ class Linear(nn.Module):
 
 def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     if (
-        _HAS_ONEDNN
-        and inputs.is_cpu
+        inputs.is_cpu
         and inputs.dtype == torch.float32
         and inputs.numel() * len(weight) >= _MIN_PRODUCT
         and not torch.is_autocast_enabled("cpu")
+        and _has_onednn_product()
     ):
         if not torch.is_grad_enabled():
             return _product(inputs, weight, bias)
@@ -49,6 +49,18 @@ def _product(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tens
         inputs, weight, bias, "none", [], ""
     )
     return outputs
+
+
+@cache
+def _has_onednn_product() -> bool:
+    """The operator is private, so a later torch may change or drop it."""
+    if not (torch.backends.mkldnn.is_available() and torch.backends.mkl.is_available()):
+        return False
+    inputs, weight, bias = torch.arange(6.0).view(2, 3), torch.ones(3, 4).T, torch.arange(4.0)
+    try:
+        return torch.equal(_product(inputs, weight, bias), F.linear(inputs, weight, bias))
+    except (AttributeError, RuntimeError, TypeError):
+        return False
 
 
 class _OneDnnLinear(torch.autograd.Function):

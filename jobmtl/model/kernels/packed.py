@@ -1,18 +1,16 @@
 """Inference-only layers, with their weights packed for beam search.
 
-A decoding step has few rows, so its time goes to reading weights. On an x86 CPU, FBGEMM holds them
-in fp16 and sums in fp32, so a row's result still doesn't depend on the rest of its batch.
+A decoding step has few rows, so its time goes to reading weights. They are held in fp16 and summed
+in fp32, and a row's result doesn't depend on the rest of its batch.
 """
 
-from collections.abc import Callable
-from functools import partial
-
+import numpy as np
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
-from jobmtl.model.kernels.layers import Linear
-from jobmtl.model.kernels.scan import tanh_
+from jobmtl.model.kernels.product import panels_of, product
+from jobmtl.model.kernels.scan import gru_step
+from jobmtl.model.kernels.simd import HAS_FP16, Array, array, over_rows
 
 
 class PackedLinear(nn.Module):
@@ -21,40 +19,30 @@ class PackedLinear(nn.Module):
 
     def __init__(self, weight_OI: Tensor, bias_O: Tensor | None) -> None:
         super().__init__()
-        self._linear = _packed_linear(weight_OI, bias_O)
-
-    @classmethod
-    def of(cls, layer: Linear | nn.Linear, outputs: int | None = None) -> "PackedLinear":
-        """Pack `layer`, keeping only its first `outputs` units if that is given."""
-        weight_OI = layer.weight.T if isinstance(layer, Linear) else layer.weight
-        return cls(weight_OI[:outputs], None if layer.bias is None else layer.bias[:outputs])
+        panels = panels_of(weight_OI.T).half()
+        self.panels = array(panels if HAS_FP16 else panels.float())
+        self.bias_O = array(torch.zeros(len(weight_OI)) if bias_O is None else bias_O.clone())
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self._linear(inputs)
+        outputs_RO = self.times(array(inputs.contiguous()).reshape(-1, inputs.shape[-1]))
+        return torch.from_numpy(outputs_RO.reshape(*inputs.shape[:-1], -1))
+
+    def times(self, inputs_RI: Array) -> Array:
+        outputs_RO = np.empty((len(inputs_RI), len(self.bias_O)), np.float32)
+        over_rows(product, len(inputs_RI), inputs_RI, self.panels, self.bias_O, outputs_RO)
+        return outputs_RO
 
 
 class PackedGRU(nn.Module):
-    """A one-layer `nn.GRU` that takes one step."""
+    """A one-layer `nn.GRU` that takes one step, as `nn.GRUCell` does."""
 
     def __init__(self, gru: nn.GRU) -> None:
         super().__init__()
         weight_in, weight, bias_in, bias = gru.all_weights[0]
-        self._project_inputs = _packed_linear(weight_in, bias_in)
-        self._project_state = _packed_linear(weight, bias)
-        self._size = gru.hidden_size
+        self.of_inputs, self.of_state = PackedLinear(weight_in, bias_in), PackedLinear(weight, bias)
 
-    def forward(self, inputs: Tensor, state: Tensor) -> Tensor:
-        sizes = [2 * self._size, self._size]
-        gates, new = self._project_inputs(inputs).split_with_sizes(sizes, dim=-1)
-        recurrent_gates, recurrent_new = self._project_state(state).split_with_sizes(sizes, dim=-1)
-        reset, update = (gates + recurrent_gates).sigmoid_().chunk(2, dim=-1)
-        return torch.lerp(tanh_(new.addcmul(reset, recurrent_new)), state, update)
-
-
-def _packed_linear(weight_OI: Tensor, bias_O: Tensor | None) -> Callable[[Tensor], Tensor]:
-    weight_OI = weight_OI.detach().clone(memory_format=torch.contiguous_format)
-    bias_O = None if bias_O is None else bias_O.detach().clone()
-    if not (weight_OI.is_cpu and torch.backends.quantized.engine in ("x86", "fbgemm")):
-        return partial(F.linear, weight=weight_OI, bias=bias_O)
-    packed = torch.ops.quantized.linear_prepack_fp16(weight_OI, bias_O)
-    return partial(torch.ops.quantized.linear_dynamic_fp16.default, W_prepack=packed)
+    def forward(self, inputs_RI: Tensor, state_RH: Tensor) -> Tensor:
+        inputs_RG, recurrent = self.of_inputs.times(array(inputs_RI.contiguous())), self.of_state
+        return torch.from_numpy(
+            gru_step(inputs_RG, array(state_RH), recurrent.panels, recurrent.bias_O)
+        )
