@@ -8,7 +8,9 @@ from __future__ import annotations
 
 import json
 import os
+import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -18,6 +20,7 @@ import torch
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
+from scipy.sparse import csr_matrix
 
 from jobmtl.artifacts.folder import Manifest, ModelFolder
 from jobmtl.config import Config, with_settings
@@ -145,7 +148,7 @@ def load_baselines(folder: ModelFolder) -> Baselines:
     texts, arrays = json.loads(folder.read(_BASELINES_JSON)), _arrays(folder, _BASELINES_ARRAYS)
     return Baselines(
         _load_tfidf(folder, arrays),
-        LinearClassifier(arrays["linear"]),
+        LinearClassifier(_weights_from(arrays, "linear")),
         texts["labels"],
         _lists_from(arrays) if texts["answers"] else None,
         texts["answers"],
@@ -192,7 +195,11 @@ def dump_prepared(data: PreparedData) -> bytes:
     inputs = [("words", examples.words), ("cues", examples.cues), *subwords]
     for name, ragged in [*inputs, *examples.targets.items()]:
         arrays |= {f"{name}.values": ragged.values, f"{name}.offsets": ragged.offsets}
-    return _dump(arrays | (_salience_arrays(salience) if salience else {}))
+    arrays |= _salience_arrays(salience) if salience else {}
+    # Through a file, since `save` holds two copies of what may be most of a run's memory.
+    with tempfile.TemporaryDirectory(prefix="jobmtl-") as scratch:
+        safetensors.numpy.save_file(arrays, file := Path(scratch, "prepared.safetensors"))
+        return file.read_bytes()
 
 
 def load_prepared(content: bytes) -> PreparedData:
@@ -220,9 +227,9 @@ def _auxiliary_files(models: AuxiliaryModels) -> Files:
         "title_words": titles.words if titles else [],
     }
     arrays = _lists_arrays(retriever.lists)
-    arrays["linear"] = models.body_classifier.weights.astype(np.float16)
+    arrays |= _weights_arrays("linear", models.body_classifier.weights)
     if titles is not None:
-        arrays["titles"] = titles.log_ratios.astype(np.float16)
+        arrays |= _weights_arrays("titles", titles.log_ratios)
     optional = {_SPANS: models.spans, _QUALITY: models.quality}
     files = {name: to_json(model) for name, model in optional.items() if model is not None}
     return files | {_AUXILIARY_JSON: to_json(texts), _AUXILIARY_ARRAYS: _dump(arrays)}
@@ -231,11 +238,13 @@ def _auxiliary_files(models: AuxiliaryModels) -> Files:
 def _load_auxiliary(folder: ModelFolder, lexicon: Lexicon) -> AuxiliaryModels:
     texts, arrays = json.loads(folder.read(_AUXILIARY_JSON)), _arrays(folder, _AUXILIARY_ARRAYS)
     tfidf, lists = _load_tfidf(folder, arrays), _lists_from(arrays)
-    has_titles = lexicon.labels and lexicon.outputs
+    titles = None
+    if lexicon.labels and lexicon.outputs:
+        titles = TitleClassifier(texts["title_words"], _weights_from(arrays, "titles"))
     return AuxiliaryModels(
         Retriever(tfidf, lists, texts["answers"], texts["labels"], len(lexicon.labels)),
-        LinearClassifier(arrays["linear"]),
-        TitleClassifier(texts["title_words"], arrays["titles"]) if has_titles else None,
+        LinearClassifier(_weights_from(arrays, "linear")),
+        titles,
         japanese=lexicon.language == "ja",
         spans=_load_optional(folder, _SPANS, SpanModel),
         quality=_load_optional(folder, _QUALITY, Quality),
@@ -259,7 +268,7 @@ def _baseline_files(baselines: Baselines) -> Files:
         "commonest_label": baselines.commonest_label,
     }
     arrays = _lists_arrays(baselines.lists) if baselines.lists else {}
-    arrays["linear"] = baselines.classifier.weights.astype(np.float16)
+    arrays |= _weights_arrays("linear", baselines.classifier.weights)
     return {
         _BASELINES_JSON: to_json(texts),
         _BASELINES_ARRAYS: _dump(arrays),
@@ -301,6 +310,28 @@ def _lists_arrays(lists: InvertedLists) -> Arrays:
 
 def _lists_from(arrays: Arrays) -> InvertedLists:
     return InvertedLists(arrays["offsets"], arrays["rows"], arrays["values"])
+
+
+def _weights_arrays(name: str, weights: csr_matrix) -> Arrays:
+    return {
+        f"{name}.values": weights.data.astype(np.float16),
+        f"{name}.labels": weights.indices.astype(np.min_scalar_type(weights.shape[1])),
+        f"{name}.offsets": weights.indptr,
+        f"{name}.shape": np.array(weights.shape),
+    }
+
+
+def _weights_from(arrays: Arrays, name: str) -> csr_matrix:
+    """Earlier models have a classifier's weights as one dense array."""
+    if name in arrays:
+        return csr_matrix(arrays[name].astype(np.float32))
+    values, labels, offsets, shape = (
+        arrays[f"{name}.{part}"] for part in ("values", "labels", "offsets", "shape")
+    )
+    weights = csr_matrix((values.astype(np.float32), labels, offsets), shape=tuple(shape))
+    # SciPy trusts the indices, and would write outside its arrays for a crafted file.
+    weights.check_format()
+    return weights
 
 
 def _salience_arrays(salience: Salience) -> Arrays:
