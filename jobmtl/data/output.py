@@ -25,7 +25,8 @@ EXCEL_ROWS = 2**20 - 1
 _EXCEL_CHARS = 2**15 - 1
 _BATCH_ROWS = 1024
 # Characters that XML forbids, and literal text that looks like Excel's _xHHHH_ escape for them.
-_NOT_IN_EXCEL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+# A pattern that starts with one set of characters is searched for several times as fast.
+_NOT_IN_EXCEL = re.compile("[\x00-\x08\x0b-\x1f\ufffe\uffff_](?:(?<!_)|(?=x[0-9A-Fa-f]{4}_))")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 
 _PASSAGES = list_(struct({"start": int64(), "end": int64(), "text": string()}))
@@ -98,7 +99,9 @@ def write_rows(rows: Iterable[Row], path: StoragePath, types: Types | None = Non
     suffix = Path(path.name.lower()).suffix
     with atomic_write(path) as partial:
         if suffix == ".xlsx":
-            _write_excel(rows, partial)
+            from jobmtl.data.workbook import write_workbook  # openpyxl is slow to import
+
+            write_workbook(_grid(rows, _excel_cell), partial, "Predictions")
         elif suffix == ".parquet":
             _write_parquet(rows, partial, types or {})
         else:
@@ -117,25 +120,11 @@ def excel_text(value: Any) -> str:
     return text if len(text) <= _EXCEL_CHARS else f"{text[: _EXCEL_CHARS - 1]}…"
 
 
-def _write_excel(rows: Iterable[Row], path: Path) -> None:
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
-
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet("Predictions")
-    sheet.freeze_panes = "A2"
-
-    def cell(value: Any) -> Any:
-        # Excel keeps only 15 digits of a number, so longer ones are written as text.
-        if value is None or (isinstance(value, int | float) and abs(value) < 10**15):
-            return value
-        as_text = WriteOnlyCell(sheet, excel_text(value))
-        as_text.data_type = "s"
-        return as_text
-
-    for cells in _grid(rows, cell):
-        sheet.append(cells)
-    book.save(path)
+def _excel_cell(value: Any) -> Any:
+    # Excel keeps only 15 digits of a number, so longer ones are written as text.
+    if value is None or (isinstance(value, int | float) and abs(value) < 10**15):
+        return value
+    return excel_text(value)
 
 
 def _write_parquet(rows: Iterable[Row], path: Path, types: Types) -> None:
