@@ -34,9 +34,8 @@ class Bench:
 
     def train(self, precision: str) -> float:
         self.config.train.precision = precision
-        learner = Learner(
-            self._network(), self.config, ProcessGroup(device=self.device), len(self.shards)
-        )
+        group = ProcessGroup(device=self.device)
+        learner = Learner(self._network(), self.config, group, TRAINED_POSTINGS)
         return TRAINED_POSTINGS / self._seconds(lambda shard: learner.step(shard, 0), self.shards)
 
     def train_plainly(self) -> float:

@@ -1,9 +1,10 @@
 """What goes into the model and what comes out, in files, in Python and over HTTP."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+import zlib
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self, overload
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 from typing_extensions import TypedDict
@@ -27,12 +28,26 @@ MAX_POSTINGS_PER_REQUEST = 256
 MAX_REQUEST_BYTES = 16 * 2**20
 
 
-@dataclass(frozen=True, slots=True)
+class _Body:
+    """The field `Posting.body`, which reads as text even if it is held compressed."""
+
+    def __get__(self, posting: "Posting | None", owner: type) -> str:
+        if posting is None:
+            raise AttributeError("This tells `dataclass` that the field has no default.")
+        held = posting.held_body
+        return zlib.decompress(held).decode() if isinstance(held, bytes) else held
+
+    def __set__(self, posting: "Posting", body: str | bytes) -> None:
+        vars(posting)["body"] = body
+
+
+@dataclass(frozen=True)
 class Posting:
     """One row of a file, cleaned. `id` is the row's number where the file gives none."""
 
     id: str | int
-    body: str
+    body: str = _Body()  # type: ignore[assignment]
+    """A large file's are held compressed. To pass many along, use `Bodies` and not a list."""
     headline: str | None = None
     phrase: str | None = None
     categories: tuple[str, ...] = ()
@@ -44,6 +59,20 @@ class Posting:
     model_labelled: tuple[Label, ...] = ()
     """The answers that a large language model gave, and not a person."""
 
+    @property
+    def held_body(self) -> str | bytes:
+        """The body as it is in memory. As a dictionary's key, it costs no copy."""
+        held: str | bytes = vars(self)["body"]
+        return held
+
+    def compressed(self) -> Self:
+        """An equal posting, whose body takes a quarter to two thirds of the memory."""
+        return self.changed(body=zlib.compress(self.body.encode(), level=1))
+
+    def changed(self, **fields: Any) -> Self:
+        """Like `dataclasses.replace`, but a compressed body stays compressed."""
+        return replace(self, **vars(self) | fields)
+
     def answer(self, task: Task) -> str | None:
         """The one right answer to a task. A posting in several categories has none."""
         if task == "category":
@@ -52,6 +81,23 @@ class Posting:
 
     def teaches(self, task: Task) -> bool:
         return bool(self.categories if task == "category" else self.answer(task))
+
+
+class Bodies(Sequence[str]):
+    """The postings' bodies, each decompressed only when it is read."""
+
+    def __init__(self, postings: Sequence[Posting]) -> None:
+        self._postings = postings
+
+    def __len__(self) -> int:
+        return len(self._postings)
+
+    @overload
+    def __getitem__(self, row: int) -> str: ...
+    @overload
+    def __getitem__(self, row: slice) -> "Bodies": ...
+    def __getitem__(self, row: int | slice) -> "str | Bodies":
+        return Bodies(self._postings[row]) if isinstance(row, slice) else self._postings[row].body
 
 
 def can_score(postings: Iterable[Posting], tasks: Collection[Task]) -> bool:

@@ -48,6 +48,6 @@ def run_cells(folds: Iterable[Fold]) -> Iterator[Outcome]:
 
 
 def _run_cell(job: Job, variant: Variant, corpus: Corpus) -> list[Prediction]:
-    prepared = variant.of(ray.get(job.prepared))
-    trained = replace(job, config=prepared.config).train_here(prepared, lambda event: None)
-    return held_out_predictions(corpus, prepared, trained)
+    prepared, device = variant.of(ray.get(job.prepared)), job.set_up_worker()
+    trained = replace(job, config=prepared.config).train_on(device, prepared, lambda event: None)
+    return held_out_predictions(corpus, prepared, trained, device)

@@ -7,16 +7,18 @@ from typing import Any
 import ray
 import torch
 
+from jobmtl.cluster.local import Result, device_of, run_here
 from jobmtl.cluster.resources import Plan
-from jobmtl.cluster.session import on_this_node
+from jobmtl.cluster.session import failure_cause, on_this_node
 from jobmtl.config import Config
 from jobmtl.errors import TrainingError
 from jobmtl.model.runtime import dedicate_process
 from jobmtl.storage import StoragePath
-from jobmtl.training.checkpoint import CheckpointFolder
+from jobmtl.training.checkpoint import MODEL, CheckpointFolder
 from jobmtl.training.events import Event, Trained
 from jobmtl.training.loop import train_alone
 from jobmtl.training.prepare import Prepared
+from jobmtl.training.schedule import planned_epochs
 
 # How often a model goes on from its checkpoint after losing a worker, before it has failed.
 RESTARTS = 5
@@ -53,7 +55,7 @@ class RemoteCheckpoints:
     """One model's `CheckpointStore`, which any node can use."""
 
     actor: Any
-    name: str = "model"
+    name: str = MODEL
 
     @classmethod
     def under(cls, path: StoragePath) -> "RemoteCheckpoints":
@@ -84,23 +86,37 @@ class Job:
     config: Config
     plan: Plan
     checkpoints: RemoteCheckpoints
+    rows: int
     deadline: float | None = None
 
     @classmethod
     def of(cls, prepared: Prepared, plan: Plan, checkpoints: StoragePath) -> "Job":
         """The examples go into the object store once, for every worker of every trial."""
-        return cls(ray.put(prepared), prepared.config, plan, RemoteCheckpoints.under(checkpoints))
+        store = RemoteCheckpoints.under(checkpoints)
+        return cls(ray.put(prepared), prepared.config, plan, store, len(prepared.examples))
 
-    def set_up_worker(self) -> None:
+    @property
+    def epochs(self) -> int:
+        return planned_epochs(self.config, self.rows, self.plan.workers)
+
+    def set_up_worker(self) -> torch.device:
         dedicate_process(self.plan.cpus)
-        if self.plan.gpus and not torch.cuda.is_available():
-            raise TrainingError(
-                "Ray gave a worker a GPU, but torch can't use it. "
-                "Install a CUDA build of torch, or add --set resources.gpus=0."
-            )
+        return device_of(self.plan)
 
-    def train_here(self, prepared: Prepared, on_event: Callable[[Event], None]) -> Trained:
+    def train_on(
+        self, device: torch.device, prepared: Prepared, on_event: Callable[[Event], None]
+    ) -> Trained:
         """A lone worker needs none of Ray Train, which takes ten seconds to start."""
-        self.set_up_worker()
-        device = torch.device("cuda" if self.plan.gpus else "cpu")
         return train_alone(prepared, self.config, on_event, device, self.deadline, self.checkpoints)
+
+
+def run_on_worker(plan: Plan, work: Callable[[torch.device], Result]) -> Result:
+    """On a device like those that trained: the driver of a cluster may have no GPU."""
+    if plan.is_private:
+        return run_here(plan, work)
+    task: Any = ray.remote(max_retries=RESTARTS, **plan.task_options)(run_here)
+    try:
+        result: Result = ray.get(task.remote(plan, work))
+    except ray.exceptions.RayError as error:
+        raise TrainingError(f"A worker failed: {failure_cause(error)}") from None
+    return result

@@ -107,7 +107,7 @@ def _run_trial(suggested: dict[str, Any], job: Job) -> None:
         if job.plan.workers > 1:
             train_with_ddp(job, report)
         else:
-            job.train_here(ray.get(job.prepared), report)
+            job.train_on(job.set_up_worker(), ray.get(job.prepared), report)
     except _Pruned:
         pass
     except Exception as error:
@@ -156,7 +156,7 @@ class _TrialRecorder(_NotPickled, tune.Callback):
         record = self._trials[number - 1]
         trial_job = _job_of(self._job, number, record.settings)
         # `history` doesn't have the epoch just reported. If that was the last, let it finish.
-        if len(record.history) + 1 < trial_job.config.train.epochs:
+        if len(record.history) + 1 < trial_job.epochs:
             record.pruned = True
             trial_job.checkpoints.discard()
 

@@ -73,7 +73,7 @@ class VectorsConfig(Section):
     size: int = Field(default=128, ge=2)
     """Dimensions of the word embedding. With `vectors.path`, the file's size is used instead."""
     epochs: int | None = Field(default=None, ge=0)
-    """fastText's epochs; 0 skips fastText. Unset means enough for ten million words, at most 30."""
+    """fastText's epochs; 0 skips fastText. Unset means up to 30, or a quick pass over many rows."""
 
 
 class ModelConfig(Section):
@@ -149,21 +149,27 @@ class ScheduleConfig(Section):
 class TrainConfig(Section):
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Seeds the initial weights, the order of batches and dropout."""
-    epochs: int = Field(default=20, ge=1)
-    """Most passes over the training rows."""
+    epochs: int | None = Field(default=None, ge=1)
+    """Most passes over the training rows. Unset means 3 to 20: fewer, the more rows there are."""
+    valid_rows: int | None = Field(default=200, ge=10)
+    """Most validation rows that score an epoch. `tune` takes at least 2,000. Unset means all."""
     patience: int = Field(default=3, ge=1)
     """Stop after this many epochs with every task switched on and no better validation score."""
     batch_size: int = Field(default=16, ge=1)
     """Postings in a step, for each worker."""
-    learning_rate: float = Field(default=0.002, gt=0)
-    """Adam's learning rate. With a pretrained model, both rates decay to zero at `train.epochs`."""
+    learning_rate: float = Field(default=0.005, gt=0)
+    """Adam's highest learning rate. With a pretrained model, both rates always decay to zero."""
+    anneal: bool = True
+    """Warm the learning rate up, then lower it to zero. Later epochs win near-ties in score."""
+    weight_decay: float = Field(default=0.1, ge=0)
+    """AdamW's weight decay."""
     l2: float = Field(default=0.0, ge=0)
-    """L2 penalty on the weights."""
+    """An L2 penalty on the weights, in place of `train.weight_decay`."""
     model_labelled_weight: float = Field(default=1.0, ge=0, le=100)
     """A model-labelled answer's weight in the loss, relative to a person's for the same task."""
     clip_norm: float | None = Field(default=2.0, gt=0)
     """Largest norm of a step's gradient. Unset means no clipping."""
-    average_epochs: float = Field(default=1.0, ge=0)
+    average_epochs: float = Field(default=0.0, ge=0)
     """Validate and keep a moving average of the weights over this many epochs; 0 turns it off."""
     precision: Literal["auto", "fp32", "bf16"] = "auto"
     """`auto` trains in bf16 where the hardware has it natively. Prediction always sums in fp32."""

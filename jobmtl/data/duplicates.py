@@ -33,22 +33,25 @@ def sketch(bodies: Sequence[str]) -> Sketches:
     return np.array([_sketch_one(body) for body in bodies], dtype=np.uint8).reshape(-1, _BINS)
 
 
-class SketchCache(dict[str, bytes]):
+class SketchCache(dict[str | bytes, bytes]):
     """Sketches each body once, however many steps of a run ask for it."""
 
     def of(self, postings: Sequence[Posting]) -> Sketches:
-        joined = b"".join(self[posting.body] for posting in postings)
+        joined = b"".join(map(self._sketch, postings))
         return np.frombuffer(joined, dtype=np.uint8).reshape(-1, _BINS)
 
-    def __missing__(self, body: str) -> bytes:
-        self[body] = _sketch_one(body).tobytes()
-        return self[body]
+    def _sketch(self, posting: Posting) -> bytes:
+        if posting.held_body not in self:
+            self[posting.held_body] = _sketch_one(posting.body).tobytes()
+        return self[posting.held_body]
 
 
 def duplicate_groups(sketches: Sketches) -> NDArray[np.int32]:
     """A group number for each row, shared by near-duplicates and by chains of them."""
     # Sorted by content, so that the groups don't depend on the order of the rows.
-    distinct, row_of = np.unique(sketches, axis=0, return_inverse=True)
+    # As one item each, since `axis=0` would compare rows a byte at a time.
+    items, row_of = np.unique(sketches.view(f"V{_BINS}")[:, 0], return_inverse=True)
+    distinct = items.view(np.uint8).reshape(-1, _BINS)
     pairs = []
     # LSH with bands of four bins. Within a bucket, only adjacent rows are compared.
     for band in distinct.view(np.uint32).T:

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache
 
 from jobmtl.schema import Posting, Prediction
@@ -46,7 +45,7 @@ def relabelled(
     by_key = {label_key(old): new for old, new in label_map.items()}
     spelled = spellings(counts, [*filter(None, label_map.values()), *known])
     final = {label: by_key.get(label_key(label), spelled[label]) for label in counts}
-    return [replace(p, categories=renamed(p.categories, final)) for p in postings]
+    return [p.changed(categories=renamed(p.categories, final)) for p in postings]
 
 
 def spelled_as(predictions: Sequence[Prediction], postings: Iterable[Posting]) -> list[Prediction]:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import replace
 from typing import Any
 
 from jobmtl.schema import TASKS, Posting, Task
@@ -25,6 +24,6 @@ def of_one_kind(postings: Iterable[Posting], by_model: Collection[Task]) -> list
         blanks: dict[str, Any] = {task: None for task in dropped if task != "category"}
         if "category" in dropped:
             blanks["categories"] = ()
-        return replace(posting, **blanks) if blanks else posting
+        return posting.changed(**blanks) if blanks else posting
 
     return list(map(kept, postings))

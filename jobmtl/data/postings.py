@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -27,6 +28,8 @@ _ITEM = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|\d++(?:\.\d*+)?""")
 _LIST = re.compile(rf"\[\s*(?:(?:{_ITEM.pattern})(?:[,\s]+|(?=\])))*\]")
 # A number stays text, or 1.10 would become 1.1.
 _ITEM_READERS: dict[str, Callable[[str], Any]] = {"'": ast.literal_eval, '"': json.loads}
+# Compressing costs time at every reading of a body, and pays only in a large file.
+_UNCOMPRESSED_ROWS = 10_000
 
 
 @dataclass(frozen=True)
@@ -102,7 +105,16 @@ def read_postings(
 ) -> PostingFile:
     """Like `open_postings`, but loads the rows into memory."""
     file = open_postings(location, named, remembered, roles)
-    return replace(file, loaded=[entry._replace(cells={}) for entry in file])
+    entries = [
+        Entry(number, {}, to_hold(parsed, count) if isinstance(parsed, Posting) else parsed)
+        for count, (number, _, parsed) in enumerate(file)
+    ]
+    return replace(file, loaded=entries)
+
+
+def to_hold(posting: Posting, count: int) -> Posting:
+    """The posting as it should be kept in memory, beside `count` others."""
+    return posting if count < _UNCOMPRESSED_ROWS else posting.compressed()
 
 
 def as_row(posting: Posting) -> Row:
@@ -178,6 +190,8 @@ def _posting(row: Row, number: int, columns: Columns) -> Posting | BadRow:
         return row.get(columns[role][0]) if columns.get(role) else None
 
     def items(role: ColumnRole) -> tuple[str, ...]:
+        if cell(role) is None:
+            return ()
         return tuple(dict.fromkeys(filter(None, (_line(x, role) for x in _labels_in(cell(role))))))
 
     raw_id = cell("id")
@@ -229,5 +243,10 @@ def as_string(value: Any) -> str:
 
 def _line(value: Any, role: ColumnRole) -> str | None:
     # A label is an identifier, so one like _other_ keeps its marks.
-    text = visible_text(_text(value, role), markdown=role != "category")
-    return text.replace("\n", " ") or None
+    return _visible_line(_text(value, role), role != "category")
+
+
+@lru_cache(maxsize=2**12)
+def _visible_line(text: str, markdown: bool) -> str | None:
+    """Labels and companies repeat, so the cache saves both cleaning them and holding copies."""
+    return visible_text(text, markdown).replace("\n", " ") or None

@@ -25,8 +25,8 @@ def choose_unlabelled(
     if config.hold_out == "date":
         rows = _older(rows, held_out)
     # Sampled before sketching, which is the slow step.
-    distinct = {row.body: row for row in rows}.values()
-    sample = heapq.nsmallest(config.unlabelled_rows, distinct, key=_draw)
+    by_draw = {_draw(row): row for row in rows}
+    sample = [by_draw[draw] for draw in heapq.nsmallest(config.unlabelled_rows, by_draw)]
     return _without_near_duplicates(sample, [*train, *held_out], sketches)
 
 

@@ -22,6 +22,21 @@ def references_of(postings: Sequence[Posting]) -> list[Posting]:
     return of_one_kind(postings, model_labelled_tasks(postings))
 
 
+def sample_rows(postings: Sequence[Posting], limit: int) -> list[int]:
+    """`limit` rows, evenly spread, and up to as many again for each task that few rows score."""
+
+    def thinned(rows: Sequence[int]) -> Sequence[int]:
+        return rows if len(rows) <= limit else [rows[n * len(rows) // limit] for n in range(limit)]
+
+    chosen, references = set(thinned(range(len(postings)))), references_of(postings)
+    for task in TASKS:
+        answered = [row for row, posting in enumerate(references) if posting.teaches(task)]
+        # Thinning all rows alike would lose most of those answers.
+        if 2 * len(answered) < len(postings):
+            chosen.update(thinned(answered))
+    return sorted(chosen)
+
+
 def model_labelled_warnings(tasks: Sequence[Task]) -> Iterator[str]:
     if tasks:
         yield (

@@ -1,9 +1,10 @@
 """Text in, predictions out: what `jobmtl.load` returns, and what validation and serving call."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import TypeVar, Unpack, cast
+from typing import Self, TypeVar, Unpack, cast
 
 import numpy as np
 import torch
@@ -106,11 +107,16 @@ class Predictor:
         self.name = name
         self.generators = generators
         self.tokenizer = Tokenizer(lexicon.language, config.text.dictionary)
-        self._reranker = Reranker(self.calibration, config.decode.joint)
         self._decoders = {
             task: PackedDecoder.of(task, cast(Decoder, network.heads[task]), lexicon, config)
             for task in lexicon.outputs
         }
+
+    def with_calibration(self, calibration: Calibration) -> Self:
+        """A copy, which shares the network and its packed weights."""
+        calibrated = copy(self)
+        calibrated.calibration = calibration
+        return calibrated
 
     def predict(self, body: str, **options: Unpack[Options]) -> Prediction:
         """Raises `DataError` for a wrong option, and for a body that is empty or too long."""
@@ -190,6 +196,10 @@ class Predictor:
         if isinstance(outcome, Exception):
             return Prediction(model=self.name, error=str(outcome))
         return outcome
+
+    @property
+    def _reranker(self) -> Reranker:
+        return Reranker(self.calibration, self.config.decode.joint)
 
     def _job_classes(self, keys: Sequence[str]) -> list[str]:
         """The words that a phrase could have brought into a headline, were it predicted here."""

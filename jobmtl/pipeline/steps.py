@@ -9,7 +9,7 @@ from jobmtl.artifacts.serialization import dump_prepared, load_prepared, load_to
 from jobmtl.config import Config, with_settings
 from jobmtl.data.marks import count_marks
 from jobmtl.data.splits import Splits
-from jobmtl.evaluation.references import model_labelled_tasks, references_of
+from jobmtl.evaluation.references import model_labelled_tasks, references_of, sample_rows
 from jobmtl.model.pretrained import is_t5
 from jobmtl.reports.console import say, show, show_table
 from jobmtl.reports.names import SPLITS, as_rows
@@ -17,28 +17,44 @@ from jobmtl.reports.page import evaluation_page
 from jobmtl.reports.run import Search, run_sections
 from jobmtl.reports.scores import evaluation_table
 from jobmtl.reports.verdicts import run_warnings, verdict_lines
-from jobmtl.runs.finish import Finished, finish
+from jobmtl.runs.finish import Finished, OnDevice, finish
 from jobmtl.runs.folder import PREPARED, RunFolder
 from jobmtl.runs.resume import read_spec
 from jobmtl.storage import write_page
-from jobmtl.text.tokenizer import TokenizedTexts
 from jobmtl.training.cache import cache_folder, prepare_cached
 from jobmtl.training.checkpoint import CheckpointFolder
 from jobmtl.training.corpus import Corpus
 from jobmtl.training.events import Trained
 from jobmtl.training.prepare import Prepared
 
+# A score on this many rows is within about 0.01 of that on any larger number.
+_MAX_SCORED_ROWS = 5000
+
+
+def within_scoring_limit(splits: Splits) -> Splits:
+    """Without the held-out rows that would take long to predict and change no score."""
+    parts = {"valid": splits.valid, "test": splits.test}
+    for name, rows in parts.items():
+        parts[name] = [rows[row] for row in sample_rows(rows, _MAX_SCORED_ROWS)]
+        if len(parts[name]) < len(rows):
+            say(f"Scoring {len(parts[name]):,} of the {as_rows(len(rows), SPLITS[name])}.")
+    return replace(splits, valid=parts["valid"], test=parts["test"])
+
 
 def prepare_run(
-    folder: RunFolder, splits: Splits, config: Config, name: str = PREPARED
+    folder: RunFolder, splits: Splits, config: Config, name: str = PREPARED, min_valid_rows: int = 0
 ) -> tuple[Corpus, Prepared]:
     """The prepared validation rows are those that choose epochs and trials."""
     corpus, prepared = _prepare(folder, splits, config, name)
-    spec = read_spec(folder)
-    if not (spec and spec.selects_on_repeats) and len(corpus.selection_rows) < len(splits.valid):
-        valid = [splits.valid[row] for row in corpus.selection_rows]
-        bodies = TokenizedTexts([posting.body for posting in valid], corpus.tokenizer)
-        prepared = replace(prepared, valid=valid, valid_bodies=bodies.completed())
+    spec, rows = read_spec(folder), corpus.selection_rows
+    if spec and spec.selects_on_repeats:
+        rows = list(range(len(splits.valid)))
+    if limit := config.train.valid_rows:
+        sample = sample_rows([splits.valid[row] for row in rows], max(limit, min_valid_rows))
+        rows = [rows[n] for n in sample]
+    if len(rows) < len(splits.valid):
+        valid = [splits.valid[row] for row in rows]
+        prepared = replace(prepared, valid=valid, valid_bodies=corpus.valid.subset(rows))
     if skipped := _describe_skipped_headlines(splits, prepared):
         say(skipped)
     say(_describe_validation(corpus, prepared))
@@ -65,10 +81,14 @@ def _prepare(
 
 
 def finish_run(
-    folder: RunFolder, corpus: Corpus, prepared: Prepared, finalists: Sequence[Trained]
+    folder: RunFolder,
+    corpus: Corpus,
+    prepared: Prepared,
+    finalists: Sequence[Trained],
+    on_device: OnDevice,
 ) -> Finished:
     say("Calibrating and scoring the best weights.")
-    finished = finish(folder, corpus, prepared, finalists)
+    finished = finish(folder, corpus, prepared, finalists, on_device)
     rows = as_rows(finished.evaluation.rows, SPLITS[finished.held_out])
     show_table(evaluation_table(finished.evaluation, rows))
     return finished
@@ -122,7 +142,7 @@ def _describe_validation(corpus: Corpus, prepared: Prepared) -> str:
     if new == total:
         return scored
     repeats = f"Warning: {total - new:,} of the {total:,} validation rows repeat training rows"
-    if len(valid) == new:
+    if len(corpus.selection_rows) == new and len(valid) <= new:
         return f"{repeats}, so they won't choose or calibrate the model.\n{scored}"
     calibration = f"only the other {new:,} will" if new else "no rows will"
     return (

@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 
 # These shape the result, so they are saved with the run. The budget may change when it resumes.
 _SAVED_OPTIONS = {"workers", "grace_epochs"}
+# Trials differ by less than epochs do, so it takes more rows to tell them apart.
+_VALID_ROWS = 2000
 
 
 def tune(
@@ -75,14 +78,19 @@ def tune(
     saved = {name: run.spec.options[name] for name in (*_SAVED_OPTIONS, "space")}
 
     with run.in_progress():
+        from jobmtl.pipeline.steps import within_scoring_limit
+
         deadline = started + 60 * asked.minutes if asked.minutes else None
-        finished = _search(run, checked(SearchSettings, asked.model_dump() | saved), deadline)
-        _add_to_store(finished, splits, promote)
+        asked = checked(SearchSettings, asked.model_dump() | saved)
+        scored = within_scoring_limit(splits)
+        _add_to_store(_search(run, scored, asked, deadline), scored, promote)
     return run.result()
 
 
-def _search(run: Run, settings: SearchSettings, deadline: float | None) -> "Finished":
-    from jobmtl.cluster.job import Job
+def _search(
+    run: Run, splits: Splits, settings: SearchSettings, deadline: float | None
+) -> "Finished":
+    from jobmtl.cluster.job import Job, run_on_worker
     from jobmtl.cluster.session import ray_session
     from jobmtl.cluster.tune import search
     from jobmtl.evaluation.references import model_labelled_tasks
@@ -94,7 +102,7 @@ def _search(run: Run, settings: SearchSettings, deadline: float | None) -> "Fini
     from jobmtl.runs.trials import Trial
     from jobmtl.training.memory import worker_bytes
 
-    folder, config, (splits,) = run.folder, run.spec.config, run.folds
+    folder, config = run.folder, run.spec.config
     trials = folder.read_json(TRIALS, list[Trial]) or []
     say(f"Searching {', '.join(settings.space) or 'nothing: --set fixes all that applies'}.")
     if kept := [trial for trial in trials if trial.is_scored]:
@@ -103,23 +111,24 @@ def _search(run: Run, settings: SearchSettings, deadline: float | None) -> "Fini
     with ray_session() as cluster:
         count = settings.trials if settings.space else 1
         plan = cluster.plan(config.resources, settings.workers, count)
-        corpus, prepared = prepare_run(folder, splits, config)
-        folder.save_inputs(splits, prepared.vectors)
+        corpus, prepared = prepare_run(folder, splits, config, min_valid_rows=_VALID_ROWS)
+        folder.save_inputs(run.folds[0], prepared.vectors)
         if plan.runs_at_once > 1:
             memory = worker_bytes(prepared, heaviest(settings.space, prepared.config))
             plan = cluster.plan(config.resources, settings.workers, count, memory)
         say(f"Training on {plan}.")
         job = replace(Job.of(prepared, plan, folder.checkpoints), deadline=deadline)
-        with SearchDisplay(notes, settings.trials, config.train.epochs, deadline, kept) as display:
+        with SearchDisplay(notes, settings.trials, job.epochs, deadline, kept) as display:
 
             def on_change(trial: Trial) -> None:
                 folder.save_json(TRIALS, trials)
                 display(trial)
 
             finalists = search(job, settings, trials, on_change)
+        on_device = partial(run_on_worker, plan)
+        finished = finish_run(folder, corpus, prepared, list(finalists.values()), on_device)
 
-    finished = finish_run(folder, corpus, prepared, list(finalists.values()))
-    (number,) = (number for number, trained in finalists.items() if trained is finished.trained)
+    number = list(finalists)[finished.winner]
     searched = Search(
         trials,
         number,

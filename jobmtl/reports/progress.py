@@ -23,7 +23,7 @@ _SUMMARY_METRICS = {
 
 
 class _Display:
-    _FIRST_STATUS = "Starting the workers"
+    _FIRST_STATUS = "Starting"
 
     def __init__(self, console: Console, total: int, before: int = 0) -> None:
         """`total` counts epochs, trials or models; `before` is how many a resumed run had done."""

@@ -6,6 +6,7 @@ from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
+import torch
 from pydantic import BaseModel
 
 from jobmtl.config import Config, with_settings
@@ -96,10 +97,12 @@ class Cell:
         return f"predictions/{self.name}.json"
 
 
-def held_out_predictions(corpus: Corpus, prepared: Prepared, trained: Trained) -> list[Prediction]:
+def held_out_predictions(
+    corpus: Corpus, prepared: Prepared, trained: Trained, device: torch.device
+) -> list[Prediction]:
     """With only their outputs, since the passages would be most of the run folder."""
     auxiliary = fit_auxiliary(corpus, prepared) if trained.config.decode.joint else None
-    predictor = calibrated_predictor(corpus, prepared, trained, auxiliary, {})
+    predictor = calibrated_predictor(corpus, prepared, trained, auxiliary, {}, device)
     predictions = predictor.predict_tokenized(corpus.test)
     return [Prediction(**prediction.model_dump(include=_OUTPUTS)) for prediction in predictions]
 

@@ -1,13 +1,16 @@
 """The end of a run: calibrate and score the best weights, and save them as a model folder."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from itertools import compress
 from uuid import uuid4
 
+import torch
+
 from jobmtl.artifacts.folder import MANIFEST, Manifest, ModelFolder
-from jobmtl.artifacts.serialization import model_files
+from jobmtl.artifacts.serialization import Files, model_files
 from jobmtl.data.postings import read_postings
 from jobmtl.evaluation.baselines import Baselines
 from jobmtl.evaluation.bootstrap import Intervals, bootstrap
@@ -32,11 +35,12 @@ FIRST_TRIAL = "first_trial"
 
 
 @dataclass(frozen=True)
-class Finished:
-    model: ModelFolder
-    trained: Trained
+class Outcome:
+    """How a run's finalists did."""
+
+    winner: int
     evaluations: dict[str, Evaluation]
-    """Under `valid`, and under `test` if there are test rows."""
+    """The winner's, under `valid`, and under `test` if there are test rows."""
     calibrated: list[Scores]
     """Each finalist's scores, `overall` included, on the validation rows that chose among them."""
     selection_counts: Counts
@@ -52,10 +56,40 @@ class Finished:
         return self.evaluations[self.held_out]
 
 
+@dataclass(frozen=True)
+class Finished(Outcome):
+    model: ModelFolder
+    trained: Trained
+
+
+Assessment = tuple[Outcome, Manifest, Files]
+OnDevice = Callable[[Callable[[torch.device], Assessment]], Assessment]
+"""Calls a function where the run trained, with the device there."""
+
+
 def finish(
-    run: RunFolder, corpus: Corpus, prepared: Prepared, finalists: Sequence[Trained]
+    run: RunFolder,
+    corpus: Corpus,
+    prepared: Prepared,
+    finalists: Sequence[Trained],
+    on_device: OnDevice = lambda work: work(torch.device("cpu")),
 ) -> Finished:
     """`finalists` are one model, or a search's first trial and its best. The better is saved."""
+    outcome, manifest, files = on_device(partial(_assess, corpus, prepared, finalists))
+    trained = finalists[outcome.winner]
+    # A run that was interrupted here may have left the manifest of an earlier model.
+    (run.model / MANIFEST).remove()
+    model = ModelFolder.write(run.model, manifest, files)
+    # Not the manifest's, which has this machine's precision: bf16 may be slow on another.
+    run.save_config(trained.config)
+    run.save_json("history.json", trained.history)
+    run.save_json(EVALUATIONS, outcome.evaluations)
+    return Finished(**vars(outcome), model=model, trained=trained)
+
+
+def _assess(
+    corpus: Corpus, prepared: Prepared, finalists: Sequence[Trained], device: torch.device
+) -> Assessment:
     splits, lexicon, weights = corpus.splits, prepared.lexicon, prepared.config.score
     is_joint = any(trained.config.decode.joint for trained in finalists)
     auxiliary = fit_auxiliary(corpus, prepared) if is_joint else None
@@ -64,8 +98,9 @@ def finish(
     predictors, on_valid = [], []
     for trained in finalists:
         searches: SearchCache = {}
-        predictors.append(calibrated_predictor(corpus, prepared, trained, auxiliary, searches))
-        on_valid.append(predictors[-1].predict_tokenized(corpus.valid, searches))
+        predictor = calibrated_predictor(corpus, prepared, trained, auxiliary, searches, device)
+        predictors.append(predictor)
+        on_valid.append(predictor.predict_tokenized(corpus.valid, searches))
     selecting = [splits.valid[row] for row in corpus.selection_rows]
     contest = [
         with_overall(score_rows(selecting, [own[row] for row in corpus.selection_rows]), weights)
@@ -124,15 +159,8 @@ def finish(
     )
     # A checkpoint of format 1 doesn't hold the phrases.
     phrases = trained.top_phrases or with_tags(prepared.examples, lexicon, trained.config.tags)[1]
-    files = model_files(predictor, baselines, stats, splits, phrases)
-    # A run that was interrupted here may have left the manifest of an earlier model.
-    (run.model / MANIFEST).remove()
-    model = ModelFolder.write(run.model, manifest, files)
-    # Not `predictor.config`, which has this machine's precision: bf16 may be slow on another.
-    run.save_config(trained.config)
-    run.save_json("history.json", trained.history)
-    run.save_json(EVALUATIONS, evaluations)
-    return Finished(model, trained, evaluations, calibrated, contest[winner].counts(), gain)
+    outcome = Outcome(winner, evaluations, calibrated, contest[winner].counts(), gain)
+    return outcome, manifest, model_files(predictor, baselines, stats, splits, phrases)
 
 
 def _is_sample(train: Sequence[Posting]) -> bool:

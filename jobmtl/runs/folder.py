@@ -17,7 +17,7 @@ from jobmtl.config import Config, with_settings
 from jobmtl.config.loading import GivenSettings, StoredConfig, flatten
 from jobmtl.data.duplicates import SketchCache
 from jobmtl.data.output import write_rows
-from jobmtl.data.postings import as_row, from_row
+from jobmtl.data.postings import as_row, from_row, to_hold
 from jobmtl.data.splits import Splits
 from jobmtl.errors import DataError, SettingsError
 from jobmtl.schema import Posting
@@ -101,15 +101,12 @@ class RunFolder:
 
     def save_rows(self, folds: Sequence[Splits]) -> None:
         """Every row as it was cleaned and split, which a later version may do differently."""
-        numbers: dict[Posting, int] = {}
-        members = [
-            [
-                [numbers.setdefault(row, len(numbers)) for row in rows]
-                for rows in (*fold.parts.values(), fold.unlabelled)
-            ]
-            for fold in folds
-        ]
-        write_rows(map(as_row, numbers), self.checkpoints / _ROWS / "postings.jsonl")
+        parts = [(*fold.parts.values(), fold.unlabelled) for fold in folds]
+        # The folds share their postings, and hashing one would read its whole body.
+        distinct = {id(row): row for fold in parts for rows in fold for row in rows}
+        numbers = {identity: number for number, identity in enumerate(distinct)}
+        members = [[[numbers[id(row)] for row in rows] for rows in fold] for fold in parts]
+        write_rows(map(as_row, distinct.values()), self.checkpoints / _ROWS / "postings.jsonl")
         (self.checkpoints / _ROWS / "folds.json").write(to_json(members))
 
     def read_rows(self) -> list[Splits] | None:
@@ -131,7 +128,8 @@ class RunFolder:
         if not (file := self.path / name).exists():
             return []
         with file.open() as raw:
-            return [from_row(json.loads(line)) for line in io.BufferedReader(raw)]  # type: ignore[type-var]
+            rows = map(json.loads, io.BufferedReader(raw))  # type: ignore[type-var]
+            return [to_hold(from_row(row), count) for count, row in enumerate(rows)]
 
     def save_inputs(self, splits: Splits, vectors: WordVectors) -> None:
         ids = {name: [posting.id for posting in rows] for name, rows in splits.parts.items()}

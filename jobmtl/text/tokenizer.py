@@ -5,6 +5,7 @@ import re
 import shlex
 import threading
 from collections.abc import Iterator, Sequence
+from copy import copy
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -33,6 +34,8 @@ _WIDE_OFFSET = ord("Ａ") - ord("A")
 _SPACE_IN_JAPANESE = re.compile(r"\s(?<=[\u3001-\uffff]\s)\s*(?=[\u3001-\uffff])")
 # Line ends become full-width spaces, which are tokens. A run of blank lines gives just one.
 _LINE_END = re.compile(r"\n(?![^\S\n]{0,9}\n)")
+# The largest index in `TokenizedTexts` that two bytes hold stands for every one from there on.
+_RARE = 2**16 - 1
 
 
 def detect_language(texts: Sequence[str]) -> Language:
@@ -100,13 +103,15 @@ class Tokenizer:
 class TokenizedTexts:
     """Many cleaned texts, each tokenized once, when it is first asked for.
 
-    A text is stored as indices into `spellings`, which take a tenth of the memory of strings.
+    A text is stored as indices into `spellings`. Common words appear early and so get small ones,
+    which take two bytes each. The few large ones are stored apart.
     """
 
     def __init__(self, texts: Sequence[str], tokenizer: Tokenizer) -> None:
         self._texts, self._tokenizer = texts, tokenizer
         self._numbering = _Numbering()
-        self._numbers: dict[int, NDArray[np.int32]] = {}
+        self._common: list[bytes | None] = [None] * len(texts)
+        self._rare = [b""] * len(texts)
         self.spellings = self._numbering.spellings
         """The distinct words of the texts tokenized so far, in order of first appearance."""
 
@@ -119,20 +124,36 @@ class TokenizedTexts:
     def __getitem__(self, row: int) -> Words:
         """Equal to `tokenizer.split(texts[row])`."""
         pieces = list(map(self.spellings.__getitem__, self.numbers(row).tolist()))
-        return Words(self._texts[row], self._tokenizer.fold(self._texts[row]), pieces)
+        text = self._texts[row]
+        return Words(text, self._tokenizer.fold(text), pieces)
 
     def numbers(self, row: int) -> NDArray[np.int32]:
-        if row not in self._numbers:
-            chunks = self._tokenizer.spaced(self._texts[row]).split(" ")
-            packed = b"".join(map(self._numbering.__getitem__, chunks))
-            self._numbers[row] = np.frombuffer(packed, dtype="<i4")
-        return self._numbers[row]
+        numbers = np.frombuffer(self._tokenized(row), dtype=np.uint16).astype(np.int32)
+        if rare := self._rare[row]:
+            numbers[numbers == _RARE] = np.frombuffer(rare, dtype="<i4")
+        return numbers
 
     def completed(self) -> Self:
         """Tokenize every text now, so that the workers that get a copy don't each repeat it."""
         for row in range(len(self)):
-            self.numbers(row)
+            self._tokenized(row)
         return self
+
+    def subset(self, rows: Sequence[int]) -> Self:
+        """Some of the texts, already tokenized."""
+        part = copy(self)
+        part._texts = [self._texts[row] for row in rows]
+        part._common = [self._tokenized(row) for row in rows]
+        part._rare = [self._rare[row] for row in rows]
+        return part
+
+    def _tokenized(self, row: int) -> bytes:
+        if (common := self._common[row]) is None:
+            chunks = self._tokenizer.spaced(self._texts[row]).split(" ")
+            numbers = np.frombuffer(b"".join(map(self._numbering.__getitem__, chunks)), "<i4")
+            self._rare[row] = numbers[numbers >= _RARE].tobytes()
+            common = self._common[row] = np.minimum(numbers, _RARE).astype(np.uint16).tobytes()
+        return common
 
 
 def open_tagger(dictionary: str | None = None) -> Any:

@@ -8,17 +8,17 @@ Each fit has a dozen parameters at most and is regularised towards a prior, so f
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from statistics import fmean
 from typing import Any
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit
 
 from jobmtl.config import with_settings
-from jobmtl.evaluation.references import references_of
+from jobmtl.evaluation.references import references_of, sample_rows
 from jobmtl.guards.form import MAX_VIOLATION_RATE
 from jobmtl.inference.features import (
     PRIOR_CATEGORY_WEIGHTS,
@@ -27,7 +27,7 @@ from jobmtl.inference.features import (
 )
 from jobmtl.inference.predictor import Predictor, SearchCache
 from jobmtl.inference.rerank import Calibration
-from jobmtl.schema import TASKS, Posting, TextTask
+from jobmtl.schema import Posting, TextTask
 from jobmtl.signals.auxiliary import AuxiliaryModels
 from jobmtl.signals.classifiers import log_softmax
 from jobmtl.signals.ngrams import BigramFluency
@@ -69,31 +69,22 @@ def calibrated_predictor(
     trained: Trained,
     auxiliary: AuxiliaryModels | None,
     searches: SearchCache,
+    device: torch.device,
 ) -> Predictor:
     """`searches` gets the validation rows' beam searches, so that scoring needn't repeat them."""
     config = with_settings(trained.config, {"train.precision": trained.best.precision})
-    network = prepared.new_network(config)
+    network = prepared.new_network(config).to(device)
     network.load_weights(trained.weights, with_frozen=False)
     auxiliary = auxiliary if config.decode.joint else None
-    build = partial(Predictor, network, prepared.lexicon, config, prepared.salience, auxiliary)
-    return build(_calibrate(build(), corpus, searches))
+    predictor = Predictor(network, prepared.lexicon, config, prepared.salience, auxiliary)
+    return predictor.with_calibration(_calibrate(predictor, corpus, searches))
 
 
 def calibration_sample(corpus: Corpus) -> dict[int, Posting]:
     """Validation rows by number, with only the answers that count in scores."""
-
-    def thinned(rows: list[int]) -> list[int]:
-        return rows[:: -(-len(rows) // _MAX_ROWS)]
-
-    rows, valid = corpus.calibration_rows, corpus.splits.valid
-    references = dict(zip(rows, references_of([valid[row] for row in rows]), strict=True))
-    chosen = set(thinned(rows))
-    for task in TASKS:
-        answered = [row for row in rows if references[row].teaches(task)]
-        # Thinning all rows alike would lose most of a few people's answers among a model's.
-        if len(answered) < sum(valid[row].teaches(task) for row in rows):
-            chosen.update(thinned(answered))
-    return {row: references[row] for row in sorted(chosen)}
+    rows = corpus.calibration_rows
+    references = references_of([corpus.splits.valid[row] for row in rows])
+    return {rows[n]: references[n] for n in sample_rows(references, _MAX_ROWS)}
 
 
 def _calibrate(predictor: Predictor, corpus: Corpus, searches: SearchCache) -> Calibration:

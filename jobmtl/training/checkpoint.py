@@ -19,6 +19,9 @@ from jobmtl.storage import StoragePath
 from jobmtl.training.events import EpochEnd, Trained
 from jobmtl.training.subtask import TopPhrases
 
+MODEL = "model"
+"""The folder for the checkpoints of a run that trains just one model."""
+
 _SUFFIX = ".safetensors"
 
 # Keys in the file, beside those of `Learner.state`.

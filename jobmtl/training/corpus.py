@@ -1,10 +1,11 @@
 """A run's rows as words. Each body is tokenized once, by whichever step first needs it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,13 +13,13 @@ from numpy.typing import NDArray
 from jobmtl.config import Config
 from jobmtl.data.duplicates import has_duplicate_in
 from jobmtl.data.splits import Splits
-from jobmtl.schema import TEXT_TASKS, TextTask, can_score
+from jobmtl.schema import TEXT_TASKS, Bodies, TextTask, can_score
 from jobmtl.signals.tfidf import TfIdfIndex
 from jobmtl.signals.trade import TradeWords
-from jobmtl.text.hashing import HashedTokens
+from jobmtl.text.hashing import HashedTokens, Hashes
 from jobmtl.text.subwords import Backbone
 from jobmtl.text.tokenizer import TokenizedTexts, Tokenizer, detect_language
-from jobmtl.text.words import Words, key_of
+from jobmtl.text.words import key_of
 from jobmtl.training.hub import open_backbone
 
 # Fewer rows than this would choose an epoch at random.
@@ -30,13 +31,12 @@ class Corpus:
         self.splits, self.config = splits, config
         language = config.text.language
         if language == "auto":
-            language = detect_language([posting.body for posting in splits.train])
+            language = detect_language(Bodies(splits.train))
         self.tokenizer = Tokenizer(language, config.text.dictionary)
         self.train, self.valid, self.test = (
-            TokenizedTexts([posting.body for posting in rows], self.tokenizer)
-            for rows in splits.parts.values()
+            TokenizedTexts(Bodies(rows), self.tokenizer) for rows in splits.parts.values()
         )
-        self.unlabelled = TokenizedTexts([row.body for row in splits.unlabelled], self.tokenizer)
+        self.unlabelled = TokenizedTexts(Bodies(splits.unlabelled), self.tokenizer)
 
     @cached_property
     def backbone(self) -> Backbone | None:
@@ -79,43 +79,61 @@ class Corpus:
         return self
 
 
+class Target(NamedTuple):
+    """A row's phrase or headline, in a sixth of the memory of `Words`. Empty if it has none."""
+
+    pieces: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+    not_in_body: tuple[str, ...] = ()
+    """Those of `keys` that the row's body lacks."""
+    chars: int = 0
+    """The length of its text, up to the end of its last word."""
+
+
 @dataclass(frozen=True)
 class TrainingText:
     """The training rows as arrays, so that preparation needs no Python loop over their words."""
 
-    bodies: list[NDArray[np.int32]]
-    """Each whole body, as indices into `spellings`, `keys` and `hashed`."""
-    spellings: list[str]
+    bodies: TokenizedTexts
+    """Their `numbers` are indices into `keys` and `hashed` too."""
     keys: NDArray[np.object_]
     hashed: HashedTokens
-    targets: dict[TextTask, list[Words]]
+    targets: dict[TextTask, list[Target]]
 
     @classmethod
     def of(cls, corpus: Corpus) -> Self:
-        rows, split, config = corpus.splits.train, corpus.tokenizer.split, corpus.config.text
-        bodies = list(map(corpus.train.numbers, range(len(rows))))
-        targets = {
-            # One word past the limit tells a target that was cut from one that ends there.
-            task: [split(row.answer(task) or "", config.max_words(task) + 1) for row in rows]
-            for task in TEXT_TASKS
-            if task in corpus.splits.tasks
-        }
-        spellings = corpus.train.spellings
-        keys = np.array(list(map(key_of, spellings)), dtype=object)
-        return cls(bodies, spellings, keys, HashedTokens.of(spellings), targets)
+        bodies = corpus.train.completed()
+        keys = np.array(list(map(key_of, bodies.spellings)), dtype=object)
+        hashed = HashedTokens.of(bodies.spellings)
+        tasks = [task for task in TEXT_TASKS if task in corpus.splits.tasks]
+        return cls(bodies, keys, hashed, {t: list(_targets(corpus, t, hashed)) for t in tasks})
 
-    def matches(self, row: int, pieces: Sequence[str]) -> NDArray[np.bool_]:
-        """`pieces` by the body's words: true where the two have the same key."""
-        body = self.hashed.hashes[self.bodies[row]]
-        return np.asarray(HashedTokens.of(pieces).hashes[:, None] == body)
-
-    def not_in_body(self, row: int, target: Words) -> set[str]:
-        is_found = self.matches(row, target.pieces).sum(axis=1).tolist()
-        return {key for key, found in zip(target.keys, is_found, strict=True) if not found}
+    def body(self, row: int) -> HashedTokens:
+        return self.hashed[self.bodies.numbers(row)]
 
     def write(self, path: Path) -> None:
         """For fastText, which learns from whole bodies and not only from what the network reads."""
         with path.open("w", encoding="utf-8") as text:
-            text.writelines(" ".join(self.keys[body].tolist()) + "\n" for body in self.bodies)
+            for row in range(len(self.bodies)):
+                text.write(" ".join(self.keys[self.bodies.numbers(row)].tolist()) + "\n")
             for rows in self.targets.values():
-                text.writelines(" ".join(words.keys) + "\n" for words in rows if words.keys)
+                text.writelines(" ".join(target.keys) + "\n" for target in rows if target.keys)
+
+
+def matches(pieces: Sequence[str], body: Hashes) -> NDArray[np.bool_]:
+    """`pieces` by the body's words: true where the two have the same key."""
+    return np.asarray(HashedTokens.of(pieces).hashes[:, None] == body)
+
+
+def _targets(corpus: Corpus, task: TextTask, hashed: HashedTokens) -> Iterator[Target]:
+    # One word past the limit tells a target that was cut from one that ends there.
+    limit, shared = corpus.config.text.max_words(task) + 1, dict[str, str]()
+    for row, posting in enumerate(corpus.splits.train):
+        words = corpus.tokenizer.split(posting.answer(task) or "", limit)
+        if not words.pieces:
+            yield Target()
+            continue
+        pieces = tuple(map(shared.setdefault, words.pieces, words.pieces))
+        is_found = matches(pieces, hashed.hashes[corpus.train.numbers(row)]).any(axis=1)
+        missing = tuple(compress(words.keys, np.logical_not(is_found)))
+        yield Target(pieces, tuple(words.keys), missing, words.span(-1)[1])

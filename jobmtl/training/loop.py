@@ -23,6 +23,8 @@ from jobmtl.training.step import Learner, ProcessGroup
 from jobmtl.training.subtask import with_tags
 
 _STEPS_PER_PROGRESS = 10
+# An annealed run's later weights are nearly always the better, even if they score this much less.
+_NOISE = 0.02
 
 
 class TrainingLoop:
@@ -48,8 +50,7 @@ class TrainingLoop:
         self.group = group
         self.deadline = deadline
         self.checkpoints = checkpoints
-        steps_per_epoch = -(-len(prepared.examples) // (config.train.batch_size * group.size))
-        self.learner = Learner(prepared.new_network(config), config, group, steps_per_epoch)
+        self.learner = Learner(prepared.new_network(config), config, group, len(prepared.examples))
         self.state = TrainState(precision=self.learner.precision, top_phrases=top_phrases)
         self.best: Weights = {}
         if checkpoints is not None and (checkpoint := Checkpoint.latest(checkpoints)):
@@ -128,16 +129,20 @@ class TrainingLoop:
             all_switched_on=all_switched_on(schedule, state.losses, len(history)),
             scores=scores,
             overall=value,
-            is_best=not history or value > best_of(history).overall,
+            is_best=self._is_best(value),
             precision=state.precision,
         )
         if epoch.is_best:
             self.best = self.learner.validated_weights()
         history.append(epoch)
         stale = sum(later.all_switched_on for later in history[best_of(history).epoch :])
-        is_done = len(history) >= self.config.train.epochs or stale >= self.config.train.patience
+        is_done = len(history) >= self.learner.epochs or stale >= self.config.train.patience
         state.steps, state.losses, state.is_over = 0, {}, is_done or self._out_of_time()
         return epoch
+
+    def _is_best(self, value: float) -> bool:
+        margin = _NOISE if self.config.train.anneal else 0
+        return all(value > earlier.overall - margin for earlier in self.state.history)
 
     def _end_diverged(self) -> Diverged:
         """After a NaN. An earlier epoch is worth keeping only if every task was on in it."""

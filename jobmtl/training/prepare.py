@@ -1,12 +1,13 @@
 """Training rows to a lexicon, word vectors and examples. Held-out rows affect none of them."""
 
+import math
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
@@ -18,24 +19,29 @@ from jobmtl.data.duplicates import duplicate_groups
 from jobmtl.guards.companies import company_key
 from jobmtl.guards.form import FormRules
 from jobmtl.guards.free_words import TrainingOutput, free_words
-from jobmtl.model.inputs import EncoderInput, Examples, Ragged, Rows, ragged_subwords
+from jobmtl.model.batch import CUE_LEVELS
+from jobmtl.model.inputs import EncoderInput, Examples, Ragged, RaggedBuilder, Rows
 from jobmtl.model.lexicon import Lexicon, OutputWords
 from jobmtl.model.network import Network, Sizes
 from jobmtl.schema import Head, Posting, TextTask
 from jobmtl.signals.salience import FOLDS, Salience, SalienceExample, fit_salience
 from jobmtl.text.detokenizer import Detokenizer
 from jobmtl.text.hashing import Shape
+from jobmtl.text.subwords import SubwordSplit
 from jobmtl.text.tokenizer import TokenizedTexts
 from jobmtl.text.vectors import WordVectors, word_vectors
 from jobmtl.text.vocabulary import END, Vocabulary
-from jobmtl.training.corpus import Corpus, TrainingText
+from jobmtl.text.words import Words
+from jobmtl.training.corpus import Corpus, TrainingText, matches
 from jobmtl.training.hub import pretrained_weights
 from jobmtl.training.supported import headlines_to_skip
-from jobmtl.training.unlabelled import append_text, common_words
+from jobmtl.training.unlabelled import append_text, body_counts, common_words
 
 _SHORTLIST_MIN_COUNT = 2
 # An English word is a name if fewer than this share of the bodies that have it use lower case.
 _LOWER_CASE_SHARE = 0.02
+# A board's spelling conventions are plain from this many outputs.
+_MAX_STYLE_ROWS = 30_000
 
 
 @dataclass(frozen=True)
@@ -83,6 +89,18 @@ class Prepared:
         return network
 
 
+class _Inputs(NamedTuple):
+    """The fields of every training row's `EncoderInput`."""
+
+    positions: Ragged
+    cues: Ragged
+    subwords: tuple[Ragged, ...]
+
+    def words(self, text: TrainingText, row: int) -> NDArray[np.int32]:
+        """The numbers of the words that the network reads."""
+        return text.bodies.numbers(row).take(self.positions[row])
+
+
 def prepare(corpus: Corpus) -> Prepared:
     text = TrainingText.of(corpus)
     salience, salience_by_row = _fit_salience(corpus, text)
@@ -103,41 +121,45 @@ def _fit_salience(
     train = corpus.splits.train
     if not (corpus.config.text.passages and text.targets):
         return None, [None] * len(train)
-    answers = [
-        [piece for words in row for piece in words.pieces]
-        for row in zip(*text.targets.values(), strict=True)
-    ]
+    targets = text.targets.values()
 
     def example(row: int) -> SalienceExample:
-        body = text.hashed[text.bodies[row]]
-        return body, text.matches(row, answers[row]).any(axis=0) & (
-            body.shapes > Shape.FUNCTION_WORD
-        )
+        body, answers = text.body(row), [piece for rows in targets for piece in rows[row].pieces]
+        return body, matches(answers, body.hashes).any(axis=0) & (body.shapes > Shape.FUNCTION_WORD)
 
     folds = duplicate_groups(corpus.splits.sketches.of(train)) % FOLDS
-    salience, by_fold = fit_salience(example, folds, np.flatnonzero(list(map(len, answers))))
+    has_answer = np.any([[bool(target.pieces) for target in rows] for rows in targets], axis=0)
+    salience, by_fold = fit_salience(example, folds, np.flatnonzero(has_answer))
     return salience, [by_fold[fold] for fold in folds]
 
 
 def _encoder_inputs(
     corpus: Corpus, text: TrainingText, saliences: Sequence[Salience | None]
-) -> list[EncoderInput]:
-    backbone, max_words, inputs = corpus.backbone, corpus.config.text.body_words, []
+) -> _Inputs:
+    backbone, max_words = corpus.backbone, corpus.config.text.body_words
+    longest = max(len(text.bodies.numbers(row)) for row in range(len(saliences)))
+    positions, cues = RaggedBuilder(longest), RaggedBuilder(math.prod(CUE_LEVELS))
+    subwords = [RaggedBuilder() for _ in SubwordSplit._fields] if backbone else []
     for row, salience in enumerate(saliences):
         split = partial(backbone.split, corpus.train[row]) if backbone else None
-        inputs.append(EncoderInput.of(text.hashed[text.bodies[row]], salience, max_words, split))
-    return inputs
+        chosen = EncoderInput.of(text.body(row), salience, max_words, split)
+        positions.append(chosen.positions)
+        cues.append(chosen.cues)
+        for builder, values in zip(subwords, chosen.subwords or (), strict=True):
+            builder.append(values)
+    return _Inputs(positions.build(), cues.build(), tuple(b.build() for b in subwords))
 
 
-def _lexicon(corpus: Corpus, text: TrainingText, inputs: list[EncoderInput]) -> Lexicon:
+def _lexicon(corpus: Corpus, text: TrainingText, inputs: _Inputs) -> Lexicon:
     train, config = corpus.splits.train, corpus.config.text
-    read = [body[chosen.positions] for body, chosen in zip(text.bodies, inputs, strict=True)]
-    counts = np.bincount(np.concatenate(read))
-    spellings = Counter({text.spellings[n]: int(counts[n]) for n in counts.nonzero()[0]})
+    counts = np.zeros(len(text.keys), dtype=np.int64)
+    for row in range(len(train)):
+        np.add.at(counts, inputs.words(text, row), 1)
+    spellings = Counter({text.bodies.spellings[n]: int(counts[n]) for n in counts.nonzero()[0]})
     target_counts = {}
     for task, rows in text.targets.items():
-        spellings.update(piece for words in rows for piece in words.pieces)
-        target_counts[task] = Counter(key for words in rows for key in dict.fromkeys(words.keys))
+        spellings.update(piece for target in rows for piece in target.pieces)
+        target_counts[task] = Counter(key for target in rows for key in dict.fromkeys(target.keys))
     # A word that a decoder should generate needs an id, however rare it is in bodies.
     generated = [
         key
@@ -172,53 +194,48 @@ def _output_words(
     lower_case: set[str],
 ) -> OutputWords:
     """What one decoder may generate, and its style. `counts` is of targets with each word."""
-    targets = {row: words for row, words in enumerate(text.targets[task]) if words.pieces}
-    uses = [
-        TrainingOutput(words.keys, text.not_in_body(row, words), corpus.splits.train[row].company)
-        for row, words in targets.items()
-    ]
-    ids, answers = vocabulary.ids, list(targets.values())
+    train, targets, ids = corpus.splits.train, text.targets[task], vocabulary.ids
+    rows = [row for row, target in enumerate(targets) if target.pieces]
+    uses = [TrainingOutput(targets[n].keys, targets[n].not_in_body, train[n].company) for n in rows]
+    examples = []
+    for row in rows[:: math.ceil(len(rows) / _MAX_STYLE_ROWS)]:
+        answer = train[row].answer(task) or ""
+        examples.append(Words(answer, corpus.tokenizer.fold(answer), list(targets[row].pieces)))
     ranked = sorted(ids, key=counts.__getitem__, reverse=True)
     return OutputWords(
         ids=[ids[key] for key in ranked if counts[key] >= corpus.config.text.output_min_count],
         shortlist=sum(counts[key] >= _SHORTLIST_MIN_COUNT for key in ranked),
         free=frozenset(free_words(uses, task, corpus.tokenizer.language, lower_case)),
-        style=Detokenizer.learn(answers, keep=ids),
-        form=FormRules.learn([w.keys for w in answers], sum(w.span(-1)[1] for w in answers)),
+        style=Detokenizer.learn(examples, keep=ids),
+        form=FormRules.learn([use.keys for use in uses], sum(target.chars for target in targets)),
     )
 
 
 def _lower_case_words(text: TrainingText) -> set[str]:
-    counts = np.zeros(len(text.spellings), dtype=np.int64)
-    for body in text.bodies:
-        counts[body] += 1
+    spellings, counts = text.bodies.spellings, body_counts(text.bodies)
     every, lower = Counter[str](), Counter[str]()
-    for spelling, key, count in zip(text.spellings, text.keys, counts.tolist(), strict=True):
+    for spelling, key, count in zip(spellings, text.keys, counts.tolist(), strict=True):
         every[key] += count
         lower[key] += count if spelling.islower() else 0
     return {key for key, count in every.items() if lower[key] > _LOWER_CASE_SHARE * count}
 
 
-def _examples(
-    corpus: Corpus, text: TrainingText, inputs: list[EncoderInput], lexicon: Lexicon
-) -> Examples:
-    encode, words = lexicon.vocabulary.encode, []
-    targets: dict[Head, list[list[int]]] = {task: [] for task in lexicon.tasks}
+def _examples(corpus: Corpus, text: TrainingText, inputs: _Inputs, lexicon: Lexicon) -> Examples:
+    config, encode = corpus.config.text, lexicon.vocabulary.encode
+    words = RaggedBuilder(len(lexicon.vocabulary) + config.body_words)
+    targets: dict[Head, RaggedBuilder] = {task: RaggedBuilder() for task in lexicon.tasks}
     labels = {label: number for number, label in enumerate(lexicon.labels)}
+    skipped: dict[TextTask, set[int]] = {task: set() for task in text.targets}
+    if config.supported_headlines and "headline" in lexicon.outputs:
+        skipped["headline"] = headlines_to_skip(corpus, text, lexicon.outputs["headline"].free)
     for row, posting in enumerate(corpus.splits.train):
-        source = text.keys[text.bodies[row][inputs[row].positions]].tolist()
-        words.append(np.array(encode(source, source), dtype=np.int32))
+        source = text.keys[inputs.words(text, row)].tolist()
+        words.append(encode(source, source))
         if labels:
             targets["category"].append([labels[label] for label in posting.categories])
         for task, rows in text.targets.items():
-            ids = [*encode(rows[row].keys, source), END] if rows[row].keys else []
-            targets[task].append(ids[: corpus.config.text.max_words(task) + 1])
-    if corpus.config.text.supported_headlines and "headline" in lexicon.outputs:
-        for row in headlines_to_skip(corpus, text, lexicon.outputs["headline"].free):
-            targets["headline"][row] = []
-    return Examples(
-        Ragged.of(words),
-        Ragged.of(chosen.cues for chosen in inputs),
-        {head: Ragged.of(rows) for head, rows in targets.items()},
-        ragged_subwords([chosen.subwords for chosen in inputs]),
-    )
+            keys = () if row in skipped[task] else rows[row].keys
+            ids = [*encode(keys, source), END] if keys else []
+            targets[task].append(ids[: config.max_words(task) + 1])
+    built = {head: builder.build() for head, builder in targets.items()}
+    return Examples(words.build(), inputs.cues, built, inputs.subwords)

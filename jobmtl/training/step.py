@@ -16,7 +16,7 @@ from torch.nn.parallel import DistributedDataParallel
 from jobmtl.model.batch import Batch
 from jobmtl.model.network import Network, Weights
 from jobmtl.model.runtime import autocast_to, choose_precision
-from jobmtl.training.schedule import learning_rates, loss_weight
+from jobmtl.training.schedule import learning_rates, loss_weight, planned_epochs, steps_in_epoch
 
 if TYPE_CHECKING:
     from jobmtl.config import Config
@@ -54,12 +54,11 @@ class Shard:
 
 
 class Learner:
-    def __init__(
-        self, network: Network, config: Config, group: ProcessGroup, steps_per_epoch: int
-    ) -> None:
+    def __init__(self, network: Network, config: Config, group: ProcessGroup, rows: int) -> None:
         self.config = config
         self.group = group
-        self.steps_per_epoch = steps_per_epoch
+        self.steps_per_epoch = steps_in_epoch(config.train, rows, group.size)
+        self.epochs = planned_epochs(config, rows, group.size)
         self.precision = group.gather(choose_precision(config.train.precision, group.device))[0]
         # `averaged`, the EMA of the weights, is validated and saved. It shares the frozen ones.
         frozen = {id(p): p for p in network.parameters() if not p.requires_grad}
@@ -81,7 +80,12 @@ class Learner:
             {"params": [p for p in trainable if p not in pretrained]},
             {"params": [p for p in trainable if p in pretrained]},
         ]
-        self._optimizer = torch.optim.Adam(param_groups, weight_decay=config.train.l2, fused=True)
+        self._optimizer = torch.optim.Adam(
+            param_groups,
+            weight_decay=config.train.l2 or config.train.weight_decay,
+            decoupled_weight_decay=not config.train.l2,
+            fused=True,
+        )
 
     def step(self, shard: Shard, number: int) -> Tensor:
         """Train on a shard, and return its part of each task's mean loss, with no GPU sync."""
@@ -104,7 +108,7 @@ class Learner:
             nn.utils.clip_grad_norm_(self.network.parameters(), train.clip_norm, foreach=True)
         transformer = self.network.transformer
         default_rate = transformer.learning_rate if transformer else None
-        rates = learning_rates(self.config, default_rate, progress)
+        rates = learning_rates(self.config, default_rate, progress, self.epochs)
         for param_group, rate in zip(self._optimizer.param_groups, rates, strict=True):
             param_group["lr"] = rate
         self._optimizer.step()

@@ -21,20 +21,21 @@ _STEM = re.compile("[a-z]{5}|.*[\u4e00-\u9fff](?=[\u3041-\u309f]+$)")
 
 def headlines_to_skip(corpus: Corpus, text: TrainingText, free: Container[str]) -> set[int]:
     """The rows whose headline should be no target. `free` is the board's own wording."""
-    headlines = {row: words for row, words in enumerate(text.targets["headline"]) if words.pieces}
+    headlines = text.targets["headline"]
+    total = sum(bool(headline.keys) for headline in headlines)
     unsupported, stock = set(), wording().stock
-    for row, headline in headlines.items():
+    for row, headline in enumerate(headlines):
         content = {k for k in headline.keys if is_content(k) and k not in free and k not in stock}
-        missing = content & text.not_in_body(row, headline)
+        missing = content.intersection(headline.not_in_body)
         # A body often describes a job without naming it.
         if "phrase" in text.targets:
-            missing -= text.targets["phrase"][row].key_set
+            missing.difference_update(text.targets["phrase"][row].keys)
         if len(missing) >= _MIN_MISSING:
             missing = _not_in_any_form(missing, corpus.splits.train[row].body)
         if len(missing) >= max(_MIN_MISSING, _MIN_MISSING_SHARE * len(content)):
             unsupported.add(row)
-    is_boards_way = len(unsupported) > _MAX_UNSUPPORTED_SHARE * len(headlines)
-    leaves_too_few = len(headlines) - len(unsupported) < _MIN_TARGETS
+    is_boards_way = len(unsupported) > _MAX_UNSUPPORTED_SHARE * total
+    leaves_too_few = total - len(unsupported) < _MIN_TARGETS
     return set() if is_boards_way or leaves_too_few else unsupported
 
 

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from jobmtl.text.tokenizer import TokenizedTexts
 from jobmtl.text.words import key_of
@@ -11,11 +12,17 @@ from jobmtl.text.words import key_of
 _MIN_BODIES = 5
 
 
-def common_words(bodies: TokenizedTexts) -> list[str]:
-    """The spellings that several bodies have, commonest first."""
+def body_counts(bodies: TokenizedTexts) -> NDArray[np.int64]:
+    """For each spelling, how many bodies have it."""
     counts = np.zeros(len(bodies.completed().spellings), dtype=np.int64)
     for row in range(len(bodies)):
         counts[bodies.numbers(row)] += 1
+    return counts
+
+
+def common_words(bodies: TokenizedTexts) -> list[str]:
+    """The spellings that several bodies have, commonest first."""
+    counts = body_counts(bodies)
     ranked = np.argsort(-counts, kind="stable")[: (counts >= _MIN_BODIES).sum()]
     return [bodies.spellings[number] for number in ranked]
 

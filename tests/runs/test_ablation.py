@@ -53,7 +53,7 @@ def test_a_variant_learns_and_predicts_only_its_own_tasks(subtask):
         prepared = variant.of(whole)
         trained = train_alone(prepared, prepared.config, lambda event: None, CPU)
         assert set(trained.best.losses) - {"tags"} == set(variant.tasks)
-        prediction = held_out_predictions(corpus, prepared, trained)[0]
+        prediction = held_out_predictions(corpus, prepared, trained, CPU)[0]
         assert tuple(task for task in TASKS if prediction.answer(task)) == variant.tasks
 
 

@@ -23,7 +23,8 @@ def run(path, valid, test=()):
     corpus, prepared = prepare_run(folder, splits, tiny())
     folder.save_inputs(splits, prepared.vectors)
     trained = train_alone(prepared, prepared.config, lambda event: None, CPU)
-    write_report(folder, finished := finish_run(folder, corpus, prepared, [trained]))
+    finished = finish_run(folder, corpus, prepared, [trained], lambda work: work(CPU))
+    write_report(folder, finished)
     print_verdicts(finished)
     return finished, Run(folder, None, [], False).result()
 

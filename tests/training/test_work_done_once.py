@@ -6,7 +6,8 @@ import pytest
 
 from jobmtl.data import duplicates
 from jobmtl.data.splits import split
-from jobmtl.pipeline.steps import finish_run, prepare_run
+from jobmtl.pipeline.steps import prepare_run
+from jobmtl.runs.finish import finish
 from jobmtl.runs.folder import RunFolder
 from jobmtl.storage import StoragePath
 from jobmtl.text.tokenizer import Tokenizer
@@ -42,7 +43,7 @@ def test_a_run_tokenizes_and_sketches_each_body_once(calls, tmp_path, rows):
     corpus, prepared = prepare_run(folder, splits, config)
     trained = train_alone(prepared, prepared.config, lambda event: None, CPU)
     # Two finalists, as after a search.
-    assert finish_run(folder, corpus, prepared, [trained, trained]).held_out == "test"
+    assert finish(folder, corpus, prepared, [trained, trained]).held_out == "test"
 
     for work, counts in calls.items():
         for name, part in splits.parts.items():

@@ -30,8 +30,12 @@ schedule:
   phrase: {p_th: 1, lambda_const: 1}
   headline: {p_th: 2, lambda_const: 1}
 train:
+  epochs: 20
+  valid_rows: null
   batch_size: 16
   learning_rate: 0.001
+  anneal: false
+  weight_decay: 0
   l2: 0.0001
   clip_norm: null
   average_epochs: 0

@@ -16,7 +16,10 @@ schedule:
   kind: constant
 train:
   epochs: 5
+  valid_rows: null
   learning_rate: 0.001
+  anneal: false
+  weight_decay: 0
   average_epochs: 0
 decode:
   joint: false
