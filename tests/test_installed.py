@@ -35,8 +35,8 @@ def wheel(tmp_path_factory):
 
 
 def test_the_wheel_has_every_file_of_the_package_and_the_licence(wheel):
-    files = (path for path in (ROOT / "jobmtl").rglob("*") if path.is_file())
-    wanted = {path.relative_to(ROOT).as_posix() for path in files if path.suffix != ".pyc"}
+    files = (path.relative_to(ROOT) for path in (ROOT / "jobmtl").rglob("*") if path.is_file())
+    wanted = {path.as_posix() for path in files if "__pycache__" not in path.parts}
     shipped = set(zipfile.ZipFile(wheel).namelist())
     assert {name for name in shipped if ".dist-info/" not in name} == wanted
     assert any(name.endswith("LICENSE") for name in shipped)

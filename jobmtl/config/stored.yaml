@@ -4,7 +4,7 @@
 added_later:
   data: {hold_out: row, unlabelled_rows: 0}
   text: {supported_headlines: false}
-  train: {model_labelled_weight: 1.0, anneal: false, weight_decay: 0.0, valid_rows: null}
+  train: {model_labelled_weight: 1.0, anneal: false, beta2: 0.999, weight_decay: 0.0, valid_rows: null}
   decode: {flag_other_trades: false, grammar: false, spans: false}
 
 format_1:

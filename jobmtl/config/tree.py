@@ -150,7 +150,7 @@ class TrainConfig(Section):
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Seeds the initial weights, the order of batches and dropout."""
     epochs: int | None = Field(default=None, ge=1)
-    """Most passes over the training rows. Unset means 3 to 20: fewer, the more rows there are."""
+    """Most passes over the training rows. Unset means 4 to 20: fewer, the more rows there are."""
     valid_rows: int | None = Field(default=200, ge=10)
     """Most validation rows that score an epoch. `tune` takes at least 2,000. Unset means all."""
     patience: int = Field(default=3, ge=1)
@@ -161,6 +161,8 @@ class TrainConfig(Section):
     """Adam's highest learning rate. With a pretrained model, both rates always decay to zero."""
     anneal: bool = True
     """Warm the learning rate up, then lower it to zero. Later epochs win near-ties in score."""
+    beta2: float = Field(default=0.98, gt=0, lt=1)
+    """Adam's β₂. A short run needs an average of squared gradients that adapts quickly."""
     weight_decay: float = Field(default=0.1, ge=0)
     """AdamW's weight decay."""
     l2: float = Field(default=0.0, ge=0)

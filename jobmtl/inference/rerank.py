@@ -41,6 +41,8 @@ DOUBTED_TITLE_PENALTY = 1.0
 # A text disagrees with a category that it makes 20 times less likely than some other.
 _MIN_AGREEMENT = 0.05
 _MIN_CONFIDENCE = 0.5
+# A limit may be one validation row's own score, and its like mustn't be flagged by rounding.
+_ROUNDING = 1e-6
 # Probability floor, so that a fixed title can override the classifier.
 _PROBABILITY_FLOOR = 0.05
 # Headlines must contain their phrase if real ones have more than this share of its words.
@@ -234,7 +236,8 @@ class Reranker:
             flags.append("disagreement")
         predicts_category = options.label is None and probabilities.size > 0
         if (predicts_category and probabilities.max() < _MIN_CONFIDENCE) or any(
-            output.candidate.log_prob_per_word < limits.min_log_prob_per_word.get(task, -np.inf)
+            output.candidate.log_prob_per_word + _ROUNDING
+            < limits.min_log_prob_per_word.get(task, -np.inf)
             for task, output in chosen.items()
             if output.candidate.is_judged_by_decoder
         ):

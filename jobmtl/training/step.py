@@ -82,6 +82,7 @@ class Learner:
         ]
         self._optimizer = torch.optim.Adam(
             param_groups,
+            betas=(0.9, config.train.beta2),
             weight_decay=config.train.l2 or config.train.weight_decay,
             decoupled_weight_decay=not config.train.l2,
             fused=True,

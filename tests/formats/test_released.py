@@ -63,6 +63,8 @@ def test_a_model_and_its_baselines_score_what_they_did(
     # The saved scores are of bodies that still had their Markdown and direction marks.
     monkeypatch.setattr("jobmtl.text.cleaning.is_markdown", lambda text: False)
     monkeypatch.setattr("jobmtl.text.cleaning._ZERO_WIDTH", re.compile("\u200b"))
+    # Rounding put the scores that equal a limit just below it, in these batches.
+    monkeypatch.setattr("jobmtl.inference.rerank._ROUNDING", -1e-6)
     saved, model = unguarded[name], unguarded_copy(released / name, tmp_path / name)
     result = jobmtl("evaluate", model, released / f"{saved['language']}.jsonl", "--json")
     # Format 1's intervals took every row for independent.

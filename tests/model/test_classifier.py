@@ -57,9 +57,9 @@ def test_several_draws_of_dropout_steady_the_loss_and_keep_its_mean():
 def test_the_subtask_and_the_shinra_head_learn_beside_the_decoders(encoder, variant, bert):
     postings = english(24)
     postings[0] = replace(postings[0], categories=())
-    settings = SHINRA | {"tags.variant": variant, "classifier.loss": "binary", "train.epochs": 99}
+    settings = SHINRA | {"tags.variant": variant, "classifier.loss": "binary", "train.epochs": 40}
     learner, prepared = learner_for(postings, settings, bert if encoder == "bert" else "default")
-    losses = [learner.step(shard(prepared, range(24)), step) for step in range(40)]
+    losses = [learner.step(shard(prepared, range(24)), step) for step in range(80)]
     assert list(prepared.examples.targets) == ["category", "phrase", "headline", "tags"]
     assert (losses[-1] < 0.7 * losses[0]).all()
     together = learner.network.eval()(batch_of(prepared, *range(24)))

@@ -127,12 +127,12 @@ def test_frozen_layers_stay_as_they_were(bert, frozen, moved):
 def test_only_the_pretrained_weights_warm_up_and_both_rates_then_fall():
     settings = {"train.epochs": 4, "pretrained.warmup_epochs": 2, "pretrained.learning_rate": 0.004}
     rates = [
-        learning_rates(tiny(settings, "pretrained"), 1.0, progress) for progress in (0, 1, 2, 4)
+        learning_rates(tiny(settings, "pretrained"), 1.0, progress, 4) for progress in (0, 1, 2, 4)
     ]
     assert rates == [
         pytest.approx(r) for r in [(0.01, 0), (0.0075, 0.0015), (0.005, 0.002), (0, 0)]
     ]
-    assert learning_rates(tiny(settings), None, 3)[0] == 0.01
+    assert learning_rates(tiny(settings, "paper"), None, 3, 4)[0] == 0.01
 
 
 @pytest.mark.parametrize(

@@ -65,15 +65,34 @@ def test_runs_repeat_with_their_seed():
 def test_patience_starts_once_every_task_has_switched_on(p_th, epochs):
     # Nothing is learnt at this rate, so the first epoch stays the best.
     settings = {"train.epochs": 20, "train.patience": 2, "train.learning_rate": 1e-12}
+    settings["train.anneal"] = False
     trained = train(english(12), settings | {"schedule.headline.p_th": p_th})
     assert (len(trained.history), trained.best.epoch) == (epochs, 1)
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "epochs", "best"),
+    [
+        ([0.5, 0.9, 0.89, 0.895], 4, 4),
+        # Small losses don't add up unnoticed: each epoch is held against the highest score.
+        ([0.9, 0.885, 0.87, 0.855], 4, 2),
+        ([0.9, 0.5, 0.5, 0.5, 0.95], 4, 1),
+    ],
+)
+def test_an_annealed_run_keeps_its_latest_epoch_unless_it_is_plainly_worse(
+    monkeypatch, accuracies, epochs, best
+):
+    scores = iter(accuracies)
+    monkeypatch.setattr(TrainingLoop, "validate", lambda loop: {"accuracy": next(scores)})
+    trained = train(english(12), {"train.epochs": len(accuracies)})
+    assert (len(trained.history), trained.best.epoch) == (epochs, best)
 
 
 def test_the_best_epochs_weights_are_kept(monkeypatch):
     def weights(accuracies):
         scores = iter(accuracies)
         monkeypatch.setattr(TrainingLoop, "validate", lambda loop: {"accuracy": next(scores)})
-        return train(english(12), {"train.epochs": len(accuracies)}).weights
+        return train(english(12), {"train.epochs": len(accuracies), "train.anneal": False}).weights
 
     torch.testing.assert_close(weights([0.1, 0.9, 0.5]), weights([0.1, 0.9]), rtol=0, atol=0)
 

@@ -35,6 +35,7 @@ train:
   batch_size: 16
   learning_rate: 0.001
   anneal: false
+  beta2: 0.999
   weight_decay: 0
   l2: 0.0001
   clip_norm: null

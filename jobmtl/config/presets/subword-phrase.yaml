@@ -19,6 +19,7 @@ train:
   valid_rows: null
   learning_rate: 0.001
   anneal: false
+  beta2: 0.999
   weight_decay: 0
   average_epochs: 0
 decode:
