@@ -20,7 +20,7 @@ space:
   schedule.phrase.lambda_const: {low: 0.5, high: 2, log: true}
   schedule.headline.lambda_const: {low: 0.5, high: 2, log: true}
   schedule.alpha: {low: 0.2, high: 1, log: true}
-  train.learning_rate: {low: 0.001, high: 0.006, log: true}
+  train.learning_rate: {low: 0.002, high: 0.008, log: true}
   model.dropout: {low: 0.1, high: 0.5}
   model.hidden_size: [128, 256, 384]
   model.encoder_layers: [1, 2]

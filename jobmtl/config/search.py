@@ -41,7 +41,7 @@ DEFAULT_SPACE: Space = {
     "schedule.phrase.lambda_const": Range(low=0.5, high=2, log=True),
     "schedule.headline.lambda_const": Range(low=0.5, high=2, log=True),
     "schedule.alpha": Range(low=0.2, high=1, log=True),
-    "train.learning_rate": Range(low=0.001, high=0.006, log=True),
+    "train.learning_rate": Range(low=0.002, high=0.008, log=True),
     "model.dropout": Range(low=0.1, high=0.5),
     "model.hidden_size": [128, 256, 384],
     "model.encoder_layers": [1, 2],

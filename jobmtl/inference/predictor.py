@@ -1,6 +1,7 @@
 """Text in, predictions out: what `jobmtl.load` returns, and what validation and serving call."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from copy import copy
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -38,6 +39,7 @@ from jobmtl.model.heads import Classifier
 from jobmtl.model.inputs import Examples, Ragged, ragged_subwords
 from jobmtl.model.lexicon import Lexicon
 from jobmtl.model.network import Network
+from jobmtl.model.runtime import one_thread_unless_dedicated
 from jobmtl.schema import (
     CategoryProbability,
     Options,
@@ -216,7 +218,9 @@ class Predictor:
             valid = {row: item for row, item in enumerate(window) if isinstance(item, Request)}
             by_length = sorted(valid, key=lambda row: len(valid[row].encoder_input.positions))
             for rows in _chunks(by_length, BATCH_SIZE):
-                batch = self._predict_batch([valid[row] for row in rows])
+                # Only a pretrained model's products are large enough to gain from more threads.
+                with nullcontext() if self.lexicon.backbone else one_thread_unless_dedicated():
+                    batch = self._predict_batch([valid[row] for row in rows])
                 outcomes.update(zip(rows, batch, strict=True))
             yield from (outcomes[row] for row in range(len(window)))
 

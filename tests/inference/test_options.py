@@ -59,8 +59,10 @@ def test_an_avoided_headline_is_never_given_however_it_is_spelled(model):
 
 def test_a_board_applies_its_limit_and_its_wording(model):
     forbidden = re.compile("[【】]|年収|月給|時給")
-    assert any(forbidden.search(r.headline) for r in model.predict_many(BODIES))
-    for result in model.predict_many(BODIES, board="Wantedly", candidates=2):
+    unruled = zip(BODIES, model.predict_many(BODIES, candidates=4), strict=True)
+    tempting = [body for body, result in unruled if any(map(forbidden.search, result.candidates))]
+    assert tempting
+    for result in model.predict_many(tempting, board="Wantedly", candidates=4):
         assert all(len(text) <= 37 and not forbidden.search(text) for text in result.candidates)
 
 

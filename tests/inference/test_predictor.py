@@ -2,11 +2,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
 import jobmtl
 from jobmtl.errors import DataError
+from jobmtl.model.runtime import dedicated_process
 from tests.support import english, save_run, templated
 
 
@@ -24,6 +26,20 @@ def test_a_word_outside_the_vocabulary_is_copied_as_the_posting_spells_it(englis
     assert "mcquibble" not in model.lexicon.vocabulary.ids
     result = model.predict("some other words come first. McQuibble seeks a night nurse. do apply.")
     assert outputs([result]) == [("Care", "Night Nurse", "Night Nurse at McQuibble")]
+
+
+def test_a_loaded_model_takes_one_thread_and_leaves_the_callers_setting(english_run):
+    model, seen = jobmtl.load(english_run), []
+    model.network.encoder.register_forward_hook(lambda *_: seen.append(torch.get_num_threads()))
+    torch.set_num_threads(2)
+    try:
+        model.predict("Acme seeks a night nurse.")
+        assert torch.get_num_threads() == 2
+        with dedicated_process(2):
+            model.predict("Acme seeks a night nurse.")
+    finally:
+        torch.set_num_threads(1)
+    assert seen == [1, 2]
 
 
 def test_a_batch_equals_its_rows_one_by_one_and_from_threads(model):

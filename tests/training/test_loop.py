@@ -13,7 +13,7 @@ from jobmtl.errors import TrainingError
 from jobmtl.model.inputs import Examples, Ragged
 from jobmtl.training.batching import epoch_batches
 from jobmtl.training.loop import TrainingLoop, train_alone
-from jobmtl.training.schedule import loss_weight
+from jobmtl.training.schedule import learning_rates, loss_weight, planned_epochs
 from tests.support import CPU, english, learner_for, prepare, shard, tiny
 
 
@@ -32,6 +32,35 @@ def test_the_schedule_is_equation_11(p, p_th, lambda_const, alpha):
 def test_a_steep_or_constant_schedule():
     assert loss_weight(load_config("paper", ["schedule.alpha=1e-9"]).schedule, "phrase", 0) == 0
     assert loss_weight(load_config("paper", ["schedule.kind=constant"]).schedule, "phrase", 0) == 1
+
+
+@pytest.mark.parametrize(
+    ("rows", "settings", "epochs"),
+    [
+        (10, [], 20),
+        (400, [], 14),
+        (1600, [], 7),
+        (500_000, [], 5),
+        (1600, ["schedule.headline.p_th=3"], 10),
+        (1600, ["schedule.headline.p_th=3", "schedule.kind=constant"], 7),
+        (1600, ["schedule.headline.p_th=3", "train.epochs=2"], 2),
+    ],
+)
+def test_a_runs_length_follows_its_rows(rows, settings, epochs):
+    assert planned_epochs(load_config("default", settings), rows, workers=1) == epochs
+
+
+def test_more_workers_take_fewer_steps_and_so_more_epochs():
+    assert planned_epochs(load_config("default"), 1600, workers=4) == 14
+
+
+def test_an_annealed_rate_warms_up_and_ends_at_zero():
+    def rates(preset):
+        config = load_config(preset, ["train.learning_rate=1"])
+        return [learning_rates(config, None, progress, 10)[0] for progress in (0, 0.5, 1, 5.5, 10)]
+
+    assert rates("default") == pytest.approx([0.1, 1, 1, 0.5, 0])
+    assert rates("paper") == [1] * 5
 
 
 def test_a_step_weighs_each_task_by_its_place_in_the_epoch():
