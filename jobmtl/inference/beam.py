@@ -12,6 +12,7 @@ from itertools import product
 from typing import TYPE_CHECKING, NamedTuple, Protocol, Self
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from jobmtl.text.vocabulary import END, FIRST_WORD, START
@@ -119,14 +120,21 @@ def beam_search(
 
 
 def score_outputs(state: SearchState, slots_BKT: Tensor) -> Tensor:
-    """Forced decoding: the log-probability of each word of the given outputs."""
-    previous_BK = torch.full_like(slots_BKT[..., 0], START)
-    state, scores = state.reorder_beams(torch.zeros_like(previous_BK)), []
-    for slots_BK in slots_BKT.unbind(-1):
-        next_BKX, state = state.step(previous_BK)
-        scores.append(next_BKX.gather(-1, slots_BK[..., None]))
-        previous_BK = slots_BK
-    return torch.cat(scores, dim=-1)
+    """Forced decoding: the log-probability of each word of the given outputs, up to their `END`.
+
+    Outputs are padded with `END`. With each posting's longest first, little padding is decoded.
+    """
+    previous_BKT = F.pad(slots_BKT[..., :-1], (1, 0), value=START)
+    numbers_K = torch.arange(slots_BKT.shape[1], device=slots_BKT.device)
+    widths = ((previous_BKT != END).any(dim=0) * (numbers_K[:, None] + 1)).amax(dim=0).tolist()
+    scores_BKT = torch.zeros_like(slots_BKT, dtype=torch.float32)
+    state, beams = state.reorder_beams(torch.zeros_like(slots_BKT[..., 0])), len(numbers_K)
+    for step, width in enumerate(filter(None, widths)):
+        if width < beams:
+            state, beams = state.reorder_beams(numbers_K[:width].expand(len(slots_BKT), -1)), width
+        next_BKX, state = state.step(previous_BKT[:, :beams, step])
+        scores_BKT[:, :beams, step, None] = next_BKX.gather(-1, slots_BKT[:, :beams, step, None])
+    return scores_BKT
 
 
 def top_k(scores_BN: Tensor, k: int) -> tuple[Tensor, Tensor]:

@@ -27,7 +27,7 @@ from jobmtl.schema import TextTask
 from jobmtl.text.hashing import is_content
 from jobmtl.text.vocabulary import END, FIRST_WORD, UNKNOWN
 
-_HYPOTHESES_KEPT = 8
+_HYPOTHESES_KEPT, _SCORED_TOGETHER = 8, 4
 # Added to a word's log-probability during the search.
 _FIXED_PHRASE_BONUS, _REPEAT_PENALTY, _DIVERSITY_PENALTY = 2.0, -2.0, -1.5
 _NO_LIMIT = 10**6
@@ -109,13 +109,18 @@ class BatchSearch:
 
         A word that the decoder can neither generate nor copy is scored as the unknown word.
         """
-        unscored = {
-            pool: candidates
+        unscored = [
+            (pool, sorted(candidates, key=lambda c: -len(c.keys)))
             for pool in self.pools
             if (candidates := [c for c in pool.accepted if c.likelihood is None])
-        }
-        if not unscored:
-            return
+        ]
+        # A CPU pays for padding, so it takes a few like postings at a time.
+        unscored.sort(key=lambda pair: sum(len(c.keys) for c in pair[1]))
+        size = _SCORED_TOGETHER if self._labels_B.is_cpu else len(self.pools)
+        for start in range(0, len(unscored), size):
+            self._score(dict(unscored[start : start + size]))
+
+    def _score(self, unscored: Mapping[CandidatePool, Sequence[Candidate]]) -> None:
         steps = 1 + max(len(c.keys) for candidates in unscored.values() for c in candidates)
         slots_BKT = np.full((len(unscored), max(map(len, unscored.values())), steps), END)
         for slots_KT, (pool, candidates) in zip(slots_BKT, unscored.items(), strict=True):
@@ -162,7 +167,8 @@ class BatchSearch:
         """The decoder's start for some pools, with their category and length hints."""
         rows = [self._rows[pool] for pool in lengths]
         rows_B, lengths_B = self._labels_B.new_tensor([rows, [*lengths.values()]])
-        state = self._start if len(rows) == len(self.pools) else self._start.select_rows(rows_B)
+        is_whole = rows == [*self._rows.values()]
+        state = self._start if is_whole else self._start.select_rows(rows_B)
         return state.with_hints(self._labels_B[rows_B], lengths_B, steps)
 
     def _padded(self, rows: Sequence[Sequence[NDArray[np.generic]]], fill: float) -> Tensor:

@@ -99,6 +99,16 @@ def test_each_ending_has_the_score_that_the_decoder_gives_it(seed, beam_size):
         assert (ending.score, ending.end) == pytest.approx((sum(scores), scores[-1]), abs=1e-4)
 
 
+@given(seeds, st.lists(st.lists(st.sampled_from(WORDS), max_size=5), min_size=1, max_size=5))
+def test_outputs_of_any_lengths_score_together_as_they_do_alone(seed, outputs):
+    chain = Chain.random(seed, rows=1)
+    padded = [[*words, *[END] * (7 - len(words))] for words in outputs]
+    together = score_outputs(chain, torch.tensor([padded]))[0]
+    for words, scores in zip(outputs, together, strict=True):
+        alone = score_outputs(chain, torch.tensor([[[*words, END]]]))[0, 0]
+        assert scores[: len(words) + 1].tolist() == alone.tolist() and alone.ne(0).all()
+
+
 @given(seeds, st.integers(2, 12), st.sampled_from([(OPENS, CLOSES), (OPENS + 3, CLOSES + 3)]))
 def test_a_constrained_search_finds_the_likeliest_output_that_fits_and_is_whole(
     seed, room, brackets
