@@ -150,7 +150,7 @@ class TrainConfig(Section):
     seed: int = Field(default=0, ge=0, lt=2**32)
     """Seeds the initial weights, the order of batches and dropout."""
     epochs: int | None = Field(default=None, ge=1)
-    """Most passes over the training rows. Unset means 5 to 20: fewer, the more rows there are."""
+    """Most passes over the training rows. Unset means 6 to 20: fewer, the more rows there are."""
     valid_rows: int | None = Field(default=200, ge=10)
     """Most validation rows that score an epoch. `tune` takes at least 2,000. Unset means all."""
     patience: int = Field(default=3, ge=1)

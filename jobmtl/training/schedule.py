@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 # A task counts as switched on this many α after its p_th, when its weight is 88% of λ_const.
 _SWITCH_ON_ALPHAS = 2
-_EPOCHS_OF_ONE_STEP, _MIN_EPOCHS, _MAX_EPOCHS = 70, 5, 20
+_EPOCHS_OF_ONE_STEP, _MIN_EPOCHS, _MAX_EPOCHS = 70, 6, 20
 # An annealed rate rises from a tenth, and falls to zero, over these shares of the run.
 _FIRST_RATE, _WARMUP_SHARE, _DECAY_SHARE = 0.1, 0.05, 0.9
 

@@ -40,7 +40,7 @@ def test_a_steep_or_constant_schedule():
         (10, [], 20),
         (400, [], 14),
         (1600, [], 7),
-        (500_000, [], 5),
+        (500_000, [], 6),
         (1600, ["schedule.headline.p_th=3"], 10),
         (1600, ["schedule.headline.p_th=3", "schedule.kind=constant"], 7),
         (1600, ["schedule.headline.p_th=3", "train.epochs=2"], 2),
