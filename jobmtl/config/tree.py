@@ -73,7 +73,7 @@ class VectorsConfig(Section):
     size: int = Field(default=128, ge=2)
     """Dimensions of the word embedding. With `vectors.path`, the file's size is used instead."""
     epochs: int | None = Field(default=None, ge=0)
-    """fastText's epochs; 0 skips fastText. Unset means up to 30, or a quick pass over many rows."""
+    """fastText's epochs; 0 skips fastText. Unset means enough for ten million words, up to 30."""
 
 
 class ModelConfig(Section):

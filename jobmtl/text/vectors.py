@@ -22,10 +22,6 @@ Vectors = dict[str, NDArray[np.float32]]
 # Vectors stay nearly identical until fastText has seen millions of tokens, even repeated ones.
 _TRAINING_TOKENS = 10_000_000
 _MAX_EPOCHS = 30
-# From a text this large the network learns most of an embedding itself. A pass with no subwords,
-# a narrow window and few negatives then gives as good a model, in an eighth of the time.
-_LARGE_TEXT_TOKENS = 2_000_000
-_QUICK_PASS = {"epoch": 1, "maxn": 0, "ws": 3, "neg": 3, "lr": 0.1}
 
 
 @dataclass(frozen=True)
@@ -42,16 +38,16 @@ def word_vectors(config: VectorsConfig, vocabulary: Vocabulary, text: Path) -> W
         return _read(Path(config.path).expanduser(), vocabulary)
     if config.epochs == 0:
         return _as_matrix({}, 0, config.size, vocabulary)
-    options = {"epoch": config.epochs} if config.epochs else _options_for(text)
+    epochs = config.epochs or _fit_to_training_tokens(text)
     model = fasttext.train_unsupervised(
         str(text),
         dim=config.size,
+        epoch=epochs,
         minCount=2,
         # fastText's two million buckets suit Wikipedia, and take gigabytes.
         bucket=100_000,
         thread=joblib.cpu_count(),
         verbose=0,
-        **options,
     )
     return _from_model(model, vocabulary)
 
@@ -61,17 +57,15 @@ def check_vectors_file(path: Path) -> None:
         raise SettingsError(f"{path} isn't a .bin or .vec file. Correct vectors.path or unset it.")
 
 
-def _options_for(text: Path) -> dict[str, float]:
-    """Also thins a text of several times `_TRAINING_TOKENS`, in place."""
+def _fit_to_training_tokens(text: Path) -> int:
+    """The passes that see `_TRAINING_TOKENS`. Thins a text of several times as many, in place."""
     with text.open("rb") as lines:
         words = sum(line.count(b" ") + 1 for line in lines)
-    if words < _LARGE_TEXT_TOKENS:
-        return {"epoch": min(math.ceil(_TRAINING_TOKENS / words), _MAX_EPOCHS)}
     if (stride := words // _TRAINING_TOKENS) > 1:
         with text.open("rb") as lines:
             sample = list(islice(lines, 0, None, stride))
         text.write_bytes(b"".join(sample))
-    return _QUICK_PASS
+    return min(math.ceil(_TRAINING_TOKENS / words), _MAX_EPOCHS)
 
 
 def _read(path: Path, vocabulary: Vocabulary) -> WordVectors:

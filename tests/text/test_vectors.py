@@ -24,18 +24,11 @@ def test_vectors_are_trained_on_the_text(text):
     assert vectors.matrix[VOCABULARY.ids["営業"]].any()
 
 
-@pytest.mark.parametrize(
-    ("large", "enough", "lines", "has_subwords"),
-    [(2000, 10_000, 200, True), (500, 10_000, 200, False), (200, 250, 50, False)],
-)
-def test_a_large_text_gets_a_quick_pass_and_a_huge_one_is_thinned(
-    text, monkeypatch, large, enough, lines, has_subwords
-):
-    monkeypatch.setattr("jobmtl.text.vectors._LARGE_TEXT_TOKENS", large)
+@pytest.mark.parametrize(("enough", "lines"), [(10_000, 200), (600, 200), (250, 50)])
+def test_only_a_huge_text_is_thinned(text, monkeypatch, enough, lines):
     monkeypatch.setattr("jobmtl.text.vectors._TRAINING_TOKENS", enough)
     vectors = word_vectors(VectorsConfig(size=8), VOCABULARY, text)
     assert vectors.coverage == 0.75 and len(text.read_bytes().splitlines()) == lines
-    assert vectors.matrix[VOCABULARY.ids["absent"]].any() == has_subwords
 
 
 def test_a_bin_file_gives_its_own_size_and_builds_missing_words(text, tmp_path):
