@@ -29,6 +29,7 @@ def test_only_a_huge_text_is_thinned(text, monkeypatch, enough, lines):
     monkeypatch.setattr("jobmtl.text.vectors._TRAINING_TOKENS", enough)
     vectors = word_vectors(VectorsConfig(size=8), VOCABULARY, text)
     assert vectors.coverage == 0.75 and len(text.read_bytes().splitlines()) == lines
+    assert vectors.matrix[VOCABULARY.ids["absent"]].any(), "built from its subwords"
 
 
 def test_a_bin_file_gives_its_own_size_and_builds_missing_words(text, tmp_path):
